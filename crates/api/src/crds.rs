@@ -1,0 +1,1 @@
+//! The definitions of Portico's own kinds, generated from their types.

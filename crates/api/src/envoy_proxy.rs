@@ -1,0 +1,38 @@
+//! `EnvoyProxy`: the platform team's settings for a class of Gateways, or for one.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+/// Settings for the proxies of a GatewayClass or a Gateway, which names them in its `parametersRef`.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct EnvoyProxySpec {
+    /// How Lua scripts are handled.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub lua: Option<LuaSettings>,
+    /// The older name of `lua.validationType`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub lua_validation: Option<LuaValidation>,
+}
+
+impl EnvoyProxySpec {
+    pub fn lua_validation(&self) -> Option<LuaValidation> {
+        self.lua.as_ref().and_then(|lua| lua.validation_type).or(self.lua_validation)
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct LuaSettings {
+    /// How scripts are checked before they reach a proxy. `Strict`, the default, runs them in a sandbox and
+    /// refuses all that reaches outside the script. `InsecureSyntax` only compiles them. `Disabled` checks nothing.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub validation_type: Option<LuaValidation>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub enum LuaValidation {
+    Strict,
+    InsecureSyntax,
+    Disabled,
+}

@@ -1,0 +1,73 @@
+//! Filters, of a rule or of one backend.
+
+use serde::Deserialize;
+
+use super::ObjectReference;
+use crate::Str;
+
+/// `type` says which one of the other fields is set.
+#[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Filter {
+    pub r#type: Str,
+    pub request_header_modifier: Option<Box<HeaderModifier>>,
+    pub response_header_modifier: Option<Box<HeaderModifier>>,
+    pub request_mirror: Option<Box<RequestMirror>>,
+    pub request_redirect: Option<Box<RequestRedirect>>,
+    pub url_rewrite: Option<Box<UrlRewrite>>,
+    pub extension_ref: Option<Box<ObjectReference>>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize)]
+#[serde(default)]
+pub struct HeaderModifier {
+    pub set: Vec<Header>,
+    pub add: Vec<Header>,
+    pub remove: Vec<Str>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
+pub struct Header {
+    pub name: Str,
+    pub value: Str,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct RequestMirror {
+    pub backend_ref: ObjectReference,
+    pub percent: Option<u32>,
+    pub fraction: Option<Fraction>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
+pub struct Fraction {
+    pub numerator: u32,
+    /// 100 unless given.
+    pub denominator: Option<u32>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct RequestRedirect {
+    pub scheme: Option<Str>,
+    pub hostname: Option<Str>,
+    pub path: Option<PathModifier>,
+    pub port: Option<u16>,
+    /// 302 unless given.
+    pub status_code: Option<u16>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
+pub struct UrlRewrite {
+    pub hostname: Option<Str>,
+    pub path: Option<PathModifier>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct PathModifier {
+    pub r#type: Str,
+    pub replace_full_path: Option<Str>,
+    pub replace_prefix_match: Option<Str>,
+}

@@ -1,0 +1,21 @@
+//! Gateway API's kinds.
+//!
+//! The `gateway-api` crate's types serve where they can. For Gateways and routes they cannot: they repeat
+//! each filter per kind and position, and one value from a newer release fails a whole object. The types
+//! here are shared between kinds, and keep enum values as text for the compiler to judge.
+
+mod filter;
+mod listener;
+mod reference;
+mod route;
+
+pub use filter::{
+    Filter, Fraction, Header, HeaderModifier, PathModifier, RequestMirror, RequestRedirect, UrlRewrite,
+};
+pub use gateway_api::gatewayclasses::GatewayClassSpec;
+pub use gateway_api::referencegrants::ReferenceGrantSpec;
+pub use listener::{
+    AllowedRoutes, GatewaySpec, GatewayTls, Infrastructure, Listener, ListenerTls, RouteNamespaces,
+};
+pub use reference::{GroupKind, ObjectReference, ParentReference};
+pub use route::{BackendRef, MethodMatch, PathMatch, RouteMatch, RouteRule, RouteSpec, Timeouts, ValueMatch};

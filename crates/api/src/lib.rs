@@ -1,0 +1,31 @@
+//! The resources that Portico reads, and what it says about them.
+//!
+//! - [`Object`] is any resource, decoded on its own and cut down to what the compiler needs.
+//! - [`gateway`] has Gateway API's kinds, [`core`] those of Kubernetes, and [`policy`] and [`envoy_proxy`]
+//!   Portico's own, from which [`crds`] generates the definitions.
+//! - [`Diagnostic`] is a user's mistake, and [`status`] is what is written back to a resource.
+
+pub mod core;
+pub mod crds;
+mod diagnostic;
+pub mod envoy_proxy;
+pub mod gateway;
+mod id;
+mod object;
+pub mod policy;
+mod selector;
+pub mod status;
+
+pub use diagnostic::{Diagnostic, FieldPath, Severity, TextPosition};
+pub use id::{Kind, Name, ObjectId};
+pub use object::{Meta, Object, Resource};
+pub use selector::{LabelRequirement, LabelSelector, Labels};
+
+/// A string that is cheap to clone.
+pub type Str = smol_str::SmolStr;
+
+pub const CONTROLLER_NAME: &str = "portico.dev/gateway-controller";
+pub const GROUP: &str = "gateway.portico.dev";
+pub const GATEWAY_API_GROUP: &str = "gateway.networking.k8s.io";
+/// In files, Envoy Gateway's resources stand for Portico's of the same kind.
+pub const ENVOY_GATEWAY_GROUP: &str = "gateway.envoyproxy.io";

@@ -1,0 +1,167 @@
+//! Any resource that the compiler reads.
+
+use std::sync::Arc;
+
+use k8s_openapi::apimachinery::pkg::apis::meta::v1::Time;
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
+use serde_json::Value;
+
+use crate::core::{ConfigMap, EndpointSlice, Secret, ServiceSpec};
+use crate::envoy_proxy::EnvoyProxySpec;
+use crate::gateway::{GatewayClassSpec, GatewaySpec, ReferenceGrantSpec, RouteSpec};
+use crate::policy::Policy;
+use crate::{Diagnostic, FieldPath, Kind, Labels, ObjectId, Str};
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Meta {
+    pub id: ObjectId,
+    pub generation: Option<i64>,
+    /// Seconds since 1970. Manifests in files usually have none, and count as the newest.
+    pub created: Option<i64>,
+    pub labels: Labels,
+}
+
+impl Meta {
+    pub fn new(id: ObjectId) -> Self {
+        Self { id, generation: None, created: None, labels: Labels::default() }
+    }
+
+    /// Gateway API's order for settling conflicts: the oldest first, then by `namespace/name`.
+    pub fn seniority(&self) -> (i64, String, Kind) {
+        (self.created.unwrap_or(i64::MAX), self.id.name.to_string(), self.id.kind)
+    }
+
+    fn decode(kind: Kind, document: &Value) -> Result<Self, Box<Diagnostic>> {
+        #[derive(Deserialize)]
+        #[serde(rename_all = "camelCase")]
+        struct Metadata {
+            name: Str,
+            namespace: Option<Str>,
+            generation: Option<i64>,
+            creation_timestamp: Option<Time>,
+            #[serde(default)]
+            labels: Labels,
+        }
+
+        let metadata: Metadata = decode_field(document, "metadata")?;
+        let namespace = match metadata.namespace {
+            _ if !kind.is_namespaced() => Str::default(),
+            Some(namespace) if !namespace.is_empty() => namespace,
+            _ => Str::new_static("default"),
+        };
+        Ok(Self {
+            id: ObjectId::new(kind, namespace, metadata.name),
+            generation: metadata.generation,
+            created: metadata.creation_timestamp.map(|time| time.0.as_second()),
+            labels: metadata.labels,
+        })
+    }
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Resource<Spec> {
+    pub meta: Meta,
+    pub spec: Spec,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Object {
+    GatewayClass(Arc<Resource<GatewayClassSpec>>),
+    Gateway(Arc<Resource<GatewaySpec>>),
+    Route(Arc<Resource<RouteSpec>>),
+    ReferenceGrant(Arc<Resource<ReferenceGrantSpec>>),
+    Namespace(Arc<Resource<()>>),
+    Service(Arc<Resource<ServiceSpec>>),
+    EndpointSlice(Arc<Resource<EndpointSlice>>),
+    Secret(Arc<Resource<Secret>>),
+    ConfigMap(Arc<Resource<ConfigMap>>),
+    EnvoyProxy(Arc<Resource<EnvoyProxySpec>>),
+    Policy(Arc<Resource<Policy>>),
+}
+
+impl Object {
+    /// Decodes a whole manifest, and fills in what its schema has defaults for.
+    pub fn decode(kind: Kind, document: &Value) -> Result<Self, Box<Diagnostic>> {
+        let meta = Meta::decode(kind, document)?;
+        let id = meta.id.clone();
+        Self::decode_body(meta, document).map_err(|mut fault| {
+            fault.object = Some(id);
+            fault
+        })
+    }
+
+    /// What stands in for a manifest that was refused. For a guard, that is a policy that closes its targets.
+    pub fn refused(kind: Kind, document: &Value, fault: &Diagnostic) -> Option<Self> {
+        let meta = Meta::decode(kind, document).ok().filter(|_| kind.is_guard())?;
+        Some(Self::Policy(Arc::new(Resource {
+            meta,
+            spec: Policy::refused(&document["spec"], fault.clone()),
+        })))
+    }
+
+    pub fn meta(&self) -> &Meta {
+        match self {
+            Self::GatewayClass(resource) => &resource.meta,
+            Self::Gateway(resource) => &resource.meta,
+            Self::Route(resource) => &resource.meta,
+            Self::ReferenceGrant(resource) => &resource.meta,
+            Self::Namespace(resource) => &resource.meta,
+            Self::Service(resource) => &resource.meta,
+            Self::EndpointSlice(resource) => &resource.meta,
+            Self::Secret(resource) => &resource.meta,
+            Self::ConfigMap(resource) => &resource.meta,
+            Self::EnvoyProxy(resource) => &resource.meta,
+            Self::Policy(resource) => &resource.meta,
+        }
+    }
+
+    pub fn id(&self) -> &ObjectId {
+        &self.meta().id
+    }
+
+    fn decode_body(meta: Meta, document: &Value) -> Result<Self, Box<Diagnostic>> {
+        fn resource<Spec>(meta: Meta, spec: Spec) -> Arc<Resource<Spec>> {
+            Arc::new(Resource { meta, spec })
+        }
+
+        Ok(match meta.id.kind {
+            Kind::GatewayClass => Self::GatewayClass(resource(meta, decode_field(document, "spec")?)),
+            Kind::Gateway => Self::Gateway(resource(meta, decode_field(document, "spec")?)),
+            Kind::HttpRoute => {
+                Self::Route(resource(meta, decode_field::<RouteSpec>(document, "spec")?.or_default_rule()))
+            }
+            Kind::GrpcRoute => Self::Route(resource(meta, decode_field(document, "spec")?)),
+            Kind::ReferenceGrant => Self::ReferenceGrant(resource(meta, decode_field(document, "spec")?)),
+            Kind::Namespace => Self::Namespace(resource(meta, ())),
+            Kind::Service => Self::Service(resource(meta, decode_field(document, "spec")?)),
+            Kind::EndpointSlice => Self::EndpointSlice(resource(meta, decode(document, FieldPath::ROOT)?)),
+            Kind::Secret => Self::Secret(resource(meta, Secret::decode(document)?)),
+            Kind::ConfigMap => Self::ConfigMap(resource(meta, decode(document, FieldPath::ROOT)?)),
+            Kind::EnvoyProxy => Self::EnvoyProxy(resource(meta, decode_field(document, "spec")?)),
+            Kind::EnvoyExtensionPolicy => {
+                Self::Policy(resource(meta, Policy::extension(decode_field(document, "spec")?)))
+            }
+            Kind::SecurityPolicy => {
+                let spec = Policy::unimplemented(&meta.id, &document["spec"]);
+                Self::Policy(resource(meta, spec))
+            }
+        })
+    }
+}
+
+/// A field that is absent counts as empty.
+fn decode_field<T: DeserializeOwned>(document: &Value, field: &str) -> Result<T, Box<Diagnostic>> {
+    let empty = Value::Object(serde_json::Map::new());
+    decode(document.get(field).filter(|value| !value.is_null()).unwrap_or(&empty), FieldPath::new(field))
+}
+
+fn decode<T: DeserializeOwned>(value: &Value, at: FieldPath) -> Result<T, Box<Diagnostic>> {
+    // Tracking the path costs time, so it is done only once there is something to report.
+    T::deserialize(value).or_else(|_| serde_path_to_error::deserialize(value)).map_err(|error| {
+        let inner = error.path().to_string();
+        let field = if inner == "." { at } else { at.field(&inner) };
+        let help = "correct the field; `kubectl explain` describes what it takes";
+        Box::new(Diagnostic { field, ..Diagnostic::error("invalid-value", error.inner().to_string(), help) })
+    })
+}

@@ -1,0 +1,51 @@
+//! Portico's policies, and what all their kinds share.
+
+mod extension;
+mod target;
+
+pub use extension::{ConfigMapReference, EnvoyExtensionPolicySpec, LuaScript, LuaSourceType};
+use serde_json::Value;
+pub use target::{PolicyTargets, TargetReference, TargetSelector};
+
+use crate::{Diagnostic, FieldPath, ObjectId};
+
+/// A policy of any kind.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Policy {
+    pub targets: PolicyTargets,
+    /// Whether a policy on a more specific target replaces this one instead of adding to it.
+    pub overridable: bool,
+    pub settings: PolicySettings,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum PolicySettings {
+    Extension {
+        lua: Vec<LuaScript>,
+    },
+    /// The manifest cannot be honoured, for this reason. Its targets close.
+    Refused(Box<Diagnostic>),
+}
+
+impl Policy {
+    pub(crate) fn extension(spec: EnvoyExtensionPolicySpec) -> Self {
+        let settings = PolicySettings::Extension { lua: spec.lua };
+        Self { targets: spec.targets, overridable: spec.overridable, settings }
+    }
+
+    pub(crate) fn refused(spec: &Value, fault: Diagnostic) -> Self {
+        let settings = PolicySettings::Refused(Box::new(fault));
+        Self { targets: PolicyTargets::salvage(spec), overridable: false, settings }
+    }
+
+    /// A guard that Portico cannot enforce. Passing it over would serve its routes unguarded.
+    pub(crate) fn unimplemented(id: &ObjectId, spec: &Value) -> Self {
+        let message =
+            format!("Portico does not implement {}, so the routes that it guards answer 500", id.kind);
+        let help = "write the guard as an EnvoyExtensionPolicy, or remove it to serve the routes without one";
+        Self::refused(
+            spec,
+            Diagnostic::error("unsupported-kind", message, help).at(id, FieldPath::new("kind")),
+        )
+    }
+}

@@ -1,0 +1,87 @@
+//! What a policy applies to.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use crate::{FieldPath, GATEWAY_API_GROUP, LabelSelector, Str};
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct PolicyTargets {
+    /// One target. Prefer `targetRefs`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub target_ref: Option<TargetReference>,
+    /// The Gateways, listeners, routes or rules that the policy applies to, in its own namespace.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub target_refs: Vec<TargetReference>,
+    /// Chooses Gateways or routes in the policy's own namespace by their labels.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub target_selectors: Vec<TargetSelector>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct TargetReference {
+    /// The target's API group.
+    pub group: Str,
+    /// The target's kind.
+    pub kind: Str,
+    /// The target's name.
+    pub name: Str,
+    /// A listener of a Gateway, or a named rule of a route.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub section_name: Option<Str>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct TargetSelector {
+    /// The targets' API group.
+    #[serde(default = "gateway_api_group")]
+    pub group: Str,
+    /// The targets' kind.
+    pub kind: Str,
+    #[serde(flatten)]
+    pub selector: LabelSelector,
+}
+
+impl PolicyTargets {
+    /// Every target that is named, with its field.
+    pub fn references(&self) -> impl Iterator<Item = (FieldPath, &TargetReference)> {
+        let single = self.target_ref.iter().map(|target| (FieldPath::new("spec.targetRef"), target));
+        let listed = self.target_refs.iter().enumerate();
+        single.chain(listed.map(|(index, target)| (FieldPath::new("spec.targetRefs").item(index), target)))
+    }
+
+    /// The targets that can be made out in a spec that is wrong in some way, so that they can be closed.
+    pub(super) fn salvage(spec: &Value) -> Self {
+        let entries = |field: &str| match &spec[field] {
+            Value::Array(items) => items.as_slice(),
+            single => std::slice::from_ref(single),
+        };
+        let reference = |entry: &Value| {
+            let text = |field: &str| entry[field].as_str().map(Str::from);
+            let (kind, name) = (text("kind")?, text("name")?);
+            Some(TargetReference {
+                group: gateway_api_group(),
+                kind,
+                name,
+                section_name: text("sectionName"),
+            })
+        };
+        let selectors = entries("targetSelectors").iter();
+        Self {
+            target_ref: None,
+            target_refs: entries("targetRefs")
+                .iter()
+                .chain(entries("targetRef"))
+                .filter_map(reference)
+                .collect(),
+            target_selectors: selectors.filter_map(|entry| TargetSelector::deserialize(entry).ok()).collect(),
+        }
+    }
+}
+
+fn gateway_api_group() -> Str {
+    Str::new_static(GATEWAY_API_GROUP)
+}

@@ -1,0 +1,119 @@
+//! What happens to a request once it has met a rule and passed its guards.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use crate::{Cluster, Str};
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Action {
+    pub target: Target,
+    pub request_headers: HeaderChanges,
+    pub response_headers: HeaderChanges,
+}
+
+impl Action {
+    pub fn respond(status: u16) -> Self {
+        Self {
+            target: Target::Respond(status),
+            request_headers: HeaderChanges::default(),
+            response_headers: HeaderChanges::default(),
+        }
+    }
+
+    /// Every cluster that this action sends requests to, mirrors included.
+    pub fn clusters(&self) -> impl Iterator<Item = &Arc<Cluster>> {
+        let forward = match &self.target {
+            Target::Forward(forward) => Some(forward),
+            Target::Redirect(_) | Target::Respond(_) => None,
+        };
+        forward.into_iter().flat_map(|forward| {
+            let backends = forward.backends.iter().filter_map(|backend| backend.cluster.as_ref());
+            backends.chain(forward.mirrors.iter().map(|mirror| &mirror.cluster))
+        })
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Target {
+    Forward(Forward),
+    Redirect(Redirect),
+    /// The proxy answers by itself, with this status.
+    Respond(u16),
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Forward {
+    /// Never empty, and no weight is zero.
+    pub backends: Vec<Backend>,
+    pub mirrors: Vec<Mirror>,
+    pub host_rewrite: Option<Str>,
+    pub path_rewrite: Option<PathRewrite>,
+    pub timeouts: Timeouts,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Backend {
+    /// `None` for an invalid backend, whose share of the requests gets 500.
+    pub cluster: Option<Arc<Cluster>>,
+    pub weight: u32,
+    /// Applied after the action's own changes, as are `response_headers`.
+    pub request_headers: HeaderChanges,
+    pub response_headers: HeaderChanges,
+}
+
+/// Copies `numerator` in `denominator` requests to a cluster, and ignores its answers.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Mirror {
+    pub cluster: Arc<Cluster>,
+    pub numerator: u32,
+    pub denominator: u32,
+}
+
+/// `None` is no limit.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Timeouts {
+    pub request: Option<Duration>,
+    pub backend_request: Option<Duration>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Redirect {
+    pub status: u16,
+    pub scheme: Option<Scheme>,
+    pub hostname: Option<Str>,
+    /// Unless given, the well-known port of `scheme`, or without one the listener's port.
+    pub port: Option<u16>,
+    pub path: Option<PathRewrite>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Scheme {
+    Http,
+    Https,
+}
+
+/// Both forms are literal text that starts with `/`, and keep the query.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum PathRewrite {
+    Full(Str),
+    /// Replaces whole segments: `from` is the rule's prefix. Neither ends in `/`, unless it is `/`.
+    Prefix {
+        from: Str,
+        to: Str,
+    },
+}
+
+/// Names are in lower case and values are literal text. Removals come first, then `set`, then `add`.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct HeaderChanges {
+    pub set: Vec<(Str, Str)>,
+    pub add: Vec<(Str, Str)>,
+    pub remove: Vec<Str>,
+}
+
+impl HeaderChanges {
+    pub fn is_empty(&self) -> bool {
+        self.set.is_empty() && self.add.is_empty() && self.remove.is_empty()
+    }
+}

@@ -1,0 +1,40 @@
+//! Hosts and their rules.
+
+use std::sync::Arc;
+
+use crate::{Action, Hostname, Match, Origin, Script, Str};
+
+/// All that one port does for one hostname. A request goes to the most specific host, and to no other.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Host {
+    pub port: u16,
+    pub hostname: Hostname,
+    /// The listener that owns this hostname on this port.
+    pub listener: Str,
+    /// Whether the port ends TLS. A connection made for another listener then gets 421.
+    pub tls: bool,
+    /// The first that matches decides. With none, the answer is 404.
+    pub rules: Vec<Arc<Rule>>,
+}
+
+/// One way to match a request, and what follows from it. It serves every kind of route.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Rule {
+    /// The route, and the rule's field in it.
+    pub origin: Origin,
+    /// The rule's position in its route.
+    pub index: usize,
+    pub name: Option<Str>,
+    pub matcher: Match,
+    /// All of them, the Gateway's too, in the order in which a request passes them.
+    pub guards: Vec<Guard>,
+    pub action: Arc<Action>,
+}
+
+/// Something that may refuse a request, and that no request may skip.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Guard {
+    Lua(Arc<Script>),
+    /// A policy that is invalid or not yet checked. The rule's action is then to answer 500.
+    Closed(Origin),
+}

@@ -1,0 +1,37 @@
+//! What a proxy must do, in plain data that knows neither Kubernetes nor Envoy.
+//!
+//! A proxy's work is a set of [`Part`]s, each of which changes on its own:
+//!
+//! - a [`Port`] accepts connections, with a [`Certificate`] where it ends TLS;
+//! - a [`Host`] holds the [`Rule`]s for one hostname on one port, first match first;
+//! - a rule has a [`Match`], [`Guard`]s and an [`Action`], which may forward to a [`Cluster`];
+//! - a cluster's addresses are its [`Endpoints`].
+//!
+//! Every piece names its [`Origin`], so that a fault found later can be reported where it was written.
+
+mod action;
+mod cluster;
+mod fingerprint;
+mod host;
+mod hostname;
+mod matching;
+mod origin;
+mod part;
+mod port;
+mod script;
+
+pub use action::{
+    Action, Backend, Forward, HeaderChanges, Mirror, PathRewrite, Redirect, Scheme, Target, Timeouts,
+};
+pub use cluster::{Cluster, Endpoints, Protocol};
+pub use fingerprint::Fingerprint;
+pub use host::{Guard, Host, Rule};
+pub use hostname::Hostname;
+pub use matching::{HeaderMatch, Match, PathMatch, QueryMatch, TextMatch};
+pub use origin::{Origin, Rejection};
+pub use part::{Change, Part, ProxyId};
+pub use port::{Certificate, Port, TlsListener, Transport};
+pub use script::{Finding, Script, ScriptCheck, ValidationMode, Verdict};
+
+/// A string that is cheap to clone.
+pub type Str = smol_str::SmolStr;

@@ -1,0 +1,75 @@
+//! Which requests a rule is for.
+
+use crate::Str;
+
+/// Every condition must hold.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Match {
+    pub path: PathMatch,
+    pub method: Option<Str>,
+    pub headers: Vec<HeaderMatch>,
+    pub query: Vec<QueryMatch>,
+    /// Only requests with a gRPC content type.
+    pub grpc: bool,
+}
+
+/// Compared with the path, without its query, once dot segments are resolved and slashes merged.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum PathMatch {
+    Exact(Str),
+    /// RE2, against the whole path.
+    Regex(Str),
+    /// Whole segments. It does not end in `/`, unless it is `/`.
+    Prefix(Str),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct HeaderMatch {
+    /// In lower case. `:authority` is the host, and `:path` the path with its query.
+    pub name: Str,
+    pub value: TextMatch,
+    /// The header must be there, and its value must not match.
+    pub invert: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct QueryMatch {
+    pub name: Str,
+    pub value: TextMatch,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum TextMatch {
+    Exact(Str),
+    /// RE2, against the whole value.
+    Regex(Str),
+}
+
+impl Match {
+    pub const EVERYTHING: Self = Self::path(PathMatch::Prefix(Str::new_static("/")));
+
+    pub const fn path(path: PathMatch) -> Self {
+        Self { path, method: None, headers: Vec::new(), query: Vec::new(), grpc: false }
+    }
+
+    /// Whether every request that `other` matches is certain to match this too.
+    pub fn covers(&self, other: &Self) -> bool {
+        self.path.covers(&other.path)
+            && (self.method.is_none() || self.method == other.method)
+            && (!self.grpc || other.grpc)
+            && self.headers.iter().all(|header| other.headers.contains(header))
+            && self.query.iter().all(|parameter| other.query.contains(parameter))
+    }
+}
+
+impl PathMatch {
+    fn covers(&self, other: &Self) -> bool {
+        match (self, other) {
+            (Self::Prefix(prefix), _) if prefix == "/" => true,
+            (Self::Prefix(prefix), Self::Prefix(path) | Self::Exact(path)) => path
+                .strip_prefix(prefix.as_str())
+                .is_some_and(|rest| rest.is_empty() || rest.starts_with('/')),
+            _ => self == other,
+        }
+    }
+}

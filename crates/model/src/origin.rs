@@ -1,0 +1,32 @@
+//! Where a piece of the model was written.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+use crate::{Fingerprint, Str};
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct Origin {
+    pub kind: Str,
+    pub namespace: Str,
+    pub name: Str,
+    /// Such as `spec.rules[2]`, or empty for the whole object.
+    pub field: Str,
+}
+
+impl fmt::Display for Origin {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} {}/{}", self.kind, self.namespace, self.name)
+    }
+}
+
+/// A piece that a proxy refused although it had passed every check.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct Rejection {
+    pub origin: Origin,
+    /// Of the `Match`, `Action`, `Script`, `Certificate` or `Port`. An edit of that piece ends the rejection.
+    pub piece: Fingerprint,
+    /// In the proxy's own words.
+    pub message: Str,
+}

@@ -1,0 +1,40 @@
+//! The units in which a proxy's work changes.
+
+use std::fmt;
+use std::sync::Arc;
+
+use crate::{Certificate, Cluster, Endpoints, Host, Port, Str};
+
+/// The proxies of one Gateway, which all do the same.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct ProxyId {
+    pub namespace: Str,
+    pub name: Str,
+}
+
+impl fmt::Display for ProxyId {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}/{}", self.namespace, self.name)
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Part {
+    /// Identified by its number.
+    Port(Arc<Port>),
+    /// Identified by its port and hostname. Its port exists.
+    Host(Arc<Host>),
+    /// Identified by its name.
+    Certificate(Arc<Certificate>),
+    Cluster(Arc<Cluster>),
+    /// Every cluster has one of these.
+    Endpoints(Arc<Cluster>, Arc<Endpoints>),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Change {
+    /// Adds a part, or replaces the one with its identity.
+    Put(Part),
+    /// Holds the part as it last was.
+    Remove(Part),
+}
