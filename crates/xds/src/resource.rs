@@ -1,0 +1,125 @@
+//! What is served: encoded resources, and changes to a set of them.
+
+use std::fmt;
+
+use bytes::Bytes;
+use smol_str::SmolStr;
+
+/// The kinds of resource that the server delivers, in the order a proxy needs them.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum ResourceType {
+    Cluster,
+    Endpoints,
+    Secret,
+    Listener,
+    Routes,
+}
+
+impl ResourceType {
+    pub const ALL: [Self; 5] = [Self::Cluster, Self::Endpoints, Self::Secret, Self::Listener, Self::Routes];
+
+    pub const fn type_url(self) -> &'static str {
+        match self {
+            Self::Cluster => "type.googleapis.com/envoy.config.cluster.v3.Cluster",
+            Self::Endpoints => "type.googleapis.com/envoy.config.endpoint.v3.ClusterLoadAssignment",
+            Self::Secret => "type.googleapis.com/envoy.extensions.transport_sockets.tls.v3.Secret",
+            Self::Listener => "type.googleapis.com/envoy.config.listener.v3.Listener",
+            Self::Routes => "type.googleapis.com/envoy.config.route.v3.RouteConfiguration",
+        }
+    }
+
+    pub fn from_type_url(url: &str) -> Option<Self> {
+        Self::ALL.into_iter().find(|it| it.type_url() == url)
+    }
+}
+
+impl fmt::Display for ResourceType {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Cluster => "cluster",
+            Self::Endpoints => "endpoints",
+            Self::Secret => "secret",
+            Self::Listener => "listener",
+            Self::Routes => "routes",
+        })
+    }
+}
+
+/// A hash of a resource's content, so that every replica gives it the same version.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Version([u8; 16]);
+
+impl Version {
+    pub fn of(content: &[u8]) -> Self {
+        Self::from(*blake3::hash(content).as_bytes())
+    }
+}
+
+impl From<[u8; 32]> for Version {
+    fn from(hash: [u8; 32]) -> Self {
+        Self(std::array::from_fn(|i| hash[i]))
+    }
+}
+
+impl fmt::Display for Version {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{:032x}", u128::from_be_bytes(self.0))
+    }
+}
+
+impl fmt::Debug for Version {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
+    }
+}
+
+/// One resource, encoded once and shared by every stream that sends it.
+#[derive(Clone, PartialEq, Eq)]
+pub struct Resource {
+    pub r#type: ResourceType,
+    /// A cluster's endpoints have the cluster's name.
+    pub name: SmolStr,
+    pub version: Version,
+    /// The encoded message, with no `Any` around it.
+    pub body: Bytes,
+    /// The secrets that a listener uses. Empty for other types.
+    pub needs: Vec<SmolStr>,
+}
+
+impl Resource {
+    /// Encodes `message`, and versions it by its bytes.
+    pub fn encode(r#type: ResourceType, name: impl Into<SmolStr>, message: &impl prost::Message) -> Self {
+        let body = Bytes::from(message.encode_to_vec());
+        Self { r#type, name: name.into(), version: Version::of(&body), body, needs: Vec::new() }
+    }
+}
+
+/// Leaves the body out, since it may hold a private key.
+impl fmt::Debug for Resource {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} {} at {}", self.r#type, self.name, self.version)
+    }
+}
+
+/// A change to a group's resources, applied as a whole: first `removed`, then `put`.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Update {
+    pub put: Vec<Resource>,
+    pub removed: Vec<(ResourceType, SmolStr)>,
+}
+
+impl Update {
+    pub fn is_empty(&self) -> bool {
+        self.put.is_empty() && self.removed.is_empty()
+    }
+}
+
+/// What a proxy made of a listener that was offered to it on trial.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Probe {
+    Accepted,
+    /// With the proxy's own message.
+    Rejected(String),
+    /// No proxy was connected, or none answered in time.
+    Unanswered,
+}
