@@ -1,0 +1,49 @@
+//! What a checker and its sandbox say to each other: one JSON value a line, each request answered in turn.
+
+use std::io::{self, BufRead, Read, Write};
+
+use portico_model::{ScriptCheck, Verdict};
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+
+use crate::limits::MIB;
+
+/// The sandbox's first message. It tells a sandbox from another program, or from another release.
+pub(crate) const GREETING: &str = concat!("portico lua sandbox ", env!("CARGO_PKG_VERSION"));
+
+const MESSAGE_BYTES: u64 = 64 * MIB as u64;
+
+/// Every check starts in the quick lane. The lane never changes a verdict, only how soon it comes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) enum Lane {
+    Quick,
+    Slow,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub(crate) struct Request {
+    pub check: ScriptCheck,
+    pub lane: Lane,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub(crate) struct Reply {
+    /// `None` if the check is too slow for the quick lane.
+    pub verdict: Option<Verdict>,
+    /// The script was stopped in mid-run, which ends the process.
+    pub is_last: bool,
+}
+
+pub(crate) fn send(output: &mut impl Write, message: &impl Serialize) -> io::Result<()> {
+    let mut line = serde_json::to_vec(message)?;
+    line.push(b'\n');
+    output.write_all(&line)?;
+    output.flush()
+}
+
+pub(crate) fn receive<T: DeserializeOwned>(input: &mut impl BufRead) -> io::Result<T> {
+    let mut line = Vec::new();
+    input.take(MESSAGE_BYTES).read_until(b'\n', &mut line)?;
+    // An empty or cut line becomes `UnexpectedEof`.
+    Ok(serde_json::from_slice(&line)?)
+}

@@ -1,0 +1,178 @@
+//! Counts a script's steps, memory and stack, and knows which line it is on.
+//!
+//! The counts do not depend on the machine or its load. They are statics because LuaJIT's hook is handed no
+//! data of ours and the main thread reads them too; a sandbox runs one script at a time.
+//!
+//! The hook is a bare C function: mlua's own costs ten times as much, and would be called for every line.
+#![allow(unsafe_code)]
+
+use std::ffi::{c_int, c_void};
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicBool, AtomicU32, AtomicU64, AtomicUsize};
+use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::{mem, ptr};
+
+use mlua::{Lua, ffi};
+use portico_model::Finding;
+
+use super::{halt, stop};
+use crate::protocol::Lane;
+use crate::{finding, limits};
+
+/// The script's current line, or 0. The simulation is loaded without line numbers, so it never shows here.
+static LINE: AtomicU32 = AtomicU32::new(0);
+/// Steps since the check began.
+static STEPS: AtomicU64 = AtomicU64::new(0);
+/// The step at which the check leaves its lane, and the step at which the run is over its limit.
+static LANE_END: AtomicU64 = AtomicU64::new(0);
+static RUN_END: AtomicU64 = AtomicU64::new(0);
+static STACK_END: AtomicUsize = AtomicUsize::new(0);
+/// The shallowest call depth seen past the limit, and the first line at that depth.
+static OUTERMOST: Mutex<(c_int, u32)> = Mutex::new((c_int::MAX, 0));
+/// What the script was given, in words.
+static OCCASION: Mutex<Option<String>> = Mutex::new(None);
+
+/// Which lines have run in this check. Longer scripts wrap around, which only makes exploring less keen.
+static COVERED: [AtomicBool; 1 << 13] = [const { AtomicBool::new(false) }; 1 << 13];
+static LINES_COVERED: AtomicUsize = AtomicUsize::new(0);
+
+/// How long a script over its limit is followed, to find the head of the loop that it is caught in.
+const STEPS_TO_FIND_LOOP: u64 = 20_000;
+const DEPTH_TO_FIND_LOOP: c_int = 32;
+
+pub(super) fn reset(lane: Lane) {
+    STEPS.store(0, Relaxed);
+    LANE_END.store(if lane == Lane::Quick { limits::QUICK_STEPS } else { u64::MAX }, Relaxed);
+    LINES_COVERED.store(0, Relaxed);
+    for line in &COVERED {
+        line.store(false, Relaxed);
+    }
+    begin_run();
+}
+
+/// Gives the script a fresh allowance of steps.
+pub(crate) fn begin_run() {
+    LINE.store(0, Relaxed);
+    RUN_END.store(LANE_END.load(Relaxed).min(steps() + limits::STEPS), Relaxed);
+    *lock(&OCCASION) = None;
+}
+
+/// Says what the script is about to be given, for the message of any finding.
+pub(crate) fn set_occasion(occasion: String) {
+    *lock(&OCCASION) = Some(occasion);
+}
+
+pub(crate) fn steps() -> u64 {
+    STEPS.load(Relaxed)
+}
+
+pub(crate) fn lines_covered() -> usize {
+    LINES_COVERED.load(Relaxed)
+}
+
+/// Adds the occasion to a finding, and the current line unless it has one.
+pub(crate) fn locate(mut finding: Finding) -> Finding {
+    finding.line = finding.line.or(Some(LINE.load(Relaxed)).filter(|&line| line > 0));
+    if let Some(occasion) = &*lock(&OCCASION) {
+        finding.message = format!("{}, on {occasion}", finding.message);
+    }
+    finding
+}
+
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// Holds a Lua state to the limits until it is dropped.
+pub(crate) struct Meter<'lua> {
+    lua: &'lua Lua,
+    heap: *mut Heap,
+}
+
+/// Stands in front of mlua's allocator, whose own limit raises an error that `pcall` can catch.
+struct Heap {
+    allocate: ffi::lua_Alloc,
+    data: *mut c_void,
+    used: usize,
+}
+
+impl<'lua> Meter<'lua> {
+    pub(crate) fn attach(lua: &'lua Lua) -> Self {
+        let (state, used) = (lua.state(), lua.used_memory());
+        let mut data: *mut c_void = ptr::null_mut();
+        STACK_END.store((&raw const data).addr().saturating_sub(limits::NATIVE_STACK_BYTES), Relaxed);
+        // SAFETY: `state` lives as long as `lua`, and `heap` until `drop` has put the old allocator back.
+        // In LuaJIT, one hook serves all coroutines.
+        unsafe {
+            let allocate = ffi::lua_getallocf(state, &raw mut data);
+            let heap = Box::into_raw(Box::new(Heap { allocate, data, used }));
+            ffi::lua_setallocf(state, allocate_within_limit, heap.cast());
+            ffi::lua_sethook(state, Some(on_step), ffi::LUA_MASKLINE, 0);
+            Self { lua, heap }
+        }
+    }
+}
+
+impl Drop for Meter<'_> {
+    fn drop(&mut self) {
+        // SAFETY: `heap` came from `Box::into_raw`, and Lua forgets it here.
+        unsafe {
+            let heap = Box::from_raw(self.heap);
+            ffi::lua_sethook(self.lua.state(), None, 0, 0);
+            ffi::lua_setallocf(self.lua.state(), heap.allocate, heap.data);
+        }
+    }
+}
+
+unsafe extern "C" fn allocate_within_limit(
+    heap: *mut c_void,
+    block: *mut c_void,
+    old_size: usize,
+    new_size: usize,
+) -> *mut c_void {
+    // SAFETY: this is the pointer that `attach` registered, and only this thread uses it.
+    let heap = unsafe { &mut *heap.cast::<Heap>() };
+    heap.used = heap.used.saturating_add(new_size).saturating_sub(old_size);
+    if heap.used > limits::HEAP_BYTES {
+        halt(finding::memory_limit());
+    }
+    // SAFETY: the arguments are LuaJIT's own, passed on to the allocator that made `block`.
+    unsafe { (heap.allocate)(heap.data, block, old_size, new_size) }
+}
+
+/// Called on each new line, each jump backwards, and each call and return.
+unsafe extern "C-unwind" fn on_step(state: *mut ffi::lua_State, event: *mut ffi::lua_Debug) {
+    // SAFETY: LuaJIT passes a valid record, with the line filled in.
+    let line = unsafe { (*event).currentline } as u32;
+    if line > 0 {
+        LINE.store(line, Relaxed);
+        let covered = &COVERED[line as usize % COVERED.len()];
+        if !covered.load(Relaxed) {
+            covered.store(true, Relaxed);
+            LINES_COVERED.fetch_add(1, Relaxed);
+        }
+    }
+    if (&raw const line as usize) < STACK_END.load(Relaxed) {
+        halt(finding::stack_overflow());
+    }
+    let steps = STEPS.load(Relaxed) + 1;
+    STEPS.store(steps, Relaxed);
+    if steps > RUN_END.load(Relaxed) {
+        // SAFETY: `state` is the running coroutine, and the record is plain data that the call fills in.
+        let has_frame = |&level: &c_int| unsafe { ffi::lua_getstack(state, level, &mut mem::zeroed()) != 0 };
+        overrun(steps, (0..DEPTH_TO_FIND_LOOP).take_while(has_frame).count() as c_int, line);
+    }
+}
+
+fn overrun(steps: u64, depth: c_int, line: u32) {
+    if steps > LANE_END.load(Relaxed) {
+        stop(None);
+    }
+    let mut outermost = lock(&OUTERMOST);
+    if line > 0 {
+        *outermost = (depth, line).min(*outermost);
+    }
+    if steps > RUN_END.load(Relaxed) + STEPS_TO_FIND_LOOP {
+        halt(Finding { line: Some(outermost.1).filter(|&line| line > 0), ..finding::step_limit() });
+    }
+}
