@@ -1,0 +1,66 @@
+//! Whether an Envoy can have a port to itself.
+
+use std::io;
+use std::net::{SocketAddr, TcpListener};
+
+/// A port that was free, and that no other Portico on this machine picks while this lives.
+pub struct PortClaim {
+    address: SocketAddr,
+    _marker: platform::Marker,
+}
+
+impl PortClaim {
+    /// Fails as binding would. Port 0 stands for any free port.
+    pub fn new(address: SocketAddr) -> io::Result<Self> {
+        // Envoy binds with `SO_REUSEPORT`, and would share a port with another Envoy without a word.
+        // A plain socket is refused.
+        let probe = TcpListener::bind(address)?;
+        Self::retake(probe.local_addr()?)
+    }
+
+    /// For a port that one of this process's own Envoys has only just been told to give up.
+    pub fn retake(address: SocketAddr) -> io::Result<Self> {
+        Ok(Self { address, _marker: platform::mark(address)? })
+    }
+
+    pub fn address(&self) -> SocketAddr {
+        self.address
+    }
+}
+
+/// A name in the abstract socket namespace covers the time until Envoy listens, and ends with its owner.
+#[cfg(target_os = "linux")]
+mod platform {
+    use std::io;
+    use std::os::linux::net::SocketAddrExt;
+    use std::os::unix::net::{SocketAddr, UnixDatagram};
+
+    pub(super) type Marker = UnixDatagram;
+
+    pub(super) fn mark(address: std::net::SocketAddr) -> io::Result<Marker> {
+        UnixDatagram::bind_addr(&SocketAddr::from_abstract_name(format!("portico/port/{address}"))?)
+    }
+}
+
+/// Elsewhere Envoy does not share ports, so the loser of a race is told.
+#[cfg(not(target_os = "linux"))]
+mod platform {
+    pub(super) type Marker = ();
+
+    pub(super) fn mark(_: std::net::SocketAddr) -> std::io::Result<Marker> {
+        Ok(())
+    }
+}
+
+#[cfg(all(test, target_os = "linux"))]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_claim_keeps_out_other_claims_but_not_the_listener() {
+        let claim = PortClaim::new(([127, 0, 0, 1], 0).into()).unwrap();
+        let refusal = PortClaim::new(claim.address()).err().unwrap();
+        assert_eq!(refusal.kind(), io::ErrorKind::AddrInUse);
+        TcpListener::bind(claim.address()).unwrap();
+    }
+}
