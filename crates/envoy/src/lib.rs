@@ -1,1 +1,45 @@
+//! Translates the model to Envoy's resources, with no I/O.
+//!
+//! | Model | Envoy | Modules |
+//! |---|---|---|
+//! | `Port` | a [`listener`], and a route table that starts with [`table_head`] | `listener`, `connection_manager`, `tls` |
+//! | `Host` | a [`table_entry`] | `table`, `misdirected` |
+//! | `Rule` | a route | `route`, `matching`, `guard`, `lua`, `forward`, `redirect`, `rewrite`, `headers` |
+//! | `Cluster`, `Endpoints` | a [`cluster`] and its [`load_assignment`] | `cluster` |
+//! | `Certificate` | a [`secret`] | `tls` |
+//!
+//! [`Bootstrap`] starts a proxy, [`probe_listener`] asks one what it makes of some [`Piece`]s, and [`to_json`]
+//! prints any resource.
+//!
+//! Two rules hold throughout. Nothing about a route is in a listener, since a changed listener drains its
+//! connections. And equal input gives equal bytes: the maps of `envoy-types` are `HashMap`s, so none gets a second
+//! entry, and a message that needs one is declared here with a `BTreeMap`.
 
+mod bootstrap;
+mod cluster;
+mod connection_manager;
+#[cfg(test)]
+mod fixtures;
+mod forward;
+mod guard;
+mod headers;
+mod json;
+mod listener;
+mod lua;
+mod matching;
+mod misdirected;
+mod probe;
+mod proto;
+mod redirect;
+mod rewrite;
+mod route;
+mod table;
+mod tls;
+
+pub use bootstrap::{AdminAddress, Bootstrap, XdsProtocol};
+pub use cluster::{cluster, load_assignment};
+pub use json::{JsonError, to_json};
+pub use listener::{listener, port_name};
+pub use probe::{PROBE_NAME, Piece, probe_listener, probe_reason};
+pub use table::{table_entry, table_head};
+pub use tls::secret;

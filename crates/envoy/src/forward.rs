@@ -1,0 +1,168 @@
+//! Sending a request on to backends and mirrors.
+
+use std::time::Duration;
+
+use envoy_types::pb::envoy::config::core::v3::RuntimeFractionalPercent;
+use envoy_types::pb::envoy::config::route::v3::retry_policy::{RetryHostPredicate, retry_host_predicate};
+use envoy_types::pb::envoy::config::route::v3::route_action::{
+    ClusterNotFoundResponseCode, ClusterSpecifier, HostRewriteSpecifier, RequestMirrorPolicy,
+};
+use envoy_types::pb::envoy::config::route::v3::weighted_cluster::ClusterWeight;
+use envoy_types::pb::envoy::config::route::v3::{RetryPolicy, RouteAction, WeightedCluster};
+use envoy_types::pb::envoy::extensions::retry::host::previous_hosts::v3::PreviousHostsPredicate;
+use envoy_types::pb::envoy::r#type::v3::FractionalPercent;
+use envoy_types::pb::envoy::r#type::v3::fractional_percent::DenominatorType;
+use envoy_types::util::pack_any;
+use portico_model::{Action, Backend, Forward, Mirror, Timeouts};
+
+use crate::connection_manager::STREAM_IDLE_TIMEOUT;
+use crate::headers::Changes;
+use crate::proto::{duration, uint32};
+use crate::rewrite::Rewrite;
+
+/// A cluster that never exists. It has no `/`, which every backend's cluster has.
+const INVALID_BACKEND: &str = "invalid-backend";
+
+/// Also returns the header changes that are left to the route.
+pub(crate) fn action(action: &Action, forward: &Forward, grpc: bool) -> (RouteAction, Changes) {
+    let (clusters, changes) = clusters(action, &forward.backends);
+    let limit = time_limit(forward.timeouts);
+    let mut route = RouteAction {
+        cluster_specifier: Some(clusters),
+        request_mirror_policies: forward.mirrors.iter().map(mirror).collect(),
+        host_rewrite_specifier: forward
+            .host_rewrite
+            .as_ref()
+            .map(|host| HostRewriteSpecifier::HostRewriteLiteral(host.to_string())),
+        // Zero is no limit, where Envoy's default is 15 seconds.
+        timeout: duration(limit),
+        ..Default::default()
+    };
+    if limit >= STREAM_IDLE_TIMEOUT {
+        // A silent backend gets all the time that the rule gives it.
+        route.idle_timeout = duration(limit.saturating_add(STREAM_IDLE_TIMEOUT));
+    }
+    // GRPCRoute asks for UNAVAILABLE instead, which is what Envoy makes of its default, 503.
+    if !grpc && forward.backends.iter().any(|backend| backend.cluster.is_none()) {
+        route.set_cluster_not_found_response_code(ClusterNotFoundResponseCode::InternalServerError);
+    }
+    match forward.path_rewrite.as_ref().map(Rewrite::of) {
+        Some(Rewrite::Prefix(prefix)) => route.prefix_rewrite = prefix,
+        Some(Rewrite::Regex(substitution)) => route.regex_rewrite = Some(substitution),
+        None => {}
+    }
+    (route, changes)
+}
+
+/// Tries another endpoint for a request that no backend can have acted on, and for no other.
+pub(crate) fn retry_unsent() -> RetryPolicy {
+    let elsewhere = RetryHostPredicate {
+        name: "envoy.retry_host_predicates.previous_hosts".into(),
+        config_type: Some(retry_host_predicate::ConfigType::TypedConfig(pack_any(PreviousHostsPredicate {}))),
+    };
+    RetryPolicy {
+        retry_on: "connect-failure,refused-stream,reset-before-request".into(),
+        num_retries: uint32(3),
+        retry_host_predicate: vec![elsewhere],
+        host_selection_retry_max_attempts: 5,
+        ..Default::default()
+    }
+}
+
+/// A request is sent at most once, so the tighter limit is the only one. Envoy's per-try timeout would not do for
+/// `backend_request`: it ends with the response's headers, and the spec's with its last byte.
+fn time_limit(timeouts: Timeouts) -> Duration {
+    let limits = [timeouts.request, timeouts.backend_request].into_iter().flatten();
+    limits.filter(|limit| !limit.is_zero()).min().unwrap_or_default()
+}
+
+fn clusters(action: &Action, backends: &[Backend]) -> (ClusterSpecifier, Changes) {
+    if let [only] = backends {
+        return (ClusterSpecifier::Cluster(cluster_name(only)), Changes::through(action, only));
+    }
+    let alike = backends
+        .iter()
+        .all(|backend| backend.request_headers.is_empty() && backend.response_headers.is_empty());
+    let weighted = backends.iter().map(|backend| {
+        let changes = if alike { Changes::default() } else { Changes::through(action, backend) };
+        ClusterWeight {
+            name: cluster_name(backend),
+            weight: uint32(backend.weight),
+            request_headers_to_add: changes.request.add,
+            request_headers_to_remove: changes.request.remove,
+            response_headers_to_add: changes.response.add,
+            response_headers_to_remove: changes.response.remove,
+            ..Default::default()
+        }
+    });
+    let clusters = WeightedCluster { clusters: weighted.collect(), ..Default::default() };
+    (
+        ClusterSpecifier::WeightedClusters(clusters),
+        if alike { Changes::of(action) } else { Changes::default() },
+    )
+}
+
+fn cluster_name(backend: &Backend) -> String {
+    backend.cluster.as_ref().map_or_else(|| INVALID_BACKEND.into(), |cluster| cluster.name().into())
+}
+
+fn mirror(mirror: &Mirror) -> RequestMirrorPolicy {
+    let share = || RuntimeFractionalPercent {
+        default_value: Some(FractionalPercent {
+            numerator: millionths(mirror.numerator, mirror.denominator),
+            denominator: DenominatorType::Million.into(),
+        }),
+        ..Default::default()
+    };
+    RequestMirrorPolicy {
+        cluster: mirror.cluster.name().into(),
+        runtime_fraction: (mirror.numerator < mirror.denominator).then(share),
+        disable_shadow_host_suffix_append: true,
+        ..Default::default()
+    }
+}
+
+/// Envoy knows no finer share. Rounding up keeps a tiny one from becoming none.
+fn millionths(numerator: u32, denominator: u32) -> u32 {
+    (u64::from(numerator) * 1_000_000).div_ceil(denominator.into()).try_into().unwrap_or(u32::MAX)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn translate(forward: &Forward, grpc: bool) -> RouteAction {
+        action(&Action::respond(200), forward, grpc).0
+    }
+
+    #[test]
+    fn the_tighter_timeout_holds_and_outlasts_the_idle_timeout() {
+        let limits = |request: Option<u64>, backend: Option<u64>| {
+            let timeouts = Timeouts {
+                request: request.map(Duration::from_secs),
+                backend_request: backend.map(Duration::from_secs),
+            };
+            let route = translate(&Forward { timeouts, ..Default::default() }, false);
+            (route.timeout.unwrap().seconds, route.idle_timeout.map(|idle| idle.seconds))
+        };
+        assert_eq!(limits(None, None), (0, None));
+        assert_eq!(limits(Some(10), Some(2)), (2, None));
+        assert_eq!(limits(Some(0), Some(600)), (600, Some(900)));
+    }
+
+    #[test]
+    fn an_invalid_backend_is_500_or_for_grpc_unavailable() {
+        let (request_headers, response_headers) = Default::default();
+        let invalid = Backend { cluster: None, weight: 1, request_headers, response_headers };
+        let forward = Forward { backends: vec![invalid], ..Default::default() };
+        let code = |grpc| translate(&forward, grpc).cluster_not_found_response_code();
+        assert_eq!(code(false), ClusterNotFoundResponseCode::InternalServerError);
+        assert_eq!(code(true), ClusterNotFoundResponseCode::ServiceUnavailable);
+    }
+
+    #[test]
+    fn a_mirrors_share_is_exact_to_a_millionth() {
+        let shares = [(0, 5), (1, 8), (1, 3), (1, u32::MAX)].map(|(n, d)| millionths(n, d));
+        assert_eq!(shares, [0, 125_000, 333_334, 1]);
+    }
+}

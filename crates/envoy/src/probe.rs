@@ -1,0 +1,65 @@
+//! A listener that serves nobody, and exists so that Envoy judges the pieces inside it.
+
+use std::net::{Ipv4Addr, SocketAddr};
+use std::sync::Arc;
+
+use envoy_types::pb::envoy::config::listener::v3::{FilterChain, Listener};
+use envoy_types::pb::envoy::config::route::v3::{Route, RouteConfiguration, VirtualHost};
+use envoy_types::pb::envoy::extensions::filters::network::http_connection_manager::v3::http_connection_manager::RouteSpecifier;
+use portico_model::{Action, Guard, Hostname, Match, Scheme, Script};
+
+use crate::proto::{address, boolean};
+use crate::route::{self, Site};
+use crate::{connection_manager, guard};
+
+pub const PROBE_NAME: &str = "probe";
+
+/// A part of a rule that Envoy can judge on its own.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Piece {
+    Script(Arc<Script>),
+    Match(Match),
+    Action(Arc<Action>),
+}
+
+pub fn probe_listener<'a>(pieces: impl IntoIterator<Item = &'a Piece>) -> Listener {
+    let host = VirtualHost {
+        name: PROBE_NAME.into(),
+        domains: vec![Hostname::ANY.to_string()],
+        routes: pieces.into_iter().flat_map(routes).collect(),
+        ..Default::default()
+    };
+    let table = RouteConfiguration {
+        virtual_hosts: vec![host],
+        validate_clusters: boolean(false),
+        ..Default::default()
+    };
+    let manager = connection_manager::filter(PROBE_NAME, RouteSpecifier::RouteConfig(table), None);
+    Listener {
+        name: PROBE_NAME.into(),
+        address: address(SocketAddr::from((Ipv4Addr::LOCALHOST, 0))),
+        bind_to_port: boolean(false),
+        filter_chains: vec![FilterChain { filters: vec![manager], ..Default::default() }],
+        ..Default::default()
+    }
+}
+
+/// Envoy's message about a probe, without the words about the probe itself.
+pub fn probe_reason(message: &str) -> &str {
+    let preamble = format!("Error adding/updating listener(s) {PROBE_NAME}: ");
+    message.strip_prefix(&preamble).unwrap_or(message).trim()
+}
+
+fn routes(piece: &Piece) -> Vec<Route> {
+    match piece {
+        Piece::Script(script) => vec![Route {
+            typed_per_filter_config: guard::filters(&[Guard::Lua(script.clone())]),
+            ..route::answer(PROBE_NAME, &Match::EVERYTHING, 200)
+        }],
+        Piece::Match(matcher) => vec![route::answer(PROBE_NAME, matcher, 200)],
+        Piece::Action(action) => {
+            let site = Site { scheme: Scheme::Http, hostname: &Hostname::ANY, port: 80 };
+            route::unguarded(&Match::EVERYTHING, action, site)
+        }
+    }
+}

@@ -1,0 +1,64 @@
+//! A rule as Envoy's routes.
+
+use envoy_types::pb::envoy::config::route::v3::{DirectResponseAction, Route, route};
+use portico_model::{Action, Hostname, Match, Origin, Rule, Scheme, Target};
+
+use crate::matching::route_match;
+use crate::{forward, guard, headers, redirect};
+
+/// Where clients reach a rule.
+#[derive(Clone, Copy)]
+pub(crate) struct Site<'a> {
+    pub(crate) scheme: Scheme,
+    pub(crate) hostname: &'a Hostname,
+    pub(crate) port: u16,
+}
+
+pub(crate) fn for_rule(rule: &Rule, site: Site<'_>) -> Vec<Route> {
+    let Origin { kind, namespace, name, .. } = &rule.origin;
+    let mut routes = unguarded(&rule.matcher, &rule.action, site);
+    for route in &mut routes {
+        route.name = format!("{kind}/{namespace}/{name}/rule/{}", rule.index);
+        route.typed_per_filter_config = guard::filters(&rule.guards);
+    }
+    routes
+}
+
+/// One route, or for some redirects two.
+pub(crate) fn unguarded(matcher: &Match, action: &Action, site: Site<'_>) -> Vec<Route> {
+    let route = |matcher: &Match, action, changes: headers::Changes| Route {
+        r#match: Some(route_match(matcher)),
+        action: Some(action),
+        request_headers_to_add: changes.request.add,
+        request_headers_to_remove: changes.request.remove,
+        response_headers_to_add: changes.response.add,
+        response_headers_to_remove: changes.response.remove,
+        ..Default::default()
+    };
+    match &action.target {
+        Target::Forward(target) => {
+            let (forward, changes) = forward::action(action, target, matcher.grpc);
+            vec![route(matcher, route::Action::Route(forward), changes)]
+        }
+        Target::Redirect(target) => redirect::cases(target, matcher, site)
+            .map(|(matcher, redirect)| {
+                route(&matcher, route::Action::Redirect(redirect), headers::Changes::of(action))
+            })
+            .collect(),
+        Target::Respond(status) => vec![route(matcher, respond(*status), headers::Changes::of(action))],
+    }
+}
+
+/// A route of Portico's own.
+pub(crate) fn answer(name: &str, matcher: &Match, status: u16) -> Route {
+    Route {
+        name: name.into(),
+        r#match: Some(route_match(matcher)),
+        action: Some(respond(status)),
+        ..Default::default()
+    }
+}
+
+fn respond(status: u16) -> route::Action {
+    route::Action::DirectResponse(DirectResponseAction { status: status.into(), ..Default::default() })
+}
