@@ -1,6 +1,7 @@
 //! What is served: encoded resources, and changes to a set of them.
 
 use std::fmt;
+use std::sync::Arc;
 
 use bytes::Bytes;
 use smol_str::SmolStr;
@@ -31,6 +32,11 @@ impl ResourceType {
     pub fn from_type_url(url: &str) -> Option<Self> {
         Self::ALL.into_iter().find(|it| it.type_url() == url)
     }
+
+    /// Whether a proxy may ask for all there is, and takes a resource left out of a full list as removed.
+    pub(crate) const fn is_listed_whole(self) -> bool {
+        matches!(self, Self::Cluster | Self::Listener)
+    }
 }
 
 impl fmt::Display for ResourceType {
@@ -50,8 +56,21 @@ impl fmt::Display for ResourceType {
 pub struct Version([u8; 16]);
 
 impl Version {
+    /// The length of a version in writing.
+    pub(crate) const DIGITS: usize = 32;
+
     pub fn of(content: &[u8]) -> Self {
         Self::from(*blake3::hash(content).as_bytes())
+    }
+
+    /// One version for many resources, whatever their order.
+    pub(crate) fn of_all<'a>(resources: impl IntoIterator<Item = &'a Arc<Resource>>) -> Self {
+        let versions = resources.into_iter().map(|it| u128::from_be_bytes(it.version.0));
+        Self(versions.fold(0, u128::wrapping_add).to_be_bytes())
+    }
+
+    pub(crate) fn parse(text: &str) -> Option<Self> {
+        u128::from_str_radix(text, 16).ok().map(|it| Self(it.to_be_bytes()))
     }
 }
 
@@ -63,7 +82,7 @@ impl From<[u8; 32]> for Version {
 
 impl fmt::Display for Version {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{:032x}", u128::from_be_bytes(self.0))
+        write!(f, "{:01$x}", u128::from_be_bytes(self.0), Self::DIGITS)
     }
 }
 

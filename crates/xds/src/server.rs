@@ -1,0 +1,97 @@
+//! The server as its owner sees it.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use tokio::net::TcpListener;
+use tokio::sync::{Notify, mpsc};
+use tonic::transport::server::TcpIncoming;
+
+use crate::groups::Groups;
+use crate::stream::Shared;
+use crate::{AdsService, Event, GroupStatus, Identify, Options, Probe, Resource, Update};
+
+/// How long a shutdown waits for proxies that have stopped reading.
+const SHUTDOWN_WAIT: Duration = Duration::from_secs(1);
+
+#[derive(Debug, thiserror::Error)]
+#[error("the xDS server failed")]
+pub struct ServeError(#[from] tonic::transport::Error);
+
+/// A handle to an ADS server. A group is the proxies that share one configuration.
+#[derive(Clone)]
+pub struct Server {
+    shared: Arc<Shared>,
+}
+
+impl Server {
+    /// Events queue until they are read, so read them or drop the receiver.
+    pub fn new(options: Options, identify: impl Identify) -> (Self, mpsc::UnboundedReceiver<Event>) {
+        let (events, receiver) = mpsc::unbounded_channel();
+        let identify = Arc::new(identify);
+        let shared = Shared {
+            options,
+            groups: Arc::new(Groups::new(events)),
+            identify: Box::new(move |request| {
+                let identify = Arc::clone(&identify);
+                Box::pin(async move { identify.identify(request).await })
+            }),
+        };
+        (Self { shared: Arc::new(shared) }, receiver)
+    }
+
+    /// Changes a group's resources. Its proxies are sent nothing before the first call, which may be empty.
+    pub fn publish(&self, group: &str, update: Update) {
+        self.shared.groups.publish(group, update);
+    }
+
+    /// Forgets a group. The proxies that are connected lose all their resources, in the usual order.
+    pub fn remove_group(&self, group: &str) {
+        self.shared.groups.remove(group);
+    }
+
+    /// Asks one of a group's proxies whether it would take `listener`, and then withdraws it.
+    ///
+    /// The listener must bind no port, need no other resource, and have a name that no real one has.
+    pub async fn probe(&self, group: &str, listener: Resource) -> Probe {
+        self.shared.groups.probe(group, listener, self.shared.options.probe_timeout).await
+    }
+
+    pub fn status(&self, group: &str) -> GroupStatus {
+        self.shared.groups.status(group)
+    }
+
+    /// The service alone, for a tonic server with a transport of the caller's choosing.
+    pub fn service(&self) -> AdsService {
+        AdsService::new(Arc::clone(&self.shared))
+    }
+
+    /// Serves without TLS until `shutdown`. Proxies then keep what they have.
+    pub async fn serve(
+        &self,
+        listener: TcpListener,
+        shutdown: impl Future<Output = ()>,
+    ) -> Result<(), ServeError> {
+        let service = self.service();
+        let keepalive = Some(self.shared.options.keepalive);
+        let closed = Notify::new();
+        let serving = tonic::transport::Server::builder()
+            .http2_keepalive_interval(keepalive)
+            .http2_keepalive_timeout(keepalive)
+            .add_service(service.clone())
+            .serve_with_incoming_shutdown(
+                TcpIncoming::from(listener).with_nodelay(Some(true)),
+                closed.notified(),
+            );
+        let closing = async {
+            shutdown.await;
+            service.close();
+            closed.notify_one();
+            tokio::time::sleep(SHUTDOWN_WAIT).await;
+        };
+        tokio::select! {
+            result = serving => Ok(result?),
+            () = closing => Ok(()),
+        }
+    }
+}
