@@ -1,1 +1,32 @@
+//! Objects in; model, status and diagnostics out. It has no I/O and no clock, and it cannot fail.
+//!
+//! [`Compiler`] holds the inputs and runs four stages over them. Each reads only the ones before it:
+//!
+//! | Stage | Finds |
+//! |---|---|
+//! | `gateway` | Which Gateways are Portico's, and their listeners, ports and certificates |
+//! | `route` | Where each route attaches, and its rules with their backends |
+//! | `policy` | What each policy targets, and the guards that it gives |
+//! | `host` | Each host's rules with their guards, in order, and each cluster's endpoints |
+//!
+//! Each stage has a `report` module that makes status and diagnostics from the same results.
 
+mod changes;
+mod compiler;
+mod fault;
+mod features;
+mod gateway;
+mod grant;
+mod host;
+mod inputs;
+mod policy;
+mod re2;
+mod reports;
+mod route;
+mod settings;
+
+pub use changes::Changes;
+pub use compiler::Compiler;
+pub use fault::OUTSIDE_INPUT;
+pub use inputs::{ProxyProblem, ProxyState};
+pub use settings::{Settings, Source};

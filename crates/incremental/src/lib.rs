@@ -1,1 +1,27 @@
+//! Computation in which the work follows the change.
+//!
+//! - An [`Input`] is a [`Table`] that the caller writes.
+//! - An [`Index`] groups a table's keys by something in their rows.
+//! - A [`Step`] is a table with one computed row for each key of its [`Domain`]. It looks things up only
+//!   through [`Reads`], which records every lookup, misses included.
+//!
+//! In each [`Pass`] the caller brings all of them up to date, in a fixed order in which each reads only
+//! earlier ones. A row is computed again only if something that it read has changed, and a result equal to
+//! the last one ends the matter there.
 
+mod index;
+mod multimap;
+mod pass;
+mod step;
+mod table;
+#[cfg(test)]
+mod tests;
+
+pub use index::Index;
+pub use pass::{Pass, Reads};
+pub use step::{Domain, Step};
+pub use table::{Input, RowChange, Table};
+
+pub trait Key: Ord + std::hash::Hash {}
+
+impl<T: Ord + std::hash::Hash> Key for T {}

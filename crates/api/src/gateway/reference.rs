@@ -1,10 +1,11 @@
 //! How one object names another.
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::{GATEWAY_API_GROUP, Kind, Name, Str};
 
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct ParentReference {
     #[serde(default = "gateway_api_group")]
@@ -55,6 +56,12 @@ impl ObjectReference {
     /// Whether this names an object of `kind`, which is also the default.
     pub fn is_to(&self, kind: Kind) -> bool {
         Kind::find(&self.group, self.kind.as_deref().unwrap_or(kind.as_str())) == Some(kind)
+    }
+
+    /// Such as `Bucket.storage.example.com`, for messages.
+    pub fn kind_and_group(&self) -> String {
+        let parts = [self.kind.as_deref().unwrap_or_default(), &self.group];
+        parts.join(".").trim_matches('.').to_owned()
     }
 
     /// The object that this names from within `namespace`.

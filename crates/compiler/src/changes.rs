@@ -1,0 +1,115 @@
+//! What one pass changed, gathered from the stages.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use portico_api::status::Report;
+use portico_api::{Name, ObjectId, Str};
+use portico_incremental::Pass;
+use portico_model::{Change, Part, Port, ProxyId, ScriptCheck};
+
+use crate::compiler::Stages;
+use crate::gateway::Gateway;
+use crate::reports::ReportStage;
+
+#[derive(Debug, Default)]
+pub struct Changes {
+    /// To be applied in order. `None` if the Gateway is gone; a new one is here even if it has no parts.
+    pub proxies: BTreeMap<ProxyId, Option<Vec<Change>>>,
+    /// `None` if the object is gone, or no longer Portico's.
+    pub reports: Vec<(ObjectId, Option<Arc<Report>>)>,
+    /// Scripts that need a verdict, each with a namespace that waits for it.
+    pub checks_wanted: Vec<(Str, ScriptCheck)>,
+    pub checks_dropped: Vec<ScriptCheck>,
+    /// How many rows each step computed.
+    pub steps_run: BTreeMap<&'static str, usize>,
+}
+
+impl Changes {
+    pub(crate) fn collect(stages: &Stages, reports: &ReportStage, pass: Pass) -> Self {
+        let reports =
+            reports.objects.changes().map(|change| (change.key.clone(), change.new.cloned())).collect();
+        let mut changes = Self { reports, steps_run: pass.into_runs(), ..Self::default() };
+        changes.collect_parts(stages);
+
+        let checks = &stages.policies.checks;
+        for check in checks.turned() {
+            match checks.peek(check).next() {
+                Some(guards) => {
+                    changes.checks_wanted.push((guards.policy.namespace().clone(), check.clone()))
+                }
+                None => changes.checks_dropped.push(check.clone()),
+            }
+        }
+        changes
+    }
+
+    fn collect_parts(&mut self, Stages { gateways, hosts, .. }: &Stages) {
+        // Hosts go before their ports and come after them. A host may also pass from one listener to another.
+        for change in hosts.hosts.changes() {
+            let Some(old) = change.old.map(|old| &old.model) else { continue };
+            if change.new.is_none_or(|new| new.model.port != old.port) {
+                self.push(&change.key.listener.gateway, Change::Remove(Part::Host(old.clone())));
+            }
+        }
+        for change in gateways.served_certificates.changes() {
+            let part = |certificate: &Arc<_>| Part::Certificate(Arc::clone(certificate));
+            let put = change.new.map(part).map(Change::Put);
+            if let Some(edit) = put.or_else(|| change.old.map(part).map(Change::Remove)) {
+                self.push(&change.key.0, edit);
+            }
+        }
+        for change in gateways.compiled.changes() {
+            self.collect_ports(change.key, change.old, change.new);
+        }
+        for change in hosts.endpoints.changes() {
+            let (gateway, cluster) = change.key;
+            if let (Some(old), None) = (change.old, change.new) {
+                self.push(gateway, Change::Remove(Part::Endpoints(cluster.clone(), old.clone())));
+                self.push(gateway, Change::Remove(Part::Cluster(cluster.clone())));
+            }
+            if change.old.is_none() {
+                self.push(gateway, Change::Put(Part::Cluster(cluster.clone())));
+            }
+            if let Some(new) = change.new {
+                self.push(gateway, Change::Put(Part::Endpoints(cluster.clone(), new.clone())));
+            }
+        }
+        for change in hosts.hosts.changes() {
+            if let Some(new) = change.new {
+                self.push(&change.key.listener.gateway, Change::Put(Part::Host(new.model.clone())));
+            }
+        }
+        for gone in gateways.compiled.changes().filter(|change| change.new.is_none()) {
+            self.proxies.insert(proxy_id(gone.key), None);
+        }
+    }
+
+    fn collect_ports(&mut self, gateway: &Name, old: Option<&Gateway>, new: Option<&Gateway>) {
+        fn ports(gateway: Option<&Gateway>) -> &[Arc<Port>] {
+            gateway.map_or(&[], |gateway| &gateway.ports)
+        }
+        if old.is_none() {
+            self.edits(gateway);
+        }
+        let (old, new) = (ports(old), ports(new));
+        for port in old.iter().filter(|port| new.iter().all(|kept| kept.number != port.number)) {
+            self.push(gateway, Change::Remove(Part::Port(port.clone())));
+        }
+        for port in new.iter().filter(|port| !old.contains(port)) {
+            self.push(gateway, Change::Put(Part::Port(port.clone())));
+        }
+    }
+
+    fn push(&mut self, gateway: &Name, change: Change) {
+        self.edits(gateway).push(change);
+    }
+
+    fn edits(&mut self, gateway: &Name) -> &mut Vec<Change> {
+        self.proxies.entry(proxy_id(gateway)).or_default().get_or_insert_default()
+    }
+}
+
+fn proxy_id(gateway: &Name) -> ProxyId {
+    ProxyId { namespace: gateway.namespace.clone(), name: gateway.name.clone() }
+}

@@ -1,0 +1,134 @@
+//! The compiler's interface.
+
+use std::sync::Arc;
+
+use portico_api::status::Report;
+use portico_api::{Kind, Name, Object, ObjectId, Str};
+use portico_incremental::{Pass, Table};
+use portico_model::{ProxyId, Rejection, ScriptCheck, Verdict};
+
+use crate::gateway::GatewayStage;
+use crate::host::HostStage;
+use crate::inputs::{Inputs, Tables};
+use crate::policy::PolicyStage;
+use crate::reports::ReportStage;
+use crate::route::RouteStage;
+use crate::{Changes, ProxyState, Settings};
+
+/// More than an object has pieces. Older ones are of pieces that edits have long replaced.
+const MAX_REJECTIONS_PER_OBJECT: usize = 256;
+
+/// Takes changes in any order. They have no effect until [`Compiler::compile`].
+pub struct Compiler {
+    inputs: Inputs,
+    stages: Stages,
+    reports: ReportStage,
+}
+
+#[derive(Default)]
+pub(crate) struct Stages {
+    pub(crate) gateways: GatewayStage,
+    pub(crate) routes: RouteStage,
+    pub(crate) policies: PolicyStage,
+    pub(crate) hosts: HostStage,
+}
+
+impl Compiler {
+    pub fn new(settings: Settings) -> Self {
+        let inputs = Inputs { settings, tables: Tables::default() };
+        Self { inputs, stages: Stages::default(), reports: ReportStage::default() }
+    }
+
+    pub fn put(&mut self, object: Object) {
+        self.inputs.tables.put(object);
+    }
+
+    pub fn remove(&mut self, id: &ObjectId) {
+        self.inputs.tables.remove(id.clone());
+    }
+
+    /// Answers one of [`Changes::checks_wanted`]. A verdict that is no longer wanted is dropped.
+    pub fn set_verdict(&mut self, check: ScriptCheck, verdict: Verdict) {
+        if self.stages.policies.checks.has(&check) {
+            self.inputs.tables.verdicts.set(check, Some(verdict));
+        }
+    }
+
+    /// Takes a piece that a proxy refused out of the model, and reports it on its object.
+    pub fn reject(&mut self, rejection: Rejection) {
+        self.inputs.tables.edit_rejections(&rejection.origin.clone(), |known| {
+            known.retain(|other| other.piece != rejection.piece);
+            known.drain(..known.len().saturating_sub(MAX_REJECTIONS_PER_OBJECT - 1));
+            known.push(rejection);
+        });
+    }
+
+    /// Offers a rejected piece to the proxies again.
+    pub fn forgive(&mut self, rejection: &Rejection) {
+        let tables = &mut self.inputs.tables;
+        tables
+            .edit_rejections(&rejection.origin, |known| known.retain(|other| other.piece != rejection.piece));
+    }
+
+    /// Without a time, no certificate counts as expired.
+    pub fn set_time(&mut self, unix_seconds: i64) {
+        self.inputs.tables.now.set((), Some(unix_seconds));
+    }
+
+    pub fn set_proxy_state(&mut self, proxy: &ProxyId, state: Option<ProxyState>) {
+        self.inputs.tables.proxy_states.set(gateway_name(proxy), state);
+    }
+
+    /// Says that the cluster's Gateway API CRDs are of a version that Portico does not know.
+    pub fn set_unknown_crd_version(&mut self, version: Option<Str>) {
+        self.inputs.tables.unknown_crd_version.set((), version);
+    }
+
+    /// Brings everything up to date, and gives what changed since the last call.
+    pub fn compile(&mut self) -> Changes {
+        let mut pass = Pass::default();
+        self.inputs.tables.commit(&mut pass);
+
+        let inputs = &self.inputs;
+        let Stages { gateways, routes, policies, hosts } = &mut self.stages;
+        gateways.run(&mut pass, inputs);
+        routes.run(&mut pass, inputs, gateways);
+        policies.run(&mut pass, inputs, gateways, routes);
+        hosts.run(&mut pass, inputs, gateways, routes, policies);
+        self.reports.run(&mut pass, inputs, &self.stages);
+
+        let changes = Changes::collect(&self.stages, &self.reports, pass);
+        for check in &changes.checks_dropped {
+            self.inputs.tables.verdicts.set(check.clone(), None);
+        }
+        changes
+    }
+
+    /// What Portico says of each object that is its to handle, in order.
+    pub fn reports(&self) -> impl Iterator<Item = (&ObjectId, &Arc<Report>)> {
+        let mut reports: Vec<_> = self.reports.objects.rows().collect();
+        reports.sort_unstable_by_key(|(id, _)| *id);
+        reports.into_iter()
+    }
+
+    /// The Gateways, routes and policies that belong to other controllers, in order.
+    pub fn passed_over(&self) -> Vec<ObjectId> {
+        fn ids<V>(table: &Table<ObjectId, V>) -> impl Iterator<Item = ObjectId> {
+            table.rows().map(|(id, _)| id.clone())
+        }
+        let gateways = self.inputs.gateways.rows().map(|(name, _)| name.of_kind(Kind::Gateway));
+        let all = gateways.chain(ids(&self.inputs.routes)).chain(ids(&self.inputs.policies));
+        let mut others: Vec<_> = all.filter(|id| self.reports.objects.peek(id).is_none()).collect();
+        others.sort_unstable();
+        others
+    }
+
+    /// Whether a script that guards some of this Gateway's routes still has no verdict.
+    pub fn awaits_verdicts(&self, proxy: &ProxyId) -> bool {
+        self.stages.policies.awaits_verdicts(&gateway_name(proxy))
+    }
+}
+
+fn gateway_name(proxy: &ProxyId) -> Name {
+    Name::new(proxy.namespace.clone(), proxy.name.clone())
+}

@@ -1,0 +1,156 @@
+//! Faults, from which both status conditions and diagnostics are made.
+
+use portico_api::status::{Condition, ConditionStatus};
+use portico_api::{Diagnostic, FieldPath, Meta, ObjectId, Severity, Str};
+
+use crate::Settings;
+
+/// The code of a reference to an object that is not in the files at hand, and may well be in the cluster.
+pub const OUTSIDE_INPUT: &str = "outside-input";
+
+/// A condition's message may hold 32,768 bytes, and a longer one would fail the whole status.
+const MAX_MESSAGE_BYTES: usize = 4096;
+
+/// A diagnostic that also turns a condition.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct Fault {
+    pub(crate) reason: &'static str,
+    pub(crate) diagnostic: Box<Diagnostic>,
+}
+
+/// The field that a diagnostic is about.
+#[derive(Clone)]
+pub(crate) struct Place<'a> {
+    pub(crate) object: &'a ObjectId,
+    pub(crate) path: FieldPath,
+}
+
+impl<'a> Place<'a> {
+    pub(crate) fn new(object: &'a ObjectId, path: &str) -> Self {
+        Self { object, path: FieldPath::new(path) }
+    }
+
+    pub(crate) fn field(&self, name: &str) -> Self {
+        Self { object: self.object, path: self.path.field(name) }
+    }
+
+    pub(crate) fn item(&self, name: &str, index: usize) -> Self {
+        Self { object: self.object, path: self.path.field(name).item(index) }
+    }
+
+    pub(crate) fn fault(
+        &self,
+        reason: &'static str,
+        code: &str,
+        message: impl Into<String>,
+        help: impl Into<String>,
+    ) -> Fault {
+        let diagnostic = Diagnostic::error(code, message, help).at(self.object, self.path.clone());
+        Fault { reason, diagnostic: Box::new(diagnostic) }
+    }
+
+    pub(crate) fn warning(
+        &self,
+        code: &str,
+        message: impl Into<String>,
+        help: impl Into<String>,
+    ) -> Diagnostic {
+        Diagnostic::warning(code, message, help).at(self.object, self.path.clone())
+    }
+
+    pub(crate) fn unsupported(&self, message: impl Into<String>, help: impl Into<String>) -> Fault {
+        self.fault("UnsupportedValue", "unsupported-value", message, help)
+    }
+
+    /// An enum value that Portico does not know, perhaps from a newer Gateway API.
+    pub(crate) fn unknown_value(&self, value: &str, known: &str) -> Fault {
+        self.unsupported(format!("Portico does not support `{value}` here"), format!("use {known}"))
+    }
+
+    /// A field that is set, protects nothing, and that Portico does without.
+    pub(crate) fn not_implemented(&self, consequence: &str) -> Diagnostic {
+        let message = format!("Portico does not implement `{}`: {consequence}", self.path);
+        self.warning("unsupported-field", message, "remove the field")
+    }
+
+    pub(crate) fn missing(&self, settings: &Settings, reason: &'static str, wanted: &ObjectId) -> Fault {
+        if !settings.is_partial() {
+            let help = "create it, or correct the reference";
+            return self.fault(reason, "not-found", format!("{wanted} does not exist"), help);
+        }
+        let help = "if it lives elsewhere, all is well; add its manifest to check this reference too";
+        let mut fault = self.fault(reason, OUTSIDE_INPUT, format!("{wanted} is not in the input"), help);
+        fault.diagnostic.severity = Severity::Warning;
+        fault
+    }
+
+    pub(crate) fn rejected(&self, reason: &'static str, what: &str, message: &str) -> Fault {
+        let help = "correct what Envoy names; everything else is served meanwhile";
+        self.fault(reason, "rejected-by-envoy", format!("Envoy rejected {what}: {message}"), help)
+    }
+}
+
+impl Fault {
+    pub(crate) fn with_reason(self, reason: &'static str) -> Self {
+        Self { reason, ..self }
+    }
+
+    /// The field and the message, for a condition.
+    pub(crate) fn summary(&self) -> String {
+        let Diagnostic { field, message, inner_position, .. } = &*self.diagnostic;
+        match inner_position {
+            Some(position) => format!("{field}, line {}: {message}", position.line),
+            None => format!("{field}: {message}"),
+        }
+    }
+}
+
+pub(crate) fn diagnostics<'f>(
+    faults: impl IntoIterator<Item = &'f Fault>,
+) -> impl Iterator<Item = Diagnostic> {
+    faults.into_iter().map(|fault| (*fault.diagnostic).clone())
+}
+
+/// Makes the conditions of one object.
+#[derive(Clone, Copy)]
+pub(crate) struct Conditions(Option<i64>);
+
+impl Conditions {
+    pub(crate) fn of(meta: &Meta) -> Self {
+        Self(meta.generation)
+    }
+
+    pub(crate) fn make(
+        self,
+        r#type: &'static str,
+        status: ConditionStatus,
+        reason: &'static str,
+        message: impl Into<Str>,
+    ) -> Condition {
+        let mut message = message.into();
+        if message.len() > MAX_MESSAGE_BYTES {
+            message = format!("{}…", &message[..message.floor_char_boundary(MAX_MESSAGE_BYTES)]).into();
+        }
+        Condition { r#type, status, reason, message, observed_generation: self.0 }
+    }
+
+    /// True, with the type as its reason, unless there are faults. The first of them then gives the reason.
+    pub(crate) fn unless<'f>(
+        self,
+        r#type: &'static str,
+        fine: &'static str,
+        faults: impl IntoIterator<Item = &'f Fault>,
+    ) -> Condition {
+        let faults: Vec<&Fault> = faults.into_iter().collect();
+        match faults.first() {
+            None => self.make(r#type, ConditionStatus::True, r#type, Str::new_static(fine)),
+            Some(first) => {
+                self.make(r#type, ConditionStatus::False, first.reason, summaries(faults.iter().copied()))
+            }
+        }
+    }
+}
+
+pub(crate) fn summaries<'f>(faults: impl IntoIterator<Item = &'f Fault>) -> String {
+    faults.into_iter().map(Fault::summary).collect::<Vec<_>>().join("; ")
+}

@@ -1,0 +1,95 @@
+//! One host: its own rules, then those of the wider hostnames that its requests fall through to.
+
+use std::sync::Arc;
+
+use portico_incremental::{Reads, Table};
+use portico_model::{Host, Hostname, Rule};
+
+use super::{Group, HostKey, disguise};
+use crate::gateway::{Gateway, GatewayStage, Listener, ListenerId};
+
+/// Envoy tries one host only, so falling through means copying rules, and each copy costs it time and memory.
+const MAX_COPIES_PER_LISTENER: usize = 65_536;
+
+#[derive(PartialEq)]
+pub(crate) struct AssembledHost {
+    pub(crate) model: Arc<Host>,
+    /// Whether rules were left out for want of allowance.
+    pub(super) is_cut: bool,
+}
+
+/// How many rules each host may copy. It moves in steps of two, so that a new host rarely touches the others.
+pub(super) fn allowance(open_hosts: usize) -> usize {
+    (MAX_COPIES_PER_LISTENER / open_hosts.next_power_of_two()).max(1)
+}
+
+pub(super) struct Assembler<'a> {
+    pub(super) gateways: &'a GatewayStage,
+    pub(super) groups: &'a Table<HostKey, Group>,
+    pub(super) allowances: &'a Table<Arc<ListenerId>, usize>,
+}
+
+impl Assembler<'_> {
+    pub(super) fn host(&self, reads: &mut Reads, key: &HostKey) -> Option<AssembledHost> {
+        let gateway = reads.get(&self.gateways.compiled, &key.listener.gateway)?;
+        let listener = gateway.listener(&key.listener.name)?;
+        if owner(gateway, listener.port, &key.hostname)?.id != listener.id {
+            return None;
+        }
+        // A listener that is not served keeps its hostname, or a wider one would serve it without its guards.
+        let (rules, is_cut) =
+            if listener.is_served() { self.rules(reads, key, listener) } else { (Vec::new(), false) };
+        let host = Host {
+            port: listener.port,
+            hostname: key.hostname.clone(),
+            listener: listener.id.name.clone(),
+            tls: gateway
+                .listeners
+                .iter()
+                .any(|other| other.port == listener.port && other.is_served() && other.is_tls()),
+            rules: disguise::add_refusals(rules),
+        };
+        Some(AssembledHost { model: Arc::new(host), is_cut })
+    }
+
+    fn rules(&self, reads: &mut Reads, key: &HostKey, listener: &Listener) -> (Vec<Arc<Rule>>, bool) {
+        let mut rules: Vec<Arc<Rule>> = Vec::new();
+        let mut copies = 0;
+        for hostname in key.hostname.widening() {
+            let is_own = hostname == key.hostname;
+            let Some(group) = reads.get(self.groups, &HostKey { listener: key.listener.clone(), hostname })
+            else {
+                continue;
+            };
+            // The listener's own host is the first home of every wider hostname, so those are no copies.
+            if is_own || key.hostname == listener.hostname {
+                rules.extend_from_slice(&group.rules);
+            } else {
+                let allowance = reads.get(self.allowances, &key.listener).copied().unwrap_or_default();
+                for rule in &group.rules {
+                    if rules.iter().any(|earlier| earlier.matcher.covers(&rule.matcher)) {
+                        continue;
+                    }
+                    // Only the tail may go: past a gap, a request could miss its guard and meet a later rule.
+                    if copies == allowance {
+                        return (rules, true);
+                    }
+                    copies += 1;
+                    rules.push(rule.clone());
+                }
+            }
+            if group.is_total {
+                break;
+            }
+        }
+        (rules, false)
+    }
+}
+
+/// The listener that a hostname belongs to on a port that is served: the most specific that covers it.
+fn owner<'g>(gateway: &'g Gateway, port: u16, hostname: &Hostname) -> Option<&'g Listener> {
+    gateway.ports.iter().find(|served| served.number == port)?;
+    let candidates =
+        || gateway.listeners.iter().filter(|listener| listener.port == port && listener.protocol.is_some());
+    hostname.widening().find_map(|name| candidates().find(|listener| listener.hostname == name))
+}

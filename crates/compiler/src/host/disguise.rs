@@ -1,0 +1,84 @@
+//! Paths that miss a guarded rule as written, but that a backend may read as that rule's.
+//!
+//! `%2F` reaches the backend intact, so `/admin%2Fx` does not match the prefix `/admin`. Were a rule for `/`
+//! to send it to a backend that decodes it, the guard on `/admin` would be skipped. Such paths get 400.
+
+use std::fmt::Write;
+use std::sync::Arc;
+
+use portico_model::{Action, Guard, HeaderMatch, Match, PathMatch, Rule, Str, TextMatch};
+use smol_str::format_smolstr;
+
+use crate::re2;
+
+/// A slash, or what a backend may decode to one.
+const SLASH: &str = "(?:/|%2[fF]|%5[cC])";
+/// What some servers cut from the end of a segment.
+const PARAMETERS: &str = "(?:(?:;|%3[bB])[^/]*)?";
+
+pub(super) fn add_refusals(rules: Vec<Arc<Rule>>) -> Vec<Arc<Rule>> {
+    // No path can avoid a guard that every rule has.
+    let first_guards = rules.first().map_or(&[][..], |rule| &rule.guards);
+    let shared: Vec<&Guard> =
+        first_guards.iter().filter(|guard| rules.iter().all(|rule| rule.guards.contains(guard))).collect();
+    let is_exposed = |rule: &Rule| rule.guards.iter().any(|guard| !shared.contains(&guard));
+    let Some(exposed) = rules.iter().find(|rule| is_exposed(rule)) else { return rules };
+
+    let dot_segment = format_smolstr!(r".*{SLASH}(?:\.|%2[eE]){{1,2}}{PARAMETERS}(?:{SLASH}.*)?");
+    let mut result = vec![refusal(exposed, Match::path(PathMatch::Regex(dot_segment)))];
+    // A regex outranks every prefix and may match just the disguise, so prefixes' refusals go before it.
+    let mut first_regex = None;
+    for rule in &rules {
+        if matches!(rule.matcher.path, PathMatch::Regex(_)) {
+            first_regex.get_or_insert(result.len());
+        }
+        result.push(rule.clone());
+        let Some(mut matcher) = disguised(&rule.matcher).filter(|_| is_exposed(rule)) else { continue };
+        match (&rule.matcher.path, &mut first_regex) {
+            (PathMatch::Prefix(prefix), Some(position)) => {
+                let plain = TextMatch::Regex(format_smolstr!("{}(?:[/?].*)?", re2::escape(prefix)));
+                matcher.headers.push(HeaderMatch {
+                    name: Str::new_static(":path"),
+                    value: plain,
+                    invert: true,
+                });
+                result.insert(*position, refusal(rule, matcher));
+                *position += 1;
+            }
+            _ => result.push(refusal(rule, matcher)),
+        }
+    }
+    result
+}
+
+fn refusal(guarded: &Rule, matcher: Match) -> Arc<Rule> {
+    Arc::new(Rule { matcher, guards: Vec::new(), action: Arc::new(Action::respond(400)), ..guarded.clone() })
+}
+
+/// The same match for every spelling of the path. `None` where it takes every path already.
+fn disguised(matcher: &Match) -> Option<Match> {
+    let pattern = match &matcher.path {
+        PathMatch::Prefix(prefix) if prefix == "/" => return None,
+        PathMatch::Prefix(prefix) => format!("{}(?:{SLASH}.*)?", any_spelling(prefix)),
+        PathMatch::Exact(path) => any_spelling(path),
+        PathMatch::Regex(pattern) => re2::replace_slashes(pattern, &format!("(?:{SLASH}+)")),
+    };
+    Some(Match { path: PathMatch::Regex(pattern.into()), ..matcher.clone() })
+}
+
+fn any_spelling(path: &str) -> String {
+    let mut pattern = String::new();
+    for segment in path.split('/').skip(1) {
+        let _ = write!(pattern, "{SLASH}+");
+        for byte in percent_encoding::percent_decode_str(segment) {
+            let _ = match byte.is_ascii_graphic() {
+                true => {
+                    write!(pattern, "(?:{}|(?i:%{byte:02x}))", re2::escape(&char::from(byte).to_string()))
+                }
+                false => write!(pattern, "(?i:%{byte:02x})"),
+            };
+        }
+        pattern.push_str(PARAMETERS);
+    }
+    pattern
+}

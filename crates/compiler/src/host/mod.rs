@@ -1,0 +1,127 @@
+//! The fourth stage: routes and guards come together in hosts, and clusters get their endpoints.
+
+mod assembly;
+mod disguise;
+mod endpoints;
+mod placement;
+
+use std::cmp::Reverse;
+use std::sync::Arc;
+
+use portico_api::{Diagnostic, Name, ObjectId};
+use portico_incremental::{Index, Pass, Reads, Step};
+use portico_model::{Cluster, Endpoints, Hostname, Match, Rule};
+
+use self::assembly::{AssembledHost, Assembler};
+use self::placement::Placement;
+use crate::fault::Place;
+use crate::gateway::{GatewayStage, ListenerId};
+use crate::inputs::Inputs;
+use crate::policy::PolicyStage;
+use crate::route::RouteStage;
+
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) struct HostKey {
+    pub(crate) listener: Arc<ListenerId>,
+    hostname: Hostname,
+}
+
+/// The rules of the routes that name one hostname on one listener, in order of precedence.
+#[derive(PartialEq)]
+struct Group {
+    rules: Vec<Arc<Rule>>,
+    /// Whether every request meets one of them.
+    is_total: bool,
+}
+
+#[derive(Default)]
+pub(crate) struct HostStage {
+    placements: Step<ObjectId, Placement>,
+    pub(crate) accepted_routes: Index<Arc<ListenerId>, ObjectId>,
+    routes_by_host: Index<HostKey, ObjectId>,
+    groups: Step<HostKey, Group>,
+    open_groups: Index<Arc<ListenerId>, HostKey>,
+    allowances: Step<Arc<ListenerId>, usize>,
+    listener_hosts: Index<HostKey, Name>,
+    pub(crate) hosts: Step<HostKey, AssembledHost>,
+    cut_hosts: Index<Arc<ListenerId>, HostKey>,
+    used_clusters: Index<(Name, Arc<Cluster>), ObjectId>,
+    /// By Gateway and cluster.
+    pub(crate) endpoints: Step<(Name, Arc<Cluster>), Arc<Endpoints>>,
+}
+
+impl HostStage {
+    pub(crate) fn run(
+        &mut self,
+        pass: &mut Pass,
+        inputs: &Inputs,
+        gateways: &GatewayStage,
+        routes: &RouteStage,
+        policies: &PolicyStage,
+    ) {
+        self.placements.run("placement", pass, &*routes.parents, |reads, id| {
+            placement::place(inputs, gateways, routes, policies, reads, id)
+        });
+        self.accepted_routes.follow(pass, &self.placements, |_, placement| placement.accepting_listeners());
+        self.routes_by_host.follow(pass, &self.placements, |_, placement| placement.hosts());
+
+        self.groups.run("rule order", pass, &self.routes_by_host, |reads, key| {
+            let ids = reads.members(&self.routes_by_host, key);
+            Some(group(ids.filter_map(|id| reads.get(&self.placements, id)), &key.listener))
+        });
+        self.open_groups
+            .follow(pass, &self.groups, |key, group| (!group.is_total).then(|| key.listener.clone()));
+        self.allowances.run("copy allowance", pass, &self.open_groups, |reads, listener| {
+            Some(assembly::allowance(reads.count(&self.open_groups, listener)))
+        });
+
+        self.listener_hosts.follow(pass, &gateways.compiled, |_, gateway| {
+            let listeners = gateway.listeners.iter();
+            listeners.map(|listener| HostKey {
+                listener: listener.id.clone(),
+                hostname: listener.hostname.clone(),
+            })
+        });
+        let assembler = Assembler { gateways, groups: &self.groups, allowances: &self.allowances };
+        self.hosts.run("host", pass, (&*self.groups, &self.listener_hosts), |reads, key| {
+            assembler.host(reads, key)
+        });
+        self.cut_hosts.follow(pass, &self.hosts, |key, host| host.is_cut.then(|| key.listener.clone()));
+
+        self.used_clusters.follow(pass, &self.placements, |_, placement| placement.clusters());
+        self.endpoints.run("endpoints", pass, &self.used_clusters, |reads, (_, cluster)| {
+            Some(Arc::new(endpoints::of(inputs, reads, cluster)))
+        });
+    }
+
+    /// Says so where a listener's hosts need more copied rules than they may have.
+    pub(crate) fn cut_warning(
+        &self,
+        reads: &mut Reads,
+        listener: &Arc<ListenerId>,
+        place: &Place,
+    ) -> Option<Diagnostic> {
+        let example = &reads.members(&self.cut_hosts, listener).next()?.hostname;
+        let count = reads.count(&self.cut_hosts, listener);
+        let allowance = reads.get(&self.allowances, listener)?;
+        let message = format!(
+            "{count} of this listener's hosts, such as `{example}`, fall through to only the first {allowance} rules \
+             of wildcard and hostless routes; requests for the other rules get 404 there"
+        );
+        Some(place.warning(
+            "fall-through-limit",
+            message,
+            "give those routes their hostnames, or each host a rule for `/`",
+        ))
+    }
+}
+
+fn group<'p>(routes: impl Iterator<Item = &'p Placement>, listener: &Arc<ListenerId>) -> Group {
+    let mut ranked: Vec<_> = routes
+        .flat_map(|route| route.rules_on(listener).iter().map(move |rule| (rule, &route.seniority)))
+        .collect();
+    // The sort is stable, so a route's own rules stay in the order written.
+    ranked.sort_by_key(|(rule, seniority)| (Reverse(rule.precedence), *seniority));
+    let rules: Vec<Arc<Rule>> = ranked.iter().map(|(ranked, _)| ranked.rule.clone()).collect();
+    Group { is_total: rules.iter().any(|rule| rule.matcher == Match::EVERYTHING), rules }
+}

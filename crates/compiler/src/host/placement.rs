@@ -1,0 +1,94 @@
+//! A route's rules on each of its listeners, with the guards that hold there.
+
+use std::sync::Arc;
+
+use portico_api::{Kind, Name, ObjectId, Str};
+use portico_incremental::Reads;
+use portico_model::{Action, Cluster, Guard, Rule};
+
+use super::HostKey;
+use crate::gateway::{GatewayStage, ListenerId};
+use crate::inputs::Inputs;
+use crate::policy::{PolicyStage, Target};
+use crate::route::{Attachment, RankedRule, RouteStage};
+
+#[derive(PartialEq)]
+pub(super) struct Placement {
+    pub(super) seniority: (i64, String, Kind),
+    is_accepted: bool,
+    listeners: Vec<(Attachment, Vec<RankedRule>)>,
+}
+
+impl Placement {
+    pub(super) fn accepting_listeners(&self) -> impl Iterator<Item = Arc<ListenerId>> {
+        self.listeners.iter().filter(|_| self.is_accepted).map(|(attachment, _)| attachment.listener.clone())
+    }
+
+    pub(super) fn hosts(&self) -> impl Iterator<Item = HostKey> {
+        self.listeners.iter().flat_map(|(Attachment { listener, hostnames }, _)| {
+            hostnames
+                .iter()
+                .map(|hostname| HostKey { listener: listener.clone(), hostname: hostname.clone() })
+        })
+    }
+
+    pub(super) fn clusters(&self) -> impl Iterator<Item = (Name, Arc<Cluster>)> {
+        self.listeners.iter().flat_map(|(attachment, rules)| {
+            let clusters = rules.iter().flat_map(|ranked| ranked.rule.action.clusters());
+            clusters.map(|cluster| (attachment.listener.gateway.clone(), cluster.clone()))
+        })
+    }
+
+    pub(super) fn rules_on(&self, listener: &Arc<ListenerId>) -> &[RankedRule] {
+        let found = self.listeners.iter().find(|(attachment, _)| attachment.listener == *listener);
+        found.map_or(&[], |(_, rules)| rules)
+    }
+}
+
+pub(super) fn place(
+    inputs: &Inputs,
+    gateways: &GatewayStage,
+    routes: &RouteStage,
+    policies: &PolicyStage,
+    reads: &mut Reads,
+    id: &ObjectId,
+) -> Option<Placement> {
+    let seniority = reads.get(&inputs.routes, id)?.meta.seniority();
+    let rules = reads.get(&routes.rules, id)?;
+    let mut listeners = Vec::new();
+    for attachment in reads.get(&routes.parents, id)?.attachments() {
+        let mode = reads.get(&gateways.compiled, &attachment.listener.gateway)?.lua_mode;
+        let guarded = rules.ranked.iter().map(|ranked| {
+            let levels = levels(&attachment.listener, id, &ranked.rule.name);
+            let guards = policies.guards_for(inputs, reads, &levels, mode);
+            RankedRule { precedence: ranked.precedence, rule: with_guards(&ranked.rule, guards) }
+        });
+        listeners.push((attachment.clone(), guarded.collect()));
+    }
+    listeners.shrink_to_fit();
+    Some(Placement { seniority, is_accepted: !rules.is_wholly_invalid(), listeners })
+}
+
+/// All that a policy could target to reach a rule, the widest first.
+fn levels(listener: &ListenerId, route: &ObjectId, rule: &Option<Str>) -> Vec<Target> {
+    let gateway = listener.gateway.of_kind(Kind::Gateway);
+    let mut levels = vec![
+        Target { object: gateway.clone(), section: None },
+        Target { object: gateway, section: Some(listener.name.clone()) },
+        Target { object: route.clone(), section: None },
+    ];
+    levels.extend(rule.is_some().then(|| Target { object: route.clone(), section: rule.clone() }));
+    levels
+}
+
+fn with_guards(rule: &Arc<Rule>, mut guards: Vec<Guard>) -> Arc<Rule> {
+    if guards.is_empty() {
+        return rule.clone();
+    }
+    let mut rule = Rule::clone(rule);
+    if guards.iter().any(|guard| matches!(guard, Guard::Closed(_))) {
+        guards.retain(|guard| matches!(guard, Guard::Closed(_)));
+        rule.action = Arc::new(Action::respond(500));
+    }
+    Arc::new(Rule { guards, ..rule })
+}

@@ -1,0 +1,165 @@
+//! All that the compiler is told.
+
+use std::sync::Arc;
+
+use portico_api::core::{ConfigMap, EndpointSlice, SERVICE_NAME_LABEL, Secret, ServiceSpec};
+use portico_api::envoy_proxy::EnvoyProxySpec;
+use portico_api::gateway::{GatewayClassSpec, GatewaySpec, ReferenceGrantSpec, RouteSpec};
+use portico_api::policy::Policy;
+use portico_api::status::Address;
+use portico_api::{FieldPath, Kind, Name, Object, ObjectId, Resource, Str};
+use portico_incremental::{Index, Input, Pass, Reads};
+use portico_model::{Fingerprint, Origin, Rejection, ScriptCheck, Verdict};
+
+use crate::Settings;
+
+/// What has become of a Gateway's proxies. Without one, the Gateway counts as served, at no known address.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct ProxyState {
+    pub addresses: Vec<Address>,
+    /// Why the proxies take no traffic.
+    pub problem: Option<ProxyProblem>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct ProxyProblem {
+    /// For the Gateway's `Programmed` condition.
+    pub reason: &'static str,
+    pub message: Str,
+}
+
+type Objects<Spec> = Input<Name, Arc<Resource<Spec>>>;
+
+pub(crate) struct Inputs {
+    pub(crate) settings: Settings,
+    pub(crate) tables: Tables,
+}
+
+#[derive(Default)]
+pub(crate) struct Tables {
+    pub(crate) classes: Objects<GatewayClassSpec>,
+    pub(crate) gateways: Objects<GatewaySpec>,
+    pub(crate) routes: Input<ObjectId, Arc<Resource<RouteSpec>>>,
+    pub(crate) grants: Objects<ReferenceGrantSpec>,
+    pub(crate) namespaces: Objects<()>,
+    pub(crate) services: Objects<ServiceSpec>,
+    pub(crate) slices: Objects<EndpointSlice>,
+    pub(crate) secrets: Objects<Secret>,
+    pub(crate) config_maps: Objects<ConfigMap>,
+    pub(crate) envoy_proxies: Objects<EnvoyProxySpec>,
+    pub(crate) policies: Input<ObjectId, Arc<Resource<Policy>>>,
+
+    pub(crate) verdicts: Input<ScriptCheck, Verdict>,
+    /// By the object at fault.
+    pub(crate) rejections: Input<ObjectId, Vec<Rejection>>,
+    pub(crate) proxy_states: Input<Name, ProxyState>,
+    /// Seconds since 1970.
+    pub(crate) now: Input<(), i64>,
+    /// The version of the cluster's Gateway API CRDs, if Portico does not know it.
+    pub(crate) unknown_crd_version: Input<(), Str>,
+
+    pub(crate) grants_by_namespace: Index<Str, Name>,
+    pub(crate) slices_by_service: Index<Name, Name>,
+    pub(crate) gateways_by_namespace: Index<Str, Name>,
+    pub(crate) routes_by_namespace: Index<Str, ObjectId>,
+}
+
+impl std::ops::Deref for Inputs {
+    type Target = Tables;
+
+    fn deref(&self) -> &Tables {
+        &self.tables
+    }
+}
+
+impl Tables {
+    pub(crate) fn put(&mut self, object: Object) {
+        let id = object.id().clone();
+        match object {
+            Object::GatewayClass(class) => self.classes.set(id.name, Some(class)),
+            Object::Gateway(gateway) => self.gateways.set(id.name, Some(gateway)),
+            Object::Route(route) => self.routes.set(id, Some(route)),
+            Object::ReferenceGrant(grant) => self.grants.set(id.name, Some(grant)),
+            Object::Namespace(namespace) => self.namespaces.set(id.name, Some(namespace)),
+            Object::Service(service) => self.services.set(id.name, Some(service)),
+            Object::EndpointSlice(slice) => self.slices.set(id.name, Some(slice)),
+            Object::Secret(secret) => self.secrets.set(id.name, Some(secret)),
+            Object::ConfigMap(config_map) => self.config_maps.set(id.name, Some(config_map)),
+            Object::EnvoyProxy(proxy) => self.envoy_proxies.set(id.name, Some(proxy)),
+            Object::Policy(policy) => self.policies.set(id, Some(policy)),
+        }
+    }
+
+    pub(crate) fn remove(&mut self, id: ObjectId) {
+        self.rejections.set(id.clone(), None);
+        match id.kind {
+            Kind::GatewayClass => self.classes.set(id.name, None),
+            Kind::Gateway => self.gateways.set(id.name, None),
+            Kind::HttpRoute | Kind::GrpcRoute => self.routes.set(id, None),
+            Kind::ReferenceGrant => self.grants.set(id.name, None),
+            Kind::Namespace => self.namespaces.set(id.name, None),
+            Kind::Service => self.services.set(id.name, None),
+            Kind::EndpointSlice => self.slices.set(id.name, None),
+            Kind::Secret => self.secrets.set(id.name, None),
+            Kind::ConfigMap => self.config_maps.set(id.name, None),
+            Kind::EnvoyProxy => self.envoy_proxies.set(id.name, None),
+            Kind::EnvoyExtensionPolicy | Kind::SecurityPolicy => self.policies.set(id, None),
+        }
+    }
+
+    pub(crate) fn edit_rejections(&mut self, origin: &Origin, edit: impl FnOnce(&mut Vec<Rejection>)) {
+        let Some(kind) = Kind::named(&origin.kind) else { return };
+        let id = ObjectId::new(kind, origin.namespace.clone(), origin.name.clone());
+        let mut rejections = self.rejections.latest(&id).cloned().unwrap_or_default();
+        edit(&mut rejections);
+        self.rejections.set(id, Some(rejections).filter(|rejections| !rejections.is_empty()));
+    }
+
+    pub(crate) fn commit(&mut self, pass: &mut Pass) {
+        self.classes.commit(pass);
+        self.gateways.commit(pass);
+        self.routes.commit(pass);
+        self.grants.commit(pass);
+        self.namespaces.commit(pass);
+        self.services.commit(pass);
+        self.slices.commit(pass);
+        self.secrets.commit(pass);
+        self.config_maps.commit(pass);
+        self.envoy_proxies.commit(pass);
+        self.policies.commit(pass);
+        self.verdicts.commit(pass);
+        self.rejections.commit(pass);
+        self.proxy_states.commit(pass);
+        self.now.commit(pass);
+        self.unknown_crd_version.commit(pass);
+
+        self.grants_by_namespace.follow(pass, &self.grants, |name, _| [name.namespace.clone()]);
+        self.gateways_by_namespace.follow(pass, &self.gateways, |name, _| [name.namespace.clone()]);
+        self.routes_by_namespace.follow(pass, &self.routes, |id, _| [id.namespace().clone()]);
+        self.slices_by_service.follow(pass, &self.slices, |name, slice| {
+            let service = slice.meta.labels.get(SERVICE_NAME_LABEL)?;
+            Some(Name::new(name.namespace.clone(), service.clone()))
+        });
+    }
+
+    /// What a proxy said when it refused this piece of `owner`, if one did.
+    pub(crate) fn rejection(
+        &self,
+        reads: &mut Reads,
+        owner: &ObjectId,
+        piece: &impl std::hash::Hash,
+    ) -> Option<&Str> {
+        let rejections = reads.get(&self.rejections, owner)?;
+        let piece = Fingerprint::of(piece);
+        rejections.iter().find(|rejection| rejection.piece == piece).map(|rejection| &rejection.message)
+    }
+}
+
+pub(crate) fn origin(id: &ObjectId, field: &FieldPath) -> Origin {
+    Origin {
+        kind: Str::new_static(id.kind.as_str()),
+        namespace: id.name.namespace.clone(),
+        name: id.name.name.clone(),
+        field: field.as_str().into(),
+    }
+}

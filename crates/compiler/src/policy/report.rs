@@ -1,0 +1,72 @@
+//! Status and diagnostics of policies.
+
+use portico_api::ObjectId;
+use portico_api::gateway::ParentReference;
+use portico_api::status::{AncestorStatus, ConditionStatus, Report, Status};
+use portico_incremental::Reads;
+
+use super::target::Ancestor;
+use super::{GuardsKey, PolicyStage};
+use crate::compiler::Stages;
+use crate::fault::{Conditions, Fault, Place, diagnostics};
+use crate::inputs::Inputs;
+
+/// The most that `PolicyStatus` may list.
+const MAX_ANCESTORS: usize = 16;
+
+pub(crate) fn policy(inputs: &Inputs, stages: &Stages, reads: &mut Reads, id: &ObjectId) -> Option<Report> {
+    let stage = &stages.policies;
+    let writer = Conditions::of(&reads.get(&inputs.policies, id)?.meta);
+    let targets = reads.get(&stage.targets, id)?;
+    let key = |mode| GuardsKey { policy: id.clone(), mode };
+
+    let mut found = targets.unplaced.clone();
+    for guards in targets.modes().filter_map(|mode| reads.get(&stage.guards, &key(mode))) {
+        found.extend(diagnostics(&guards.faults).chain(guards.warnings.clone()));
+    }
+
+    let mut ancestors = Vec::new();
+    for (gateway, ancestor) in &targets.ancestors {
+        let guards = reads.get(&stage.guards, &key(ancestor.mode))?;
+        let conflicts = conflicts(inputs, stage, reads, id, ancestor);
+        found.extend(diagnostics(ancestor.faults.iter().chain(&conflicts)));
+
+        let mut faults = guards.faults.iter().chain(&ancestor.faults).chain(&conflicts).peekable();
+        let accepted = if guards.is_pending && faults.peek().is_none() {
+            writer.make("Accepted", ConditionStatus::Unknown, "Pending", "The scripts are being checked")
+        } else {
+            writer.unless("Accepted", "The policy is accepted", faults)
+        };
+        ancestors.push(AncestorStatus {
+            ancestor_ref: ParentReference::to_gateway(gateway),
+            controller_name: inputs.settings.controller_name.clone(),
+            conditions: vec![accepted],
+        });
+    }
+    // It applies under every Gateway, so the ones to show are those under which something is wrong.
+    if ancestors.len() > MAX_ANCESTORS {
+        ancestors.sort_by_key(|ancestor| ancestor.conditions[0].status == ConditionStatus::True);
+        ancestors.truncate(MAX_ANCESTORS);
+    }
+    Some(Report { status: Some(Status::Policy { ancestors }), diagnostics: found })
+}
+
+fn conflicts(
+    inputs: &Inputs,
+    stage: &PolicyStage,
+    reads: &mut Reads,
+    id: &ObjectId,
+    ancestor: &Ancestor,
+) -> Vec<Fault> {
+    let lost = ancestor.targets.iter().filter_map(|(path, target)| {
+        let winners = stage.winners(inputs, reads, target);
+        let winner = winners.into_iter().find(|winner| winner.kind == id.kind && *winner != id)?;
+        Some(Place { object: id, path: path.clone() }.fault(
+            "Conflicted",
+            "policy-conflict",
+            format!("{winner} came first on {target}, so this policy does not apply there"),
+            "merge the two into one policy",
+        ))
+    });
+    lost.collect()
+}

@@ -1,0 +1,183 @@
+//! What a policy applies to, and under which Gateways.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fmt;
+
+use itertools::Itertools;
+use portico_api::policy::{TargetReference, TargetSelector};
+use portico_api::{Diagnostic, FieldPath, Kind, Name, ObjectId, Str};
+use portico_incremental::Reads;
+use portico_model::ValidationMode;
+
+use crate::fault::{Fault, Place};
+use crate::gateway::GatewayStage;
+use crate::inputs::Inputs;
+use crate::route::RouteStage;
+
+const NOT_FOUND: &str = "TargetNotFound";
+
+/// A Gateway or a route, or one of its listeners or named rules.
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) struct Target {
+    pub(crate) object: ObjectId,
+    pub(crate) section: Option<Str>,
+}
+
+impl fmt::Display for Target {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match &self.section {
+            Some(section) => write!(f, "`{section}` of {}", self.object),
+            None => self.object.fmt(f),
+        }
+    }
+}
+
+#[derive(Default, PartialEq)]
+pub(crate) struct Targets {
+    /// By Gateway.
+    pub(super) ancestors: BTreeMap<Name, Ancestor>,
+    /// Of targets that lead to no Gateway.
+    pub(super) unplaced: Vec<Diagnostic>,
+    /// In files, a policy whose Gateway is not at hand is still checked.
+    is_checked_alone: bool,
+}
+
+#[derive(Default, PartialEq)]
+pub(super) struct Ancestor {
+    pub(super) mode: ValidationMode,
+    /// Each with the field that names it.
+    pub(super) targets: Vec<(FieldPath, Target)>,
+    pub(super) faults: Vec<Fault>,
+}
+
+impl Targets {
+    pub(super) fn attached(&self) -> impl Iterator<Item = &Target> {
+        self.ancestors.values().flat_map(|ancestor| &ancestor.targets).map(|(_, target)| target)
+    }
+
+    pub(super) fn modes(&self) -> impl Iterator<Item = ValidationMode> {
+        let alone = (self.is_checked_alone && self.ancestors.is_empty()).then(ValidationMode::default);
+        self.ancestors.values().map(|ancestor| ancestor.mode).chain(alone).unique()
+    }
+}
+
+/// `None` if the policy concerns only other controllers.
+pub(super) fn resolve(
+    inputs: &Inputs,
+    gateways: &GatewayStage,
+    routes: &RouteStage,
+    reads: &mut Reads,
+    id: &ObjectId,
+) -> Option<Targets> {
+    let wanted = &reads.get(&inputs.policies, id)?.spec.targets;
+    let mut resolver = Resolver { inputs, gateways, routes, reads, found: Targets::default() };
+    for (path, reference) in wanted.references() {
+        resolver.add_reference(reference, &Place { object: id, path });
+    }
+    for (index, selector) in wanted.target_selectors.iter().enumerate() {
+        resolver.add_selected(selector, &Place::new(id, "spec").item("targetSelectors", index));
+    }
+    let mut found = resolver.found;
+    found.is_checked_alone |= inputs.settings.is_partial() && !found.unplaced.is_empty();
+    (found != Targets::default()).then_some(found)
+}
+
+struct Resolver<'a> {
+    inputs: &'a Inputs,
+    gateways: &'a GatewayStage,
+    routes: &'a RouteStage,
+    reads: &'a mut Reads,
+    found: Targets,
+}
+
+impl Resolver<'_> {
+    fn add_reference(&mut self, reference: &TargetReference, place: &Place) {
+        let Some(kind) = self.kind(&reference.group, &reference.kind, place) else { return };
+        let object = ObjectId::new(kind, place.object.namespace().clone(), reference.name.clone());
+        self.add(Target { object, section: reference.section_name.clone() }, place);
+    }
+
+    fn add_selected(&mut self, wanted: &TargetSelector, place: &Place) {
+        let Some(kind) = self.kind(&wanted.group, &wanted.kind, place) else { return };
+        let (inputs, namespace) = (self.inputs, place.object.namespace());
+        let candidates = if kind == Kind::Gateway {
+            let names = self.reads.members(&inputs.gateways_by_namespace, namespace);
+            names
+                .filter_map(|name| self.reads.get(&inputs.gateways, name))
+                .map(|found| &found.meta)
+                .collect_vec()
+        } else {
+            let ids = self.reads.members(&inputs.routes_by_namespace, namespace).filter(|id| id.kind == kind);
+            ids.filter_map(|id| self.reads.get(&inputs.routes, id)).map(|found| &found.meta).collect_vec()
+        };
+        let selected =
+            candidates.into_iter().filter(|meta| wanted.selector.selects(&meta.labels)).collect_vec();
+        if selected.is_empty() {
+            let message = format!("no {kind} in namespace `{namespace}` has these labels");
+            self.found.unplaced.push(place.warning(
+                "no-target-selected",
+                message,
+                "compare the selector with their labels",
+            ));
+        }
+        for meta in selected {
+            self.add(Target { object: meta.id.clone(), section: None }, place);
+        }
+    }
+
+    fn kind(&mut self, group: &str, kind: &str, place: &Place) -> Option<Kind> {
+        let found = Kind::find(group, kind).filter(|kind| *kind == Kind::Gateway || kind.is_route());
+        if found.is_none() {
+            let message = format!("a policy cannot target `{kind}` of group `{group}`");
+            let help = "target a Gateway, HTTPRoute or GRPCRoute of group gateway.networking.k8s.io";
+            self.found.unplaced.push(*place.fault("Invalid", "invalid-kind", message, help).diagnostic);
+        }
+        found
+    }
+
+    fn add(&mut self, target: Target, place: &Place) {
+        let Some((sections, gateways)) = self.describe(&target.object) else {
+            return self
+                .found
+                .unplaced
+                .push(*place.missing(&self.inputs.settings, NOT_FOUND, &target.object).diagnostic);
+        };
+        let unknown = target.section.as_ref().filter(|section| !sections.contains(section)).map(|section| {
+            let message = format!(
+                "{} has nothing named `{section}`, so the policy does not apply to it",
+                target.object
+            );
+            let help = format!("name one of [{}], or leave `sectionName` out", sections.iter().format(", "));
+            place.field("sectionName").fault(NOT_FOUND, "section-not-found", message, help)
+        });
+        if gateways.is_empty() && self.found.is_checked_alone {
+            self.found.unplaced.extend(unknown.iter().map(|fault| (*fault.diagnostic).clone()));
+        }
+        for name in gateways {
+            let Some(gateway) = self.reads.get(&self.gateways.compiled, &name) else { continue };
+            let ancestor = self.found.ancestors.entry(name).or_default();
+            ancestor.mode = gateway.lua_mode;
+            match &unknown {
+                Some(fault) => ancestor.faults.push(fault.clone()),
+                None => ancestor.targets.push((place.path.clone(), target.clone())),
+            }
+        }
+    }
+
+    /// The names of an object's sections and of the Gateways that it is under, if it exists.
+    fn describe(&mut self, object: &ObjectId) -> Option<(Vec<Str>, BTreeSet<Name>)> {
+        if object.kind == Kind::Gateway {
+            let listeners = &self.reads.get(&self.inputs.gateways, &object.name)?.spec.listeners;
+            return Some((
+                listeners.iter().map(|listener| listener.name.clone()).collect(),
+                [object.name.clone()].into(),
+            ));
+        }
+        let rules = &self.reads.get(&self.inputs.routes, object)?.spec.rules;
+        let parents = self.reads.get(&self.routes.parents, object);
+        let gateways: BTreeSet<Name> =
+            parents.iter().flat_map(|parents| parents.gateways()).cloned().collect();
+        self.found.is_checked_alone |= parents.is_some() && gateways.is_empty();
+        Some((rules.iter().filter_map(|rule| rule.name.clone()).collect(), gateways))
+    }
+}

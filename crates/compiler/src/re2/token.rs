@@ -1,0 +1,149 @@
+//! The places where RE2 and Rust read the same text differently.
+
+#[derive(Debug, PartialEq)]
+pub(super) enum Token<'p> {
+    Literal(char),
+    /// Text that means the same in both dialects.
+    Syntax(&'p str),
+    /// Text that Rust must be shown in another form.
+    Respelt {
+        re2: &'p str,
+        rust: String,
+    },
+}
+
+impl Token<'_> {
+    pub(super) fn for_re2(&self) -> String {
+        match self {
+            Self::Literal(character) => super::escape(character.encode_utf8(&mut [0; 4])),
+            Self::Syntax(text) | Self::Respelt { re2: text, .. } => (*text).to_owned(),
+        }
+    }
+
+    pub(super) fn for_rust(&self) -> String {
+        match self {
+            Self::Respelt { rust, .. } => rust.clone(),
+            _ => self.for_re2(),
+        }
+    }
+}
+
+pub(super) fn split(pattern: &str) -> Result<Vec<Token<'_>>, String> {
+    let mut tokens = Vec::new();
+    let mut rest = pattern;
+    while let Some(first) = rest.chars().next() {
+        if let Some(quoted) = rest.strip_prefix(r"\Q") {
+            let (text, tail) = quoted.split_once(r"\E").unwrap_or((quoted, ""));
+            tokens.extend(text.chars().map(Token::Literal));
+            rest = tail;
+            continue;
+        }
+        let (token, length) = match first {
+            '\\' => escape(rest)?,
+            '[' => class(rest)?,
+            '{' => counts(rest).map_or((Token::Literal('{'), 1), |length| syntax(rest, length)),
+            '(' => group_opening(rest),
+            '.' | '*' | '+' | '?' | '|' | ')' | '^' | '$' => syntax(rest, 1),
+            _ => (Token::Literal(first), first.len_utf8()),
+        };
+        tokens.push(token);
+        rest = &rest[length..];
+    }
+    Ok(tokens)
+}
+
+fn syntax(text: &str, length: usize) -> (Token<'_>, usize) {
+    (Token::Syntax(&text[..length]), length)
+}
+
+/// The length of `{2}`, `{2,}` or `{2,5}`. In RE2 any other brace is a literal.
+fn counts(text: &str) -> Option<usize> {
+    let (inside, _) = text[1..].split_once('}')?;
+    let (least, most) = inside.split_once(',').unwrap_or((inside, ""));
+    let digits = |text: &str| text.bytes().all(|byte| byte.is_ascii_digit());
+    (!least.is_empty() && digits(least) && digits(most)).then_some(inside.len() + 2)
+}
+
+fn group_opening(text: &str) -> (Token<'_>, usize) {
+    let is_named = text.starts_with("(?P<") || text.starts_with("(?<");
+    let end = if is_named {
+        text.find('>')
+    } else {
+        text.starts_with("(?").then(|| text.find([':', ')'])).flatten()
+    };
+    syntax(text, end.map_or(1, |end| end + 1))
+}
+
+fn escape(text: &str) -> Result<(Token<'_>, usize), String> {
+    let letter = text[1..].chars().next().ok_or("it ends in a backslash")?;
+    let braced =
+        text[1 + letter.len_utf8()..].starts_with('{').then(|| text.find('}')).flatten().map(|end| end + 1);
+    let ascii =
+        |length: usize| text.get(..length).map(|_| syntax(text, length)).ok_or("an escape is cut short");
+    let octal_digits = text[1..].bytes().take(3).take_while(|byte| (b'0'..=b'7').contains(byte)).count();
+    Ok(match letter {
+        'C' => (Token::Respelt { re2: &text[..2], rust: ".".to_owned() }, 2),
+        'x' => ascii(braced.unwrap_or(4))?,
+        'p' | 'P' => unicode_class(text, ascii(braced.unwrap_or(3))?.1)?,
+        '0'..='7' if letter == '0' || octal_digits > 1 => syntax(text, 1 + octal_digits),
+        '1'..='9' => return Err("RE2 has no backreferences".to_owned()),
+        _ if "aftnrvdDsSwWbBAz".contains(letter) => syntax(text, 2),
+        _ if letter.is_ascii() && !letter.is_ascii_alphanumeric() => (Token::Literal(letter), 2),
+        _ => return Err(format!("RE2 has no escape `\\{letter}`")),
+    })
+}
+
+/// RE2 knows general categories and scripts, each by one exact name.
+fn unicode_class(text: &str, length: usize) -> Result<(Token<'_>, usize), String> {
+    let name = text[2..length].trim_start_matches('{').trim_start_matches('^').trim_end_matches('}');
+    let exists = |property: &str| regex_syntax::parse(&format!(r"\p{{{property}={name}}}")).is_ok();
+    let mut words = name.split('_');
+    let is_capitalised = words.all(|word| word.starts_with(|first: char| first.is_ascii_uppercase()));
+    if !(name == "Any"
+        || is_capitalised && if name.len() <= 2 && name != "Yi" { exists("gc") } else { exists("sc") })
+    {
+        return Err(format!("RE2 has no Unicode class `{name}`"));
+    }
+    Ok((Token::Respelt { re2: &text[..length], rust: r"\pL".to_owned() }, length))
+}
+
+/// RE2 has no nested classes or set operations, so `[`, `&&`, `~~` and `--` are plain characters in one.
+fn class(text: &str) -> Result<(Token<'_>, usize), String> {
+    let opening = if text.starts_with("[^") { 2 } else { 1 };
+    let mut rust = text[..opening].to_owned();
+    let mut at = opening;
+    let mut can_start_range = false;
+    let mut is_in_range = false;
+    loop {
+        let rest = &text[at..];
+        let first = rest.chars().next().ok_or("a `[` is never closed")?;
+        let named_end = rest.strip_prefix("[:").and_then(|name| name.find(":]"));
+        let (token, length) = match (first, named_end) {
+            (']', _) if at > opening => {
+                return Ok((Token::Respelt { re2: &text[..=at], rust: rust + "]" }, at + 1));
+            }
+            (_, Some(end)) => named_class(rest, end + 4)?,
+            ('-', _) if can_start_range && !rest[1..].starts_with(']') => syntax(rest, 1),
+            ('\\', _) if rest[1..].starts_with(['C', 'b', 'B', 'A', 'z']) => {
+                return Err(format!("`{}` means nothing inside brackets", &rest[..2]));
+            }
+            ('\\', _) => escape(rest)?,
+            _ => (Token::Literal(first), first.len_utf8()),
+        };
+        let is_set = named_end.is_some()
+            || first == '\\' && rest[1..].starts_with(['d', 'D', 's', 'S', 'w', 'W', 'p', 'P']);
+        let is_dash = token == Token::Syntax("-");
+        can_start_range = !(is_dash || is_set || is_in_range);
+        is_in_range = is_dash;
+        rust.push_str(&token.for_rust());
+        at += length;
+    }
+}
+
+fn named_class(text: &str, length: usize) -> Result<(Token<'_>, usize), String> {
+    let name = text[2..length - 2].trim_start_matches('^');
+    match regex_syntax::ast::ClassAsciiKind::from_name(name) {
+        Some(_) => Ok(syntax(text, length)),
+        None => Err(format!("there is no class `[:{name}:]`")),
+    }
+}

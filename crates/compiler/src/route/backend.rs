@@ -1,0 +1,92 @@
+//! References to backends.
+
+use std::sync::Arc;
+
+use itertools::Itertools;
+use portico_api::core::ServicePort;
+use portico_api::gateway::{BackendRef, ObjectReference};
+use portico_api::{Kind, ObjectId};
+use portico_model::{Backend, Cluster, Protocol};
+
+use super::filter::Effects;
+use super::rule::RuleScope;
+use crate::fault::{Fault, Place};
+use crate::grant;
+
+const NOT_FOUND: &str = "BackendNotFound";
+
+impl RuleScope<'_> {
+    /// `None` for a backend of weight 0.
+    pub(super) fn backend(&mut self, spec: &BackendRef, place: &Place) -> Result<Option<Backend>, Fault> {
+        let cluster = self.cluster(&spec.target, place);
+        let mut effects = self.filters(&spec.filters, place)?;
+        let request_headers = std::mem::take(&mut effects.request_headers);
+        let response_headers = std::mem::take(&mut effects.response_headers);
+        if effects != Effects::default() {
+            let message =
+                "on a single backend, Portico applies only RequestHeaderModifier and ResponseHeaderModifier";
+            return Err(place.field("filters").unsupported(message, "move the other filters to the rule"));
+        }
+        let weight = spec.weight.unwrap_or(1);
+        Ok((weight > 0).then_some(Backend { cluster, weight, request_headers, response_headers }))
+    }
+
+    /// Notes the fault where a reference does not resolve.
+    pub(super) fn cluster(&mut self, reference: &ObjectReference, place: &Place) -> Option<Arc<Cluster>> {
+        self.resolve(reference, place).map(Arc::new).map_err(|fault| self.unresolved.push(fault)).ok()
+    }
+
+    fn resolve(&mut self, reference: &ObjectReference, place: &Place) -> Result<Cluster, Fault> {
+        if !reference.is_to(Kind::Service) {
+            let message =
+                format!("`{}` is not a kind of backend that Portico knows", reference.kind_and_group());
+            return Err(place.fault("InvalidKind", "invalid-kind", message, "name a Service"));
+        }
+        let id = reference.resolve(place.object.namespace()).of_kind(Kind::Service);
+        grant::require(self.inputs, self.reads, place, &id)?;
+        let service = (self.reads.get(&self.inputs.services, &id.name))
+            .ok_or_else(|| place.missing(&self.inputs.settings, NOT_FOUND, &id))?;
+        if service.spec.r#type.as_deref() == Some("ExternalName") {
+            // It could name any host that the proxy reaches, in another namespace too (CVE-2021-25740).
+            let message = format!("{id} is of type ExternalName, which routes may not use");
+            return Err(place.fault(
+                "InvalidKind",
+                "invalid-kind",
+                message,
+                "use a Service with EndpointSlices",
+            ));
+        }
+
+        let ports = || service.spec.ports.iter().filter(|port| port.is_tcp());
+        let port = ports().find(|port| Some(port.port) == reference.port).ok_or_else(|| {
+            let message = format!("{id} has no TCP port {}", reference.port.unwrap_or_default());
+            let help = format!(
+                "use a `port` of the Service, not its `targetPort`: [{}]",
+                ports().map(|port| port.port).format(", ")
+            );
+            place.field("port").fault(NOT_FOUND, "port-not-found", message, help)
+        })?;
+        let protocol = protocol(port, &id, place)?;
+        Ok(Cluster { namespace: id.name.namespace, service: id.name.name, port: port.port, protocol })
+    }
+}
+
+/// By the `appProtocol` names of KEP-3726, and those that charts use for the same.
+fn protocol(port: &ServicePort, service: &ObjectId, place: &Place) -> Result<Protocol, Fault> {
+    let is_grpc = place.object.kind == Kind::GrpcRoute;
+    let named = port.app_protocol.as_deref().unwrap_or_default();
+    match named.to_ascii_lowercase().as_str() {
+        "kubernetes.io/h2c" | "h2c" | "http2" | "grpc" => Ok(Protocol::Http2),
+        "" | "http" | "tcp" if is_grpc => Ok(Protocol::Http2),
+        "" | "http" | "tcp" | "kubernetes.io/ws" | "ws" if !is_grpc => Ok(Protocol::Http1),
+        _ => Err(place.fault(
+            "UnsupportedProtocol",
+            "unsupported-protocol",
+            format!(
+                "a {} cannot speak `{named}`, the appProtocol of port {} of {service}",
+                place.object.kind, port.port
+            ),
+            "use a port whose appProtocol is unset, `http`, `kubernetes.io/h2c` or `kubernetes.io/ws`",
+        )),
+    }
+}

@@ -1,0 +1,170 @@
+//! The filters of a rule or of one backend.
+
+use portico_api::Str;
+use portico_api::gateway::{Filter, PathModifier, RequestMirror, RequestRedirect};
+use portico_model::{HeaderChanges, Mirror, PathRewrite, Redirect, Scheme};
+
+use super::rule::RuleScope;
+use super::{headers, matching};
+use crate::fault::{Fault, Place};
+
+const KNOWN: &str =
+    "RequestHeaderModifier, ResponseHeaderModifier, RequestMirror, RequestRedirect or URLRewrite";
+
+/// What a list of filters does in all.
+#[derive(Default, PartialEq)]
+pub(super) struct Effects {
+    pub(super) request_headers: HeaderChanges,
+    pub(super) response_headers: HeaderChanges,
+    pub(super) mirrors: Vec<Mirror>,
+    pub(super) redirect: Option<Redirect>,
+    pub(super) host_rewrite: Option<Str>,
+    pub(super) path_rewrite: Option<PathRewrite>,
+}
+
+impl RuleScope<'_> {
+    /// `owner` is the place of the rule or backend that holds `filters`.
+    pub(super) fn filters(&mut self, filters: &[Filter], owner: &Place) -> Result<Effects, Fault> {
+        let mut effects = Effects::default();
+        for (index, filter) in filters.iter().enumerate() {
+            let place = owner.item("filters", index);
+            if let Some(earlier) = filters[..index].iter().find(|earlier| clash(earlier, filter)) {
+                let message = format!("{} cannot follow {}", filter.r#type, earlier.r#type);
+                return Err(place.fault(
+                    "IncompatibleFilters",
+                    "incompatible-filters",
+                    message,
+                    "keep one of them",
+                ));
+            }
+            self.apply(&mut effects, filter, &place)?;
+        }
+        Ok(effects)
+    }
+
+    fn apply(&mut self, effects: &mut Effects, filter: &Filter, place: &Place) -> Result<(), Fault> {
+        match filter.r#type.as_str() {
+            "RequestHeaderModifier" => {
+                let (spec, place) =
+                    settings(&filter.request_header_modifier, place, "requestHeaderModifier")?;
+                effects.request_headers = headers::compile(spec, &place)?;
+            }
+            "ResponseHeaderModifier" => {
+                let (spec, place) =
+                    settings(&filter.response_header_modifier, place, "responseHeaderModifier")?;
+                effects.response_headers = headers::compile(spec, &place)?;
+            }
+            "RequestMirror" => {
+                let (spec, place) = settings(&filter.request_mirror, place, "requestMirror")?;
+                effects.mirrors.extend(self.mirror(spec, &place));
+            }
+            "RequestRedirect" => {
+                let (spec, place) = settings(&filter.request_redirect, place, "requestRedirect")?;
+                effects.redirect = Some(self.redirect(spec, &place)?);
+            }
+            "URLRewrite" => {
+                let (spec, place) = settings(&filter.url_rewrite, place, "urlRewrite")?;
+                effects.host_rewrite = spec.hostname.clone();
+                effects.path_rewrite = self.path(spec.path.as_ref(), &place, false)?;
+            }
+            "ExtensionRef" => {
+                let (reference, place) = settings(&filter.extension_ref, place, "extensionRef")?;
+                let message = format!("Portico has no filter of kind `{}`", reference.kind_and_group());
+                let help =
+                    "remove the filter; until then the rule answers 500, since a filter is never skipped";
+                self.close(place.fault("InvalidKind", "invalid-kind", message, help));
+            }
+            other => return Err(place.field("type").unknown_value(other, KNOWN)),
+        }
+        Ok(())
+    }
+
+    /// A mirror that does not resolve is left out, and the request is served without it.
+    fn mirror(&mut self, spec: &RequestMirror, place: &Place) -> Option<Mirror> {
+        let cluster = self.cluster(&spec.backend_ref, &place.field("backendRef"))?;
+        let (numerator, denominator) = match (&spec.fraction, spec.percent) {
+            (Some(fraction), _) => (fraction.numerator, fraction.denominator.unwrap_or(100).max(1)),
+            (None, percent) => (percent.unwrap_or(100), 100),
+        };
+        (numerator > 0).then(|| Mirror { cluster, numerator: numerator.min(denominator), denominator })
+    }
+
+    fn redirect(&self, spec: &RequestRedirect, place: &Place) -> Result<Redirect, Fault> {
+        let status = spec.status_code.unwrap_or(302);
+        if !matches!(status, 301 | 302 | 303 | 307 | 308) {
+            return Err(place
+                .field("statusCode")
+                .unknown_value(&status.to_string(), "301, 302, 303, 307 or 308"));
+        }
+        let scheme = match spec.scheme.as_deref() {
+            None => None,
+            Some("http") => Some(Scheme::Http),
+            Some("https") => Some(Scheme::Https),
+            Some(other) => return Err(place.field("scheme").unknown_value(other, "http or https")),
+        };
+        let path = self.path(spec.path.as_ref(), place, true)?;
+        Ok(Redirect { status, scheme, hostname: spec.hostname.clone(), port: spec.port, path })
+    }
+
+    fn path(
+        &self,
+        spec: Option<&PathModifier>,
+        filter: &Place,
+        is_redirect: bool,
+    ) -> Result<Option<PathRewrite>, Fault> {
+        let Some(spec) = spec else { return Ok(None) };
+        let place = filter.field("path");
+        Ok(Some(match spec.r#type.as_str() {
+            "ReplaceFullPath" => PathRewrite::Full(literal_path(
+                &spec.replace_full_path,
+                &place.field("replaceFullPath"),
+                is_redirect,
+            )?),
+            "ReplacePrefixMatch" => {
+                let from = self.only_prefix().ok_or_else(|| {
+                    let message =
+                        "ReplacePrefixMatch needs a rule with exactly one match, of type PathPrefix";
+                    place.unsupported(message, "give each prefix a rule of its own")
+                })?;
+                let to = literal_path(&spec.replace_prefix_match, &place.field("replacePrefixMatch"), false)?;
+                PathRewrite::Prefix { from, to: matching::segments(&to) }
+            }
+            other => {
+                return Err(place.field("type").unknown_value(other, "ReplaceFullPath or ReplacePrefixMatch"));
+            }
+        }))
+    }
+}
+
+fn clash(earlier: &Filter, later: &Filter) -> bool {
+    match (earlier.r#type.as_str(), later.r#type.as_str()) {
+        ("RequestRedirect", "URLRewrite") | ("URLRewrite", "RequestRedirect") => true,
+        ("RequestMirror" | "ExtensionRef", _) => false,
+        (earlier, later) => earlier == later,
+    }
+}
+
+fn settings<'s, 'p, T>(
+    spec: &'s Option<Box<T>>,
+    filter: &Place<'p>,
+    field: &str,
+) -> Result<(&'s T, Place<'p>), Fault> {
+    match spec {
+        Some(spec) => Ok((spec, filter.field(field))),
+        None => Err(filter.unsupported("the filter has no settings", format!("add `{field}`"))),
+    }
+}
+
+fn literal_path(text: &Option<Str>, place: &Place, may_have_query: bool) -> Result<Str, Fault> {
+    let path = text.clone().filter(|text| !text.is_empty()).unwrap_or(Str::new_static("/"));
+    let is_unfit =
+        |character: &char| !character.is_ascii_graphic() || (!may_have_query && "?#".contains(*character));
+    let (message, help) = match path.chars().find(is_unfit) {
+        Some(character) => (format!("a path cannot hold {character:?}"), "percent-encode it".to_owned()),
+        None if !path.starts_with('/') => {
+            ("a path must start with `/`".to_owned(), format!("write `/{path}`"))
+        }
+        None => return Ok(path),
+    };
+    Err(place.fault("UnsupportedValue", "invalid-path", message, help))
+}

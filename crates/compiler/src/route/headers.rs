@@ -1,0 +1,66 @@
+//! Changes to headers.
+
+use itertools::Itertools;
+use portico_api::Str;
+use portico_api::gateway::{Header, HeaderModifier};
+use portico_model::HeaderChanges;
+
+use crate::fault::{Fault, Place};
+
+pub(super) fn compile(spec: &HeaderModifier, place: &Place) -> Result<HeaderChanges, Fault> {
+    let removed =
+        spec.remove.iter().enumerate().map(|(index, text)| name(text, &place.item("remove", index)));
+    Ok(HeaderChanges {
+        set: pairs(&spec.set, place, "set")?,
+        add: pairs(&spec.add, place, "add")?,
+        remove: removed.try_collect()?,
+    })
+}
+
+fn pairs(headers: &[Header], place: &Place, list: &str) -> Result<Vec<(Str, Str)>, Fault> {
+    // Of several entries with one name, the spec keeps the first.
+    let distinct = headers.iter().enumerate().unique_by(|(_, header)| header.name.to_lowercase());
+    distinct.map(|(index, header)| pair(header, &place.item(list, index))).collect()
+}
+
+fn pair(header: &Header, place: &Place) -> Result<(Str, Str), Fault> {
+    let name = name(&header.name, &place.field("name"))?;
+    if matches!(name.as_str(), "content-length" | "transfer-encoding") {
+        let message =
+            format!("`{name}` cannot be written: a wrong value would corrupt a connection that others share");
+        return Err(invalid(&place.field("name"), message, "remove this entry"));
+    }
+    if header.value.chars().any(|character| character.is_ascii_control() && character != '\t') {
+        let help =
+            "keep it on one line; in YAML, `|` and `>` leave a line break at the end, and `>-` does not";
+        return Err(invalid(
+            &place.field("value"),
+            "a header's value cannot hold line breaks or control characters",
+            help,
+        ));
+    }
+    Ok((name, header.value.clone()))
+}
+
+fn name(text: &str, place: &Place) -> Result<Str, Fault> {
+    let is_token = |byte: u8| byte.is_ascii_alphanumeric() || b"!#$%&'*+-.^_`|~".contains(&byte);
+    if text.is_empty() || !text.bytes().all(is_token) {
+        return Err(invalid(
+            place,
+            format!("{text:?} is not a header's name"),
+            "use letters, digits and `-`",
+        ));
+    }
+    if text.eq_ignore_ascii_case("host") {
+        return Err(invalid(
+            place,
+            "`Host` cannot be changed as a header",
+            "use a URLRewrite filter with `hostname`",
+        ));
+    }
+    Ok(text.to_ascii_lowercase().into())
+}
+
+fn invalid(place: &Place, message: impl Into<String>, help: &str) -> Fault {
+    place.fault("UnsupportedValue", "invalid-header", message, help)
+}

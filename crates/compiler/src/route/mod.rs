@@ -1,0 +1,45 @@
+//! The second stage: where each route attaches, and what its rules do.
+
+mod backend;
+mod filter;
+mod headers;
+mod matching;
+mod parent;
+mod precedence;
+pub(crate) mod report;
+mod rivalry;
+mod rule;
+
+use std::sync::Arc;
+
+use portico_api::ObjectId;
+use portico_incremental::{Index, Pass, Step};
+
+pub(crate) use self::parent::{Attachment, Parents};
+pub(crate) use self::precedence::Precedence;
+pub(crate) use self::rule::{RankedRule, Rules};
+use crate::gateway::GatewayStage;
+use crate::inputs::Inputs;
+
+#[derive(Default)]
+pub(crate) struct RouteStage {
+    /// Where a route would attach were it alone. One that names no Gateway of Portico's has no row.
+    offers: Step<ObjectId, Arc<Parents>>,
+    claims: Index<rivalry::Claim, ObjectId>,
+    /// Where it does attach.
+    pub(crate) parents: Step<ObjectId, Arc<Parents>>,
+    pub(crate) rules: Step<ObjectId, Rules>,
+}
+
+impl RouteStage {
+    pub(crate) fn run(&mut self, pass: &mut Pass, inputs: &Inputs, gateways: &GatewayStage) {
+        self.offers.run("route parents", pass, &*inputs.routes, |reads, id| {
+            parent::resolve(inputs, gateways, reads, id).map(Arc::new)
+        });
+        self.claims.follow(pass, &self.offers, |id, offers| rivalry::claims(id.kind, offers));
+        self.parents.run("route rivalry", pass, &*self.offers, |reads, id| {
+            rivalry::settle(inputs, &self.offers, &self.claims, reads, id)
+        });
+        self.rules.run("route rules", pass, &*self.offers, |reads, id| rule::compile(inputs, reads, id));
+    }
+}

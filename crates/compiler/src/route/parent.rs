@@ -1,0 +1,179 @@
+//! Which listeners take a route, and for which hostnames.
+
+use std::sync::Arc;
+
+use itertools::Itertools;
+use portico_api::gateway::{ParentReference, RouteSpec};
+use portico_api::{Kind, Labels, Name, ObjectId, Str};
+use portico_incremental::Reads;
+use portico_model::Hostname;
+
+use crate::fault::{Fault, Place};
+use crate::gateway::{Gateway, GatewayStage, Listener, ListenerId, NamespaceRule};
+use crate::inputs::Inputs;
+
+const NOT_ALLOWED: &str = "NotAllowedByListeners";
+
+/// The API server gives every namespace this label, with its name.
+const NAMESPACE_NAME_LABEL: &str = "kubernetes.io/metadata.name";
+
+#[derive(Clone, Default, PartialEq)]
+pub(crate) struct Parents {
+    /// One for each `parentRef` to a Gateway of Portico's.
+    pub(super) known: Vec<Parent>,
+    /// References to Gateways that are not in the files at hand.
+    pub(crate) outside: Vec<Fault>,
+}
+
+#[derive(Clone, PartialEq)]
+pub(super) struct Parent {
+    /// Its position in `parentRefs`.
+    pub(super) index: usize,
+    pub(super) gateway: Name,
+    /// At least one.
+    pub(super) attachments: Result<Vec<Attachment>, Fault>,
+}
+
+#[derive(Clone, PartialEq)]
+pub(crate) struct Attachment {
+    pub(crate) listener: Arc<ListenerId>,
+    /// Those that intersect the listener's, as the route wrote them, since precedence goes by that.
+    pub(crate) hostnames: Vec<Hostname>,
+}
+
+impl Parents {
+    pub(crate) fn gateways(&self) -> impl Iterator<Item = &Name> {
+        self.known.iter().map(|parent| &parent.gateway)
+    }
+
+    /// One for each listener, though several references may select it.
+    pub(crate) fn attachments(&self) -> impl Iterator<Item = &Attachment> {
+        let all = self.known.iter().flat_map(|parent| parent.attachments.iter().flatten());
+        all.unique_by(|attachment| &attachment.listener)
+    }
+}
+
+pub(super) fn resolve(
+    inputs: &Inputs,
+    gateways: &GatewayStage,
+    reads: &mut Reads,
+    id: &ObjectId,
+) -> Option<Parents> {
+    let route = &reads.get(&inputs.routes, id)?.spec;
+    let mut parents = Parents::default();
+    for (index, reference) in route.parent_refs.iter().enumerate() {
+        let Some(name) = reference.gateway(id.namespace()) else { continue };
+        let place = Place::new(id, "spec").item("parentRefs", index);
+        if let Some(gateway) = reads.get(&gateways.compiled, &name) {
+            let attachments = attach(inputs, reads, route, reference, gateway, &place);
+            parents.known.push(Parent { index, gateway: name, attachments });
+        } else if inputs.settings.is_partial() && reads.get(&inputs.gateways, &name).is_none() {
+            parents.outside.push(place.missing(
+                &inputs.settings,
+                "NoMatchingParent",
+                &name.of_kind(Kind::Gateway),
+            ));
+        }
+    }
+    parents.known.shrink_to_fit();
+    // In files, a route with no parent at all is still checked: it belongs to nobody else.
+    let is_orphan = inputs.settings.is_partial() && route.parent_refs.is_empty();
+    (is_orphan || parents != Parents::default()).then_some(parents)
+}
+
+fn attach(
+    inputs: &Inputs,
+    reads: &mut Reads,
+    route: &RouteSpec,
+    reference: &ParentReference,
+    gateway: &Gateway,
+    place: &Place,
+) -> Result<Vec<Attachment>, Fault> {
+    let selected: Vec<&Listener> = (gateway.listeners.iter())
+        .filter(|listener| reference.section_name.as_ref().is_none_or(|name| *name == listener.id.name))
+        .filter(|listener| reference.port.is_none_or(|port| port == listener.port))
+        .collect();
+    if selected.is_empty() {
+        let listeners = gateway
+            .listeners
+            .iter()
+            .map(|listener| format!("`{}` on port {}", listener.id.name, listener.port));
+        let message =
+            format!("Gateway `{}` has no listener with this `sectionName` and `port`", reference.name);
+        let help = format!("name one of its listeners: {}", listeners.format(", "));
+        return Err(place.fault("NoMatchingParent", "no-matching-listener", message, help));
+    }
+
+    let open = admitting(inputs, reads, selected, place)?;
+    let wanted: Vec<Hostname> = match route.hostnames.as_slice() {
+        [] => vec![Hostname::ANY],
+        names => names.iter().map(|name| Hostname::new(name)).sorted().dedup().collect(),
+    };
+    let mut attachments: Vec<Attachment> = (open.iter())
+        .map(|listener| {
+            let shared = wanted.iter().filter(|name| name.intersection(&listener.hostname).is_some());
+            Attachment { listener: listener.id.clone(), hostnames: shared.cloned().collect() }
+        })
+        .filter(|attachment| !attachment.hostnames.is_empty())
+        .collect();
+    if attachments.is_empty() {
+        let message =
+            format!("no listener of Gateway `{}` serves any of the route's hostnames", reference.name);
+        let help = format!(
+            "use a hostname within {}",
+            open.iter().map(|listener| &listener.hostname).unique().format(" or ")
+        );
+        return Err(place.fault("NoMatchingListenerHostname", "no-matching-hostname", message, help));
+    }
+    attachments.shrink_to_fit();
+    Ok(attachments)
+}
+
+/// The listeners whose `allowedRoutes` admit the route: at least one.
+fn admitting<'g>(
+    inputs: &Inputs,
+    reads: &mut Reads,
+    mut listeners: Vec<&'g Listener>,
+    place: &Place,
+) -> Result<Vec<&'g Listener>, Fault> {
+    let (kind, namespace) = (place.object.kind, place.object.namespace());
+    listeners.retain(|listener| listener.kinds.contains(&kind));
+    if listeners.is_empty() {
+        let help = format!(
+            "choose another listener, or ask the Gateway's owner to list {kind} in `allowedRoutes.kinds`"
+        );
+        return Err(place.fault(
+            NOT_ALLOWED,
+            "route-not-allowed",
+            format!("no listener here takes a {kind}"),
+            help,
+        ));
+    }
+
+    let namespace_id = ObjectId::new(Kind::Namespace, "", namespace.clone());
+    let mut labels_unknown = false;
+    listeners.retain(|listener| match &listener.namespaces {
+        NamespaceRule::Same => listener.id.gateway.namespace == *namespace,
+        NamespaceRule::All => true,
+        NamespaceRule::None => false,
+        NamespaceRule::Selected(selector) => {
+            let found = reads.get(&inputs.namespaces, &namespace_id.name);
+            labels_unknown |= found.is_none();
+            let written = found.into_iter().flat_map(|found| found.meta.labels.iter());
+            let labels: Labels =
+                written.chain([(Str::new_static(NAMESPACE_NAME_LABEL), namespace.clone())]).collect();
+            // In a cluster the Namespace is about to arrive, and `NotIn` must not admit it meanwhile.
+            (found.is_some() || inputs.settings.is_partial()) && selector.selects(&labels)
+        }
+    });
+    match listeners.is_empty() {
+        false => Ok(listeners),
+        true if labels_unknown => Err(place.missing(&inputs.settings, NOT_ALLOWED, &namespace_id)),
+        true => Err(place.fault(
+            NOT_ALLOWED,
+            "route-not-allowed",
+            format!("no listener here takes routes from namespace `{namespace}`"),
+            "ask the Gateway's owner to admit it in `allowedRoutes.namespaces`",
+        )),
+    }
+}

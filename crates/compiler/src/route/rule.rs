@@ -1,0 +1,180 @@
+//! A route's rules, before any guard.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use portico_api::gateway::{RouteMatch, RouteRule};
+use portico_api::{Diagnostic, Kind, ObjectId, Str};
+use portico_incremental::Reads;
+use portico_model::{Action, Forward, Match, Rule, Target, Timeouts};
+
+use super::{Precedence, matching};
+use crate::fault::{Fault, Place};
+use crate::inputs::{Inputs, origin};
+
+#[derive(Default, PartialEq)]
+pub(crate) struct Rules {
+    /// One for each match, in the order written.
+    pub(crate) ranked: Vec<RankedRule>,
+    /// Why rules or matches were dropped.
+    pub(super) dropped: Vec<Fault>,
+    pub(super) unresolved: Vec<Fault>,
+    pub(super) warnings: Vec<Diagnostic>,
+    /// Whether any match leads where its author meant it to.
+    has_valid: bool,
+}
+
+impl Rules {
+    pub(crate) fn is_wholly_invalid(&self) -> bool {
+        !self.has_valid && !self.dropped.is_empty()
+    }
+}
+
+#[derive(Clone, PartialEq)]
+pub(crate) struct RankedRule {
+    pub(crate) precedence: Precedence,
+    pub(crate) rule: Arc<Rule>,
+}
+
+pub(super) fn compile(inputs: &Inputs, reads: &mut Reads, id: &ObjectId) -> Option<Rules> {
+    let route = &reads.get(&inputs.routes, id)?.spec;
+    let spec = Place::new(id, "spec");
+    let mut rules = Rules::default();
+    if route.use_default_gateways.as_deref() == Some("All") {
+        rules
+            .warnings
+            .push(spec.field("useDefaultGateways").not_implemented("only `parentRefs` attach the route"));
+    }
+    for (index, rule) in route.rules.iter().enumerate() {
+        let scope = RuleScope { inputs, reads, spec: rule, unresolved: Vec::new(), is_closed: false };
+        scope.add_to(&mut rules, index, &spec.item("rules", index));
+    }
+    rules.ranked.shrink_to_fit();
+    Some(rules)
+}
+
+/// The state of compiling one rule.
+pub(super) struct RuleScope<'a> {
+    pub(super) inputs: &'a Inputs,
+    pub(super) reads: &'a mut Reads,
+    pub(super) unresolved: Vec<Fault>,
+    spec: &'a RouteRule,
+    is_closed: bool,
+}
+
+impl RuleScope<'_> {
+    fn add_to(mut self, rules: &mut Rules, index: usize, place: &Place) {
+        // A rule that cannot do its job answers 500. Left out, its requests would go on to another rule,
+        // perhaps to the same backend without this rule's guard.
+        let action = self.action(place).and_then(|action| self.unless_rejected(action, "this rule", place));
+        let is_valid = action.is_ok();
+        let action = Arc::new(action.unwrap_or_else(|fault| {
+            rules.dropped.push(fault);
+            Action::respond(500)
+        }));
+
+        let implied = [RouteMatch::default()];
+        let matches = if self.spec.matches.is_empty() { &implied[..] } else { &self.spec.matches };
+        for (position, spec) in matches.iter().enumerate() {
+            match self.matcher(spec, &place.item("matches", position)) {
+                Ok((matcher, precedence)) => {
+                    let (origin, name) = (origin(place.object, &place.path), self.spec.name.clone());
+                    let rule =
+                        Rule { origin, index, name, matcher, guards: Vec::new(), action: action.clone() };
+                    rules.ranked.push(RankedRule { precedence, rule: Arc::new(rule) });
+                    rules.has_valid |= is_valid;
+                }
+                Err(fault) => rules.dropped.push(fault),
+            }
+        }
+
+        if self.spec.retry.is_some() {
+            rules
+                .warnings
+                .push(place.field("retry").not_implemented("only requests that were never sent are retried"));
+        }
+        if self.spec.session_persistence.is_some() {
+            rules
+                .warnings
+                .push(place.field("sessionPersistence").not_implemented("each request is balanced anew"));
+        }
+        rules.unresolved.append(&mut self.unresolved);
+    }
+
+    fn matcher(&mut self, spec: &RouteMatch, place: &Place) -> Result<(Match, Precedence), Fault> {
+        let (matcher, precedence) = matching::compile(spec, place)?;
+        Ok((self.unless_rejected(matcher, "this match", place)?, precedence))
+    }
+
+    fn action(&mut self, place: &Place) -> Result<Action, Fault> {
+        let spec = self.spec;
+        let effects = self.filters(&spec.filters, place)?;
+        let mut backends = Vec::with_capacity(spec.backend_refs.len());
+        for (index, backend) in spec.backend_refs.iter().enumerate() {
+            backends.extend(self.backend(backend, &place.item("backendRefs", index))?);
+        }
+        let timeouts = Timeouts {
+            request: timeout(&spec.timeouts.request, place, "timeouts.request")?,
+            backend_request: timeout(&spec.timeouts.backend_request, place, "timeouts.backendRequest")?,
+        };
+
+        // gRPC clients see 503 as UNAVAILABLE, which the spec asks for.
+        let invalid_status = if place.object.kind == Kind::GrpcRoute { 503 } else { 500 };
+        let target = match effects.redirect {
+            _ if self.is_closed => Target::Respond(500),
+            Some(redirect) => Target::Redirect(redirect),
+            None if backends.iter().all(|backend| backend.cluster.is_none()) => {
+                Target::Respond(invalid_status)
+            }
+            None => Target::Forward(Forward {
+                backends,
+                mirrors: effects.mirrors,
+                host_rewrite: effects.host_rewrite,
+                path_rewrite: effects.path_rewrite,
+                timeouts,
+            }),
+        };
+        Ok(Action {
+            target,
+            request_headers: effects.request_headers,
+            response_headers: effects.response_headers,
+        })
+    }
+
+    /// Notes a reference without which the rule must not be served.
+    pub(super) fn close(&mut self, fault: Fault) {
+        self.unresolved.push(fault);
+        self.is_closed = true;
+    }
+
+    /// The rule's prefix, if it has one match and that is by prefix.
+    pub(super) fn only_prefix(&self) -> Option<Str> {
+        match self.spec.matches.as_slice() {
+            [] => Some(Str::new_static("/")),
+            [only] if only.path.r#type == "PathPrefix" => Some(matching::segments(&only.path.value)),
+            _ => None,
+        }
+    }
+
+    fn unless_rejected<Piece: std::hash::Hash>(
+        &mut self,
+        piece: Piece,
+        what: &str,
+        place: &Place,
+    ) -> Result<Piece, Fault> {
+        match self.inputs.rejection(self.reads, place.object, &piece) {
+            Some(message) => Err(place.rejected("UnsupportedValue", what, message)),
+            None => Ok(piece),
+        }
+    }
+}
+
+/// The spec reads zero as no limit.
+fn timeout(text: &Option<Str>, rule: &Place, field: &str) -> Result<Option<Duration>, Fault> {
+    let Some(text) = text else { return Ok(None) };
+    let duration: gateway_api::Duration = text.parse().map_err(|_| {
+        rule.field(field)
+            .unsupported(format!("`{text}` is not a duration"), "write one such as `30s`, `1m30s` or `500ms`")
+    })?;
+    Ok((!duration.is_zero()).then(|| Duration::new(duration.as_secs(), duration.subsec_nanos())))
+}

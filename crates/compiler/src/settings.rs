@@ -1,0 +1,46 @@
+//! What is fixed for the life of a compiler.
+
+use portico_api::{CONTROLLER_NAME, Str};
+
+/// In files, classes of these controllers count as Portico's, so that a team can try its manifests unchanged.
+const REPLACED_CONTROLLERS: [&str; 2] =
+    ["gateway.envoyproxy.io/gatewayclass-controller", "k8s.io/ingress-nginx"];
+
+#[derive(Clone, Debug)]
+pub struct Settings {
+    pub controller_name: Str,
+    pub source: Source,
+}
+
+#[derive(Clone, Debug)]
+pub enum Source {
+    /// Every object is there, so one that is missing is a fault.
+    Cluster,
+    /// Only some objects may be there. Unless `classes` is empty, Gateways of other classes are passed over.
+    Files { classes: Vec<Str> },
+}
+
+impl Settings {
+    pub fn files() -> Self {
+        Self {
+            controller_name: Str::new_static(CONTROLLER_NAME),
+            source: Source::Files { classes: Vec::new() },
+        }
+    }
+
+    pub(crate) fn is_partial(&self) -> bool {
+        matches!(self.source, Source::Files { .. })
+    }
+
+    /// Whether a class is Portico's. It has no `controller` if it is missing.
+    pub(crate) fn claims(&self, class: &Str, controller: Option<&str>) -> bool {
+        let is_named = controller == Some(&self.controller_name);
+        match &self.source {
+            Source::Cluster => is_named,
+            Source::Files { classes } => {
+                (classes.is_empty() || classes.contains(class))
+                    && (is_named || controller.is_none_or(|name| REPLACED_CONTROLLERS.contains(&name)))
+            }
+        }
+    }
+}
