@@ -1,0 +1,221 @@
+//! The encoded resources of one Gateway.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::net::SocketAddr;
+use std::sync::Arc;
+
+use portico_envoy::port_name;
+use portico_model::{Certificate, Change, Fingerprint, Host, Part, Port, ProxyId, Rejection, Str, Transport};
+use portico_xds::{Resource, ResourceType, Update, Version};
+
+use crate::table::Table;
+use crate::{Binder, Inquiry};
+
+type Key = (ResourceType, Str);
+
+#[derive(Default)]
+pub(crate) struct Proxy {
+    ports: BTreeMap<u16, OpenPort>,
+    certificates: BTreeMap<Str, Arc<Certificate>>,
+    /// As last emitted.
+    resources: BTreeMap<Key, Resource>,
+}
+
+struct OpenPort {
+    port: Arc<Port>,
+    bound: SocketAddr,
+    table: Table,
+}
+
+/// What one run has encoded, before it is compared with what was emitted.
+#[derive(Default)]
+struct Draft {
+    /// `None` for one that is gone.
+    resources: BTreeMap<Key, Option<Resource>>,
+    changed_tables: BTreeSet<u16>,
+}
+
+impl Draft {
+    fn put(&mut self, resource: Resource) {
+        self.resources.insert((resource.r#type, resource.name.clone()), Some(resource));
+    }
+
+    fn remove(&mut self, r#type: ResourceType, name: Str) {
+        self.resources.insert((r#type, name), None);
+    }
+}
+
+impl Proxy {
+    /// The ports that `changes` close. `None` closes them all.
+    pub(crate) fn closing_ports(&self, changes: Option<&[Change]>) -> Vec<u16> {
+        let Some(changes) = changes else { return self.ports.keys().copied().collect() };
+        let closed = changes.iter().filter_map(|change| match change {
+            Change::Remove(Part::Port(port)) => Some(port.number),
+            _ => None,
+        });
+        closed.collect()
+    }
+
+    pub(crate) fn apply(
+        &mut self,
+        id: &ProxyId,
+        changes: Vec<Change>,
+        binder: &mut dyn Binder,
+        steps_run: &mut BTreeMap<&'static str, usize>,
+    ) -> Update {
+        let mut draft = Draft::default();
+        for change in changes {
+            match change {
+                Change::Put(part) => {
+                    *steps_run.entry(step_name(&part)).or_default() += 1;
+                    self.put(id, part, binder, &mut draft);
+                }
+                Change::Remove(part) => self.remove(&part, &mut draft),
+            }
+        }
+        for number in std::mem::take(&mut draft.changed_tables) {
+            if let Some(open) = self.ports.get_mut(&number) {
+                draft.put(open.table.assemble());
+            }
+        }
+        self.emit(draft)
+    }
+
+    pub(crate) fn resources(&self) -> impl Iterator<Item = &Resource> {
+        self.resources.values()
+    }
+
+    pub(crate) fn hosts(&self) -> impl Iterator<Item = (SocketAddr, &Arc<Host>)> {
+        self.ports.values().flat_map(|open| open.table.hosts().map(|host| (open.bound, host)))
+    }
+
+    pub(crate) fn suspects(
+        &self,
+        r#type: ResourceType,
+        name: &str,
+        version: Version,
+        message: &str,
+    ) -> Option<Inquiry> {
+        self.resources.get(&(r#type, name.into())).filter(|current| current.version == version)?;
+        let open_port = || self.ports.values().find(|open| port_name(open.port.number) == name);
+        let (origin, piece) = match r#type {
+            ResourceType::Routes => {
+                return Some(Inquiry::among(open_port()?.table.hosts().cloned().collect(), message));
+            }
+            ResourceType::Listener => {
+                open_port().map(|open| (&open.port.origin, Fingerprint::of(&open.port)))?
+            }
+            ResourceType::Secret => {
+                self.certificates.get(name).map(|it| (&it.origin, Fingerprint::of(it)))?
+            }
+            // These hold no text of a user's but checked names and parsed addresses.
+            ResourceType::Cluster | ResourceType::Endpoints => return Some(Inquiry::settled(None)),
+        };
+        Some(Inquiry::settled(Some(Rejection {
+            origin: origin.clone(),
+            piece,
+            message: message.trim().into(),
+        })))
+    }
+
+    fn put(&mut self, id: &ProxyId, part: Part, binder: &mut dyn Binder, draft: &mut Draft) {
+        match part {
+            Part::Port(port) => {
+                let open = self.ports.entry(port.number).or_insert_with(|| {
+                    let bound = binder.bind(id, port.number);
+                    let table = Table::new(port.number, binder.advertise(port.number, bound));
+                    draft.changed_tables.insert(port.number);
+                    OpenPort { port: port.clone(), bound, table }
+                });
+                draft.put(listener(&port, open.bound));
+                open.port = port;
+            }
+            Part::Host(host) => {
+                if let Some(open) = self.ports.get_mut(&host.port) {
+                    draft.changed_tables.insert(host.port);
+                    open.table.put(host);
+                }
+            }
+            Part::Certificate(certificate) => {
+                let (name, secret) = (certificate.name.clone(), portico_envoy::secret(&certificate));
+                draft.put(Resource::encode(ResourceType::Secret, name.clone(), &secret));
+                self.certificates.insert(name, certificate);
+            }
+            Part::Cluster(cluster) => {
+                draft.put(Resource::encode(
+                    ResourceType::Cluster,
+                    cluster.name(),
+                    &portico_envoy::cluster(&cluster),
+                ));
+            }
+            Part::Endpoints(cluster, endpoints) => {
+                let assignment = portico_envoy::load_assignment(&cluster, &endpoints);
+                draft.put(Resource::encode(ResourceType::Endpoints, cluster.name(), &assignment));
+            }
+        }
+    }
+
+    fn remove(&mut self, part: &Part, draft: &mut Draft) {
+        match part {
+            Part::Port(port) => {
+                self.ports.remove(&port.number);
+                draft.remove(ResourceType::Listener, port_name(port.number));
+                draft.remove(ResourceType::Routes, port_name(port.number));
+            }
+            Part::Host(host) => {
+                if let Some(open) = self.ports.get_mut(&host.port) {
+                    draft.changed_tables.insert(host.port);
+                    open.table.remove(&host.hostname);
+                }
+            }
+            Part::Certificate(certificate) => {
+                self.certificates.remove(&certificate.name);
+                draft.remove(ResourceType::Secret, certificate.name.clone());
+            }
+            Part::Cluster(cluster) => draft.remove(ResourceType::Cluster, cluster.name()),
+            Part::Endpoints(cluster, _) => draft.remove(ResourceType::Endpoints, cluster.name()),
+        }
+    }
+
+    /// No change of bytes, no push.
+    fn emit(&mut self, draft: Draft) -> Update {
+        let mut update = Update::default();
+        for (key, resource) in draft.resources {
+            match resource {
+                Some(resource) => {
+                    let before = self.resources.insert(key, resource.clone());
+                    if before.is_none_or(|before| before.version != resource.version) {
+                        update.put.push(resource);
+                    }
+                }
+                None => update.removed.extend(self.resources.remove(&key).map(|_| key)),
+            }
+        }
+        update
+    }
+}
+
+fn listener(port: &Port, bound: SocketAddr) -> Resource {
+    let secrets: BTreeSet<_> = match &port.transport {
+        Transport::Http => BTreeSet::new(),
+        Transport::Https(listeners) => listeners.iter().flat_map(|listener| &listener.certificates).collect(),
+    };
+    Resource {
+        needs: secrets.into_iter().cloned().collect(),
+        ..Resource::encode(
+            ResourceType::Listener,
+            port_name(port.number),
+            &portico_envoy::listener(port, bound),
+        )
+    }
+}
+
+fn step_name(part: &Part) -> &'static str {
+    match part {
+        Part::Port(_) => "encode-listener",
+        Part::Host(_) => "encode-host",
+        Part::Certificate(_) => "encode-secret",
+        Part::Cluster(_) => "encode-cluster",
+        Part::Endpoints(..) => "encode-endpoints",
+    }
+}
