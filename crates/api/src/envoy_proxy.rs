@@ -1,10 +1,20 @@
 //! `EnvoyProxy`: the platform team's settings for a class of Gateways, or for one.
 
+use kube::CustomResource;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 /// Settings for the proxies of a GatewayClass or a Gateway, which names them in its `parametersRef`.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema, CustomResource)]
+#[kube(group = "gateway.portico.dev", version = "v1alpha1", kind = "EnvoyProxy", namespaced)]
+#[kube(category = "portico", doc = "Settings for the proxies of a GatewayClass or a Gateway.")]
+#[kube(printcolumn(name = "Lua", type_ = "string", json_path = ".spec.lua.validationType"))]
+#[kube(printcolumn(name = "Age", type_ = "date", json_path = ".metadata.creationTimestamp"))]
+#[schemars(extend("x-kubernetes-validations" = [{
+    "rule": "!has(self.lua) || !has(self.luaValidation)",
+    "message": "`lua` and `luaValidation` are both set; keep only `lua.validationType`",
+    "fieldPath": ".luaValidation",
+}]))]
 #[serde(rename_all = "camelCase")]
 pub struct EnvoyProxySpec {
     /// How Lua scripts are handled.

@@ -1,1 +1,35 @@
+//! Reads manifests from files as kubectl would, and refuses those that the API server would.
+//!
+//! [`Manifests`] holds the objects of some paths. On its way there, a file passes through:
+//!
+//! - `listing`, which finds it, and `text`, which decodes it;
+//! - `yaml`, which splits it into documents and parses them one at a time;
+//! - `admit`, which asks `recognise` for each manifest's kind and holds it to that kind's schema. The
+//!   schemas are in `kinds`, in the language of `schema`;
+//! - `reading`, which gathers the objects and problems of the whole text;
+//! - `file`, which decides whether that replaces what the file held before. A [`Watcher`] says when to look.
+//!
+//! No syntax tree is kept: `locate` parses a document again to find the place of a diagnostic.
 
+mod admit;
+mod file;
+mod kinds;
+mod limits;
+mod listing;
+mod locate;
+mod location;
+mod manifests;
+mod reading;
+mod recognise;
+mod schema;
+mod spelling;
+mod text;
+mod trail;
+mod watch;
+mod yaml;
+
+pub use listing::ReadError;
+pub use location::{Excerpt, Location, Problem};
+pub use manifests::{Manifests, Reload};
+pub use text::{DecodeError, decode_text};
+pub use watch::{WatchError, Watcher};

@@ -1,14 +1,25 @@
 //! `EnvoyExtensionPolicy`: Lua scripts that requests and responses pass through.
 
+use kube::CustomResource;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use super::PolicyTargets;
+use super::{PolicyStatus, PolicyTargets};
 use crate::Str;
 
 /// Runs Lua scripts on the requests and responses of Gateways, listeners, routes or rules.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema, CustomResource)]
+#[kube(group = "gateway.portico.dev", version = "v1alpha1", kind = "EnvoyExtensionPolicy", namespaced)]
+#[kube(shortname = "eep", category = "portico", status = "PolicyStatus")]
+#[kube(label("gateway.networking.k8s.io/policy", "Inherited"), doc = "Lua scripts for Gateways and routes.")]
+#[kube(printcolumn(
+    name = "Accepted",
+    type_ = "string",
+    json_path = r#".status.ancestors[0].conditions[?(@.type=="Accepted")].status"#
+))]
+#[kube(printcolumn(name = "Age", type_ = "date", json_path = ".metadata.creationTimestamp"))]
+#[schemars(extend("x-kubernetes-validations" = PolicyTargets::validation_rules()))]
 #[serde(rename_all = "camelCase")]
 pub struct EnvoyExtensionPolicySpec {
     #[serde(flatten)]
@@ -18,10 +29,20 @@ pub struct EnvoyExtensionPolicySpec {
     pub overridable: bool,
     /// Scripts, in the order in which a request passes them.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    #[schemars(length(max = 16))]
     pub lua: Vec<LuaScript>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[schemars(extend("x-kubernetes-validations" = [{
+    "rule": "self.type != 'Inline' || (has(self.inline) && !has(self.valueRef))",
+    "message": "a script of type Inline takes `inline` and no `valueRef`; write the script under `inline`, \
+        or set `type: ValueRef` to read it from a ConfigMap",
+}, {
+    "rule": "self.type != 'ValueRef' || (has(self.valueRef) && !has(self.inline))",
+    "message": "a script of type ValueRef takes `valueRef` and no `inline`; name a ConfigMap under \
+        `valueRef`, or set `type: Inline`",
+}]))]
 #[serde(rename_all = "camelCase")]
 pub struct LuaScript {
     /// Where the script's text is.
@@ -49,9 +70,12 @@ pub enum LuaSourceType {
 pub struct ConfigMapReference {
     /// Empty, or `v1`.
     #[serde(default)]
+    #[schemars(extend("enum" = ["", "v1"]))]
     pub group: Str,
     /// Always `ConfigMap`.
+    #[schemars(extend("enum" = ["ConfigMap"]))]
     pub kind: Str,
     /// The ConfigMap's name.
+    #[schemars(length(min = 1, max = 253))]
     pub name: Str,
 }

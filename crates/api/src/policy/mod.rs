@@ -1,10 +1,14 @@
 //! Portico's policies, and what all their kinds share.
 
 mod extension;
+mod status;
 mod target;
 
-pub use extension::{ConfigMapReference, EnvoyExtensionPolicySpec, LuaScript, LuaSourceType};
+pub use extension::{
+    ConfigMapReference, EnvoyExtensionPolicy, EnvoyExtensionPolicySpec, LuaScript, LuaSourceType,
+};
 use serde_json::Value;
+pub use status::{PolicyAncestor, PolicyStatus};
 pub use target::{PolicyTargets, TargetReference, TargetSelector};
 
 use crate::{Diagnostic, FieldPath, ObjectId};

@@ -2,9 +2,13 @@
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use crate::{FieldPath, GATEWAY_API_GROUP, LabelSelector, Str};
+
+const TARGET_KINDS: [&str; 7] =
+    ["Gateway", "ListenerSet", "HTTPRoute", "GRPCRoute", "TLSRoute", "TCPRoute", "UDPRoute"];
+const SECTION_NAME: &str = r"^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$";
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
@@ -24,12 +28,16 @@ pub struct PolicyTargets {
 #[serde(rename_all = "camelCase")]
 pub struct TargetReference {
     /// The target's API group.
+    #[schemars(extend("enum" = [GATEWAY_API_GROUP]))]
     pub group: Str,
     /// The target's kind.
+    #[schemars(extend("enum" = TARGET_KINDS))]
     pub kind: Str,
     /// The target's name.
+    #[schemars(length(min = 1, max = 253))]
     pub name: Str,
     /// A listener of a Gateway, or a named rule of a route.
+    #[schemars(length(min = 1, max = 253), pattern(SECTION_NAME))]
     #[serde(skip_serializing_if = "Option::is_none")]
     pub section_name: Option<Str>,
 }
@@ -37,9 +45,11 @@ pub struct TargetReference {
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct TargetSelector {
     /// The targets' API group.
+    #[schemars(extend("enum" = [GATEWAY_API_GROUP]))]
     #[serde(default = "gateway_api_group")]
     pub group: Str,
     /// The targets' kind.
+    #[schemars(extend("enum" = TARGET_KINDS))]
     pub kind: Str,
     #[serde(flatten)]
     pub selector: LabelSelector,
@@ -51,6 +61,19 @@ impl PolicyTargets {
         let single = self.target_ref.iter().map(|target| (FieldPath::new("spec.targetRef"), target));
         let listed = self.target_refs.iter().enumerate();
         single.chain(listed.map(|(index, target)| (FieldPath::new("spec.targetRefs").item(index), target)))
+    }
+
+    /// For the CRD of every policy.
+    pub(super) fn validation_rules() -> Value {
+        let selects = "(has(self.targetSelectors) && size(self.targetSelectors) > 0)";
+        json!([{
+            "rule": format!("has(self.targetRef) || has(self.targetRefs) || {selects}"),
+            "message": "the policy has no target; name a Gateway or a route under `targetRefs`",
+        }, {
+            "rule": format!("!has(self.targetRef) || !has(self.targetRefs) || {selects}"),
+            "message": "`targetRef` and `targetRefs` are both set; list every target under `targetRefs`",
+            "fieldPath": ".targetRef",
+        }])
     }
 
     /// The targets that can be made out in a spec that is wrong in some way, so that they can be closed.
