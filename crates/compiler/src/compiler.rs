@@ -9,7 +9,7 @@ use portico_model::{ProxyId, Rejection, ScriptCheck, Verdict};
 
 use crate::gateway::GatewayStage;
 use crate::host::HostStage;
-use crate::inputs::{Inputs, Tables};
+use crate::inputs::Inputs;
 use crate::policy::PolicyStage;
 use crate::reports::ReportStage;
 use crate::route::RouteStage;
@@ -35,28 +35,28 @@ pub(crate) struct Stages {
 
 impl Compiler {
     pub fn new(settings: Settings) -> Self {
-        let inputs = Inputs { settings, tables: Tables::default() };
+        let inputs = Inputs { settings, ..Inputs::default() };
         Self { inputs, stages: Stages::default(), reports: ReportStage::default() }
     }
 
     pub fn put(&mut self, object: Object) {
-        self.inputs.tables.put(object);
+        self.inputs.put(object);
     }
 
     pub fn remove(&mut self, id: &ObjectId) {
-        self.inputs.tables.remove(id.clone());
+        self.inputs.remove(id.clone());
     }
 
     /// Answers one of [`Changes::checks_wanted`]. A verdict that is no longer wanted is dropped.
     pub fn set_verdict(&mut self, check: ScriptCheck, verdict: Verdict) {
         if self.stages.policies.checks.has(&check) {
-            self.inputs.tables.verdicts.set(check, Some(verdict));
+            self.inputs.verdicts.set(check, Some(verdict));
         }
     }
 
     /// Takes a piece that a proxy refused out of the model, and reports it on its object.
     pub fn reject(&mut self, rejection: Rejection) {
-        self.inputs.tables.edit_rejections(&rejection.origin.clone(), |known| {
+        self.inputs.edit_rejections(&rejection.origin.clone(), |known| {
             known.retain(|other| other.piece != rejection.piece);
             known.drain(..known.len().saturating_sub(MAX_REJECTIONS_PER_OBJECT - 1));
             known.push(rejection);
@@ -65,29 +65,28 @@ impl Compiler {
 
     /// Offers a rejected piece to the proxies again.
     pub fn forgive(&mut self, rejection: &Rejection) {
-        let tables = &mut self.inputs.tables;
-        tables
+        self.inputs
             .edit_rejections(&rejection.origin, |known| known.retain(|other| other.piece != rejection.piece));
     }
 
     /// Without a time, no certificate counts as expired.
     pub fn set_time(&mut self, unix_seconds: i64) {
-        self.inputs.tables.now.set((), Some(unix_seconds));
+        self.inputs.now.set((), Some(unix_seconds));
     }
 
     pub fn set_proxy_state(&mut self, proxy: &ProxyId, state: Option<ProxyState>) {
-        self.inputs.tables.proxy_states.set(gateway_name(proxy), state);
+        self.inputs.proxy_states.set(gateway_name(proxy), state);
     }
 
     /// Says that the cluster's Gateway API CRDs are of a version that Portico does not know.
     pub fn set_unknown_crd_version(&mut self, version: Option<Str>) {
-        self.inputs.tables.unknown_crd_version.set((), version);
+        self.inputs.unknown_crd_version.set((), version);
     }
 
     /// Brings everything up to date, and gives what changed since the last call.
     pub fn compile(&mut self) -> Changes {
         let mut pass = Pass::default();
-        self.inputs.tables.commit(&mut pass);
+        self.inputs.commit(&mut pass);
 
         let inputs = &self.inputs;
         let Stages { gateways, routes, policies, hosts } = &mut self.stages;
@@ -99,7 +98,7 @@ impl Compiler {
 
         let changes = Changes::collect(&self.stages, &self.reports, pass);
         for check in &changes.checks_dropped {
-            self.inputs.tables.verdicts.set(check.clone(), None);
+            self.inputs.verdicts.set(check.clone(), None);
         }
         changes
     }

@@ -30,13 +30,10 @@ pub struct ProxyProblem {
 
 type Objects<Spec> = Input<Name, Arc<Resource<Spec>>>;
 
+#[derive(Default)]
 pub(crate) struct Inputs {
     pub(crate) settings: Settings,
-    pub(crate) tables: Tables,
-}
 
-#[derive(Default)]
-pub(crate) struct Tables {
     pub(crate) classes: Objects<GatewayClassSpec>,
     pub(crate) gateways: Objects<GatewaySpec>,
     pub(crate) routes: Input<ObjectId, Arc<Resource<RouteSpec>>>,
@@ -64,15 +61,7 @@ pub(crate) struct Tables {
     pub(crate) routes_by_namespace: Index<Str, ObjectId>,
 }
 
-impl std::ops::Deref for Inputs {
-    type Target = Tables;
-
-    fn deref(&self) -> &Tables {
-        &self.tables
-    }
-}
-
-impl Tables {
+impl Inputs {
     pub(crate) fn put(&mut self, object: Object) {
         let id = object.id().clone();
         match object {

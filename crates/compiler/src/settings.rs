@@ -20,6 +20,12 @@ pub enum Source {
     Files { classes: Vec<Str> },
 }
 
+impl Default for Settings {
+    fn default() -> Self {
+        Self::files()
+    }
+}
+
 impl Settings {
     pub fn files() -> Self {
         Self {

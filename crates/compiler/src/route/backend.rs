@@ -83,7 +83,7 @@ fn protocol(port: &ServicePort, service: &ObjectId, place: &Place) -> Result<Pro
             "UnsupportedProtocol",
             "unsupported-protocol",
             format!(
-                "a {} cannot speak `{named}`, the appProtocol of port {} of {service}",
+                "{}s cannot speak `{named}`, the appProtocol of port {} of {service}",
                 place.object.kind, port.port
             ),
             "use a port whose appProtocol is unset, `http`, `kubernetes.io/h2c` or `kubernetes.io/ws`",

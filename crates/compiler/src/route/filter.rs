@@ -130,7 +130,9 @@ impl RuleScope<'_> {
                 PathRewrite::Prefix { from, to: matching::segments(&to) }
             }
             other => {
-                return Err(place.field("type").unknown_value(other, "ReplaceFullPath or ReplacePrefixMatch"));
+                return Err(place
+                    .field("type")
+                    .unknown_value(other, "ReplaceFullPath or ReplacePrefixMatch"));
             }
         }))
     }

@@ -145,7 +145,7 @@ fn admitting<'g>(
         return Err(place.fault(
             NOT_ALLOWED,
             "route-not-allowed",
-            format!("no listener here takes a {kind}"),
+            format!("no listener here takes routes of kind {kind}"),
             help,
         ));
     }

@@ -1,0 +1,124 @@
+//! What only a sequence of changes can show.
+
+use portico_model::{Fingerprint, Guard, ProxyId, Rejection};
+
+use crate::summary;
+use crate::world::World;
+
+const GATEWAY: &str = "
+apiVersion: gateway.networking.k8s.io/v1
+kind: Gateway
+metadata: {name: edge}
+spec: {gatewayClassName: portico, listeners: [{name: http, port: 80, protocol: HTTP}]}
+";
+
+fn route(name: &str, hostnames: &str, paths: &[String]) -> String {
+    let matches: Vec<_> = paths.iter().map(|path| format!("{{path: {{value: {path}}}}}")).collect();
+    format!(
+        "---
+apiVersion: gateway.networking.k8s.io/v1
+kind: HTTPRoute
+metadata: {{name: {name}}}
+spec: {{parentRefs: [{{name: edge}}], hostnames: [{hostnames}], rules: [{{matches: [{}]}}]}}
+",
+        matches.join(", ")
+    )
+}
+
+fn policy(script: &str) -> String {
+    format!(
+        "
+apiVersion: gateway.portico.dev/v1alpha1
+kind: EnvoyExtensionPolicy
+metadata: {{name: guard}}
+spec:
+  targetRefs: [{{group: gateway.networking.k8s.io, kind: HTTPRoute, name: shop}}]
+  lua: [{{type: Inline, inline: {script}}}]
+"
+    )
+}
+
+fn shop() -> World {
+    let mut world = World::files();
+    world.put(&format!("{GATEWAY}{}", route("shop", "shop.example", &["/".into()])));
+    world
+}
+
+fn guard(world: &World) -> String {
+    summary::rule(&world.host("shop.example").rules[0]).split(" -> ").nth(1).unwrap().to_owned()
+}
+
+#[test]
+fn a_new_script_closes_until_its_verdict_and_an_edited_one_keeps_the_last() {
+    let mut world = shop();
+    let edge = ProxyId { namespace: "default".into(), name: "edge".into() };
+    world.put(&policy("first"));
+    assert_eq!(guard(&world), "closed by guard");
+    assert!(world.compiler.awaits_verdicts(&edge));
+    world.check_scripts();
+    assert!(!world.compiler.awaits_verdicts(&edge));
+
+    world.put(&policy("second"));
+    assert_eq!(guard(&world), "lua(first)");
+    world.check_scripts();
+    assert_eq!(guard(&world), "lua(second)");
+
+    world.put(&policy("refuse"));
+    world.check_scripts();
+    assert_eq!(guard(&world), "closed by guard");
+    world.put(&policy("first"));
+    assert_eq!(guard(&world), "closed by guard");
+}
+
+#[test]
+fn a_rejection_lasts_until_its_piece_is_edited() {
+    let mut world = shop();
+    world.put(&policy("first"));
+    world.check_scripts();
+    let Guard::Lua(script) = world.host("shop.example").rules[0].guards[0].clone() else {
+        panic!("not served")
+    };
+    let piece = Fingerprint::of(&script);
+    world.compiler.reject(Rejection { origin: script.origin.clone(), piece, message: "no such luck".into() });
+    world.compile();
+    assert_eq!(guard(&world), "closed by guard");
+    assert!(
+        summary::of(&world)
+            .contains("rejected-by-envoy at spec.lua[0]: Envoy rejected this script: no such luck")
+    );
+
+    world.put(&policy("second"));
+    world.check_scripts();
+    assert_eq!(guard(&world), "lua(second)");
+}
+
+#[test]
+fn a_wildcard_edit_touches_only_hosts_that_fall_through_to_it() {
+    let mut world = shop();
+    world.put(&route("open", "open.example", &["/a".into()]));
+    world.put(&route("elsewhere", "open.test", &["/a".into()]));
+    world.put(&route("wild", "'*.example'", &["/b".into()]));
+    let steps = world.put(&route("wild", "'*.example'", &["/c".into()]));
+    assert_eq!((steps["route rules"], steps["host"]), (1, 2));
+}
+
+#[test]
+fn copies_stop_at_the_allowance_and_the_gateway_says_so() {
+    let mut world = World::files();
+    let paths: Vec<_> = (10..74).map(|number| format!("/{number}")).collect();
+    let hosts = (0..64).map(|route| (route, (0..16).map(move |host| format!("h{host}.r{route}.example"))));
+    let routes: String = hosts
+        .map(|(index, names)| {
+            route(&format!("r{index}"), &names.collect::<Vec<_>>().join(", "), &["/own".into()])
+        })
+        .collect();
+    world.put(&format!("{GATEWAY}{}{routes}", route("hostless", "", &paths)));
+
+    // 1,025 open hosts share 65,536 copies, in steps of two.
+    assert_eq!(world.host("h0.r0.example").rules.len(), 1 + 32);
+    assert_eq!(world.host("*").rules.len(), 64);
+    assert!(
+        summary::of(&world)
+            .contains("fall-through-limit at spec.listeners[0]: 1024 of this listener's hosts")
+    );
+}

@@ -1,0 +1,153 @@
+//! A compiler's result in a few lines. What is as it should be is left out of the status.
+
+use itertools::Itertools;
+use portico_api::status::{Condition, ConditionStatus, Status};
+use portico_model::{
+    Action, Guard, HeaderChanges, Match, Part, PathMatch, Rule, Target, TextMatch, Transport,
+};
+
+use crate::world::World;
+
+pub(crate) fn of(world: &World) -> String {
+    let mut lines = Vec::new();
+    for (proxy, parts) in &world.proxies {
+        lines.push(format!("proxy {proxy}"));
+        lines.extend(parts.values().flat_map(part));
+    }
+    for (id, report) in world.compiler.reports() {
+        lines.push(format!("{id}:{}", report.status.iter().map(status).format("")));
+        for found in &report.diagnostics {
+            let line = found.inner_position.map(|position| format!(":{}", position.line)).unwrap_or_default();
+            lines.push(format!(
+                "  {:?} {} at {}{line}: {}",
+                found.severity, found.code, found.field, found.message
+            ));
+        }
+    }
+    lines.extend(world.compiler.passed_over().iter().map(|id| format!("{id}: passed over")));
+    lines.join("\n")
+}
+
+fn part(part: &Part) -> Vec<String> {
+    match part {
+        Part::Port(port) => match &port.transport {
+            Transport::Http => vec![format!("  port {}", port.number)],
+            Transport::Https(listeners) => {
+                let chains =
+                    listeners.iter().map(|tls| format!("{} by {}", tls.hostname, tls.certificates.join("+")));
+                vec![format!("  port {}, TLS for {}", port.number, chains.format(", "))]
+            }
+        },
+        Part::Host(host) => {
+            let rules = host.rules.iter().map(|found| format!("      {}", rule(found)));
+            std::iter::once(format!("    {} on {}", host.hostname, host.listener)).chain(rules).collect()
+        }
+        Part::Endpoints(cluster, endpoints) if !endpoints.addresses.is_empty() => {
+            vec![format!(
+                "  {}:{} at {}",
+                cluster.service,
+                cluster.port,
+                endpoints.addresses.iter().format(" ")
+            )]
+        }
+        Part::Certificate(_) | Part::Cluster(_) | Part::Endpoints(..) => Vec::new(),
+    }
+}
+
+pub(crate) fn rule(rule: &Rule) -> String {
+    let guards = rule.guards.iter().map(|guard| match guard {
+        Guard::Lua(script) => {
+            format!(" -> lua({}{})", script.source.trim(), script.context.as_deref().unwrap_or_default())
+        }
+        Guard::Closed(policy) => format!(" -> closed by {}", policy.name),
+    });
+    let matcher = if rule.action.target == Target::Respond(400) {
+        "disguises".to_owned()
+    } else {
+        matcher(&rule.matcher)
+    };
+    format!("{}[{}] {matcher}{} -> {}", rule.origin.name, rule.index, guards.format(""), action(&rule.action))
+}
+
+fn matcher(matcher: &Match) -> String {
+    let text = |value: &TextMatch| match value {
+        TextMatch::Exact(text) => format!("={text}"),
+        TextMatch::Regex(pattern) => format!("~{pattern}"),
+    };
+    let path = match &matcher.path {
+        PathMatch::Exact(path) => format!("={path}"),
+        PathMatch::Regex(pattern) => format!("~{pattern}"),
+        PathMatch::Prefix(prefix) => prefix.to_string(),
+    };
+    let headers = matcher.headers.iter().map(|header| format!("{}{}", header.name, text(&header.value)));
+    let query =
+        matcher.query.iter().map(|parameter| format!("?{}{}", parameter.name, text(&parameter.value)));
+    let method =
+        matcher.method.iter().map(ToString::to_string).chain(matcher.grpc.then(|| "gRPC".to_owned()));
+    method.chain([path]).chain(headers).chain(query).join(" ")
+}
+
+fn action(action: &Action) -> String {
+    let target = match &action.target {
+        Target::Respond(status) => status.to_string(),
+        Target::Redirect(redirect) => format!("{redirect:?}"),
+        Target::Forward(forward) => {
+            let backends = forward.backends.iter().map(|backend| {
+                let name = backend.cluster.as_ref().map_or("invalid".to_owned(), |cluster| {
+                    format!("{}:{}/{:?}", cluster.service, cluster.port, cluster.protocol)
+                });
+                let weight = if backend.weight == 1 { String::new() } else { format!("*{}", backend.weight) };
+                format!("{name}{weight}{}", headers(">", &backend.request_headers))
+            });
+            let mirrors = forward.mirrors.iter();
+            backends
+                .chain(mirrors.map(|copy| {
+                    format!("mirror {} {}/{}", copy.cluster.service, copy.numerator, copy.denominator)
+                }))
+                .chain(forward.host_rewrite.iter().map(|host| format!("as {host}")))
+                .chain(forward.path_rewrite.iter().map(|path| format!("{path:?}")))
+                .chain(forward.timeouts.request.map(|limit| format!("within {limit:?}")))
+                .chain(forward.timeouts.backend_request.map(|limit| format!("each try within {limit:?}")))
+                .join(", ")
+        }
+    };
+    format!("{target}{}{}", headers(">", &action.request_headers), headers("<", &action.response_headers))
+}
+
+fn headers(direction: &str, changes: &HeaderChanges) -> String {
+    let set = changes.set.iter().map(|(name, value)| format!(" {direction}{name}={value}"));
+    let add = changes.add.iter().map(|(name, value)| format!(" {direction}{name}+={value}"));
+    set.chain(add).chain(changes.remove.iter().map(|name| format!(" {direction}-{name}"))).collect()
+}
+
+fn status(status: &Status) -> String {
+    match status {
+        Status::GatewayClass { conditions: own, .. } => conditions(own),
+        Status::Gateway { conditions: own, listeners, .. } => {
+            let listeners = listeners.iter().map(|listener| {
+                format!(
+                    "\n  {} ({} attached):{}",
+                    listener.name,
+                    listener.attached_routes,
+                    conditions(&listener.conditions)
+                )
+            });
+            format!("{}{}", conditions(own), listeners.format(""))
+        }
+        Status::Route { parents } => parents.iter().map(|parent| conditions(&parent.conditions)).join(";"),
+        Status::Policy { ancestors } => {
+            ancestors.iter().map(|ancestor| conditions(&ancestor.conditions)).join(";")
+        }
+    }
+}
+
+fn conditions(conditions: &[Condition]) -> String {
+    let is_usual = |condition: &&Condition| {
+        condition.reason == "NoConflicts"
+            || condition.status == ConditionStatus::True && condition.reason == condition.r#type
+    };
+    let unusual: String = (conditions.iter().filter(|condition| !is_usual(condition)))
+        .map(|condition| format!(" {}={:?}/{}", condition.r#type, condition.status, condition.reason))
+        .collect();
+    if unusual.is_empty() { " ok".to_owned() } else { unusual }
+}

@@ -1,0 +1,106 @@
+//! A compiler, and the model that its changes add up to.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use portico_compiler::{Compiler, Settings, Source};
+use portico_manifest::Manifests;
+use portico_model::{Change, Finding, Host, Part, ProxyId, ScriptCheck, Verdict};
+
+/// 2030-01-01.
+const NOW: i64 = 1_893_456_000;
+
+pub(crate) struct World {
+    pub(crate) compiler: Compiler,
+    pub(crate) proxies: BTreeMap<ProxyId, BTreeMap<String, Part>>,
+    unchecked: Vec<ScriptCheck>,
+}
+
+impl World {
+    pub(crate) fn files() -> Self {
+        Self::new(Settings::files().source)
+    }
+
+    pub(crate) fn new(source: Source) -> Self {
+        let mut compiler = Compiler::new(Settings { source, ..Settings::files() });
+        compiler.set_time(NOW);
+        crate::secrets::all().for_each(|secret| compiler.put(secret));
+        Self { compiler, proxies: BTreeMap::new(), unchecked: Vec::new() }
+    }
+
+    /// Gives the steps that ran.
+    pub(crate) fn put(&mut self, yaml: &str) -> BTreeMap<&'static str, usize> {
+        let manifests = Manifests::from_text("case.yaml", yaml);
+        // Refused guards stay in the input, so that they can close their routes.
+        let lost = manifests
+            .problems()
+            .find(|problem| !problem.diagnostic.object.as_ref().is_some_and(|id| id.kind.is_guard()));
+        assert_eq!(lost.map(|problem| &problem.diagnostic), None);
+        manifests.objects().for_each(|object| self.compiler.put(object.clone()));
+        self.compile()
+    }
+
+    /// Stands in for the sandbox: it refuses the line that says `refuse`, and never answers for `slow`.
+    pub(crate) fn check_scripts(&mut self) {
+        for check in
+            std::mem::take(&mut self.unchecked).into_iter().filter(|check| !check.source.contains("slow"))
+        {
+            let lines = (1..).zip(check.source.lines()).filter(|(_, text)| text.contains("refuse"));
+            let errors = lines.map(|(line, _)| Finding {
+                code: "lua-refused".into(),
+                message: format!("refused under {:?}", check.mode),
+                help: String::new(),
+                line: Some(line),
+                column: None,
+            });
+            let verdict = Verdict { errors: errors.collect(), warnings: Vec::new() };
+            self.compiler.set_verdict(check, verdict);
+        }
+        self.compile();
+    }
+
+    pub(crate) fn compile(&mut self) -> BTreeMap<&'static str, usize> {
+        let changes = self.compiler.compile();
+        self.unchecked.extend(changes.checks_wanted.into_iter().map(|(_, check)| check));
+        for (proxy, edits) in changes.proxies {
+            let Some(edits) = edits else {
+                self.proxies.remove(&proxy).unwrap();
+                continue;
+            };
+            let parts = self.proxies.entry(proxy).or_default();
+            for edit in edits {
+                match edit {
+                    Change::Put(part) => drop(parts.insert(identity(&part), part)),
+                    Change::Remove(part) => assert_eq!(parts.remove(&identity(&part)), Some(part)),
+                }
+            }
+        }
+        changes.steps_run
+    }
+
+    pub(crate) fn host(&self, hostname: &str) -> &Arc<Host> {
+        let mut parts = self.proxies.values().flat_map(BTreeMap::values);
+        parts
+            .find_map(|part| {
+                if let Part::Host(host) = part
+                    && host.hostname.as_str() == hostname
+                {
+                    Some(host)
+                } else {
+                    None
+                }
+            })
+            .unwrap()
+    }
+}
+
+/// Sorts a port before its hosts, and both before the rest.
+fn identity(part: &Part) -> String {
+    match part {
+        Part::Port(port) => format!("{:05}", port.number),
+        Part::Host(host) => format!("{:05} {}", host.port, host.hostname),
+        Part::Certificate(certificate) => format!("certificate {}", certificate.name),
+        Part::Cluster(cluster) => format!("cluster {}", cluster.name()),
+        Part::Endpoints(cluster, _) => format!("endpoints {}", cluster.name()),
+    }
+}
