@@ -1,1 +1,50 @@
+//! The command line, and the wiring between the other crates.
+//!
+//! - `cli` defines the commands, and `commands` has those that read, print and end.
+//! - `engine` turns changed objects into served config. It knows nothing of where they come from.
+//! - `run` feeds the engine from files, and runs the Envoys.
+//! - `diagnostics` draws a user's mistakes, and `coverage` counts what was left out.
+//! - `admin` serves health and metrics, `logging` and `output` write, and `host` has what the pure
+//!   crates need from this machine.
 
+mod admin;
+mod cli;
+mod commands;
+mod coverage;
+mod diagnostics;
+mod engine;
+mod host;
+mod logging;
+mod output;
+mod run;
+
+use std::io::Write;
+use std::process::ExitCode;
+
+use clap::Parser;
+
+use crate::cli::{Cli, Command, LuaCommand};
+
+/// Wrong usage, an unreadable path, or anything else that kept a command from doing its work.
+const COULD_NOT_WORK: u8 = 2;
+
+pub fn main() -> ExitCode {
+    let cli = Cli::parse();
+    logging::start(&cli.log);
+    let outcome = match cli.command {
+        Command::Run(args) => run::run(args, cli.log.log_format),
+        Command::Check(args) => commands::check::run(&args),
+        Command::Render(args) => commands::render::run(&args),
+        Command::Lua(LuaCommand::Check(args)) => commands::lua::check(&args),
+        Command::Lua(LuaCommand::Sandbox) => Ok(portico_lua::serve()),
+        Command::Crds => commands::crds(),
+        Command::Completions { shell } => commands::completions(shell),
+    };
+    outcome.unwrap_or_else(|error| {
+        match cli.log.log_format {
+            logging::Format::Text => drop(writeln!(std::io::stderr(), "error: {error:#}")),
+            logging::Format::Json => tracing::error!("{error:#}"),
+        }
+        ExitCode::from(COULD_NOT_WORK)
+    })
+}

@@ -1,0 +1,154 @@
+//! The commands, and the options that several of them share.
+
+use std::net::{IpAddr, Ipv4Addr, SocketAddr};
+use std::path::PathBuf;
+
+use clap::{Args, Parser, Subcommand, ValueEnum, ValueHint};
+use portico_api::{CONTROLLER_NAME, Str};
+use portico_compiler::{Settings, Source};
+use portico_envoy::{AdminAddress, Bootstrap};
+use portico_model::ProxyId;
+
+use crate::commands::check::CheckArgs;
+use crate::commands::lua::LuaCheckArgs;
+use crate::commands::render::RenderArgs;
+use crate::logging::LogArgs;
+use crate::run::RunArgs;
+
+pub(crate) const LOOPBACK: IpAddr = IpAddr::V4(Ipv4Addr::LOCALHOST);
+pub(crate) const ANY_LOCAL_PORT: SocketAddr = SocketAddr::new(LOOPBACK, 0);
+pub(crate) const DEFAULT_XDS: SocketAddr = SocketAddr::new(LOOPBACK, 17710);
+pub(crate) const DEFAULT_ADMIN: SocketAddr = SocketAddr::new(LOOPBACK, 17711);
+
+/// A Kubernetes Gateway API control plane for Envoy
+#[derive(Parser)]
+#[command(name = "portico", version, max_term_width = 110)]
+#[command(after_help = "\
+Examples:
+  portico run --echo deploy/           Serve a folder of manifests through a local Envoy
+  portico check deploy/                Say what a cluster would say of them
+  portico lua check guard.lua          Try a script in the sandbox
+
+Exit status: 0 fine, 1 errors found, 2 wrong usage or unreadable path.")]
+pub(crate) struct Cli {
+    #[command(subcommand)]
+    pub(crate) command: Command,
+    #[command(flatten)]
+    pub(crate) log: LogArgs,
+}
+
+#[derive(Subcommand)]
+pub(crate) enum Command {
+    /// Serve manifests through a local Envoy per Gateway, and follow edits
+    #[command(after_help = "\
+Examples:
+  portico run --echo deploy/                         Answer for the Services too
+  portico run deploy/ --backend shop=127.0.0.1:3000  Send a Service's traffic to a local process
+  portico run deploy/ --port-offset 8000             Serve port 80 on 8080, and 443 on 8443
+  helm template ./chart | portico run --echo -       Try a chart")]
+    Run(RunArgs),
+    /// Report what a cluster would say of manifests
+    #[command(after_help = "\
+Examples:
+  portico check deploy/
+  kustomize build overlays/prod | portico check -
+  portico check --format github deploy/              Annotate a pull request
+  portico check --format sarif deploy/ > portico.sarif")]
+    Check(CheckArgs),
+    /// Print the Envoy config or the status that manifests compile to
+    #[command(after_help = "\
+Examples:
+  portico render deploy/                             Envoy's resources, with keys redacted
+  portico render --to status --format json deploy/
+  portico render --to bootstrap deploy/ > envoy.yaml For an Envoy beside `run --no-envoy`")]
+    Render(RenderArgs),
+    /// Work on Lua scripts
+    #[command(subcommand, after_help = "Examples:\n  portico lua check guard.lua")]
+    Lua(LuaCommand),
+    /// Print Portico's CustomResourceDefinitions
+    #[command(after_help = "Examples:\n  portico crds | kubectl apply --server-side -f -")]
+    Crds,
+    /// Print a script that completes Portico's commands in a shell
+    #[command(after_help = "\
+Examples:
+  source <(portico completions bash)
+  portico completions fish > ~/.config/fish/completions/portico.fish")]
+    Completions { shell: clap_complete::Shell },
+}
+
+#[derive(Subcommand)]
+pub(crate) enum LuaCommand {
+    /// Give the verdict that a script would get in a policy
+    #[command(after_help = r#"Examples:
+  portico lua check guard.lua
+  portico lua check --context '{"tenants": ["acme"]}' guard.lua
+  portico lua check --mode InsecureSyntax --format json scripts/*.lua"#)]
+    Check(LuaCheckArgs),
+    /// The child process in which scripts run
+    #[command(hide = true)]
+    Sandbox,
+}
+
+/// Which manifests to read, and which of their Gateways are Portico's.
+#[derive(Args)]
+pub(crate) struct InputArgs {
+    /// Files and folders of YAML or JSON; `-` is standard input
+    #[arg(required = true, value_name = "PATH", value_hint = ValueHint::AnyPath)]
+    pub(crate) paths: Vec<PathBuf>,
+    /// Take only the Gateways of this class; may be repeated
+    #[arg(long = "class", value_name = "NAME")]
+    pub(crate) classes: Vec<Str>,
+    /// The controllerName of Portico's GatewayClasses
+    #[arg(long, default_value = CONTROLLER_NAME, value_name = "NAME")]
+    controller_name: Str,
+}
+
+impl InputArgs {
+    pub(crate) fn settings(&self) -> Settings {
+        let source = Source::Files { classes: self.classes.clone() };
+        Settings { controller_name: self.controller_name.clone(), source }
+    }
+}
+
+/// How an Envoy on this machine is set up.
+#[derive(Args, Clone, Copy)]
+pub(crate) struct ProxyArgs {
+    /// The address that listeners bind
+    #[arg(long, default_value_t = LOOPBACK, value_name = "IP")]
+    pub(crate) listen: IpAddr,
+    /// Added to every listener's port
+    #[arg(long, default_value_t = 0, value_name = "N")]
+    pub(crate) port_offset: u16,
+    /// The variant of xDS that Envoy speaks
+    #[arg(long, value_enum, default_value_t, value_name = "PROTOCOL")]
+    xds_protocol: XdsProtocol,
+}
+
+#[derive(Clone, Copy, Default, ValueEnum)]
+enum XdsProtocol {
+    /// Only what has changed
+    #[default]
+    Delta,
+    /// State of the world
+    Sotw,
+}
+
+impl ProxyArgs {
+    pub(crate) fn bootstrap(&self, proxy: ProxyId, xds: SocketAddr) -> serde_json::Value {
+        let protocol = match self.xds_protocol {
+            XdsProtocol::Delta => portico_envoy::XdsProtocol::Delta,
+            XdsProtocol::Sotw => portico_envoy::XdsProtocol::StateOfTheWorld,
+        };
+        Bootstrap { proxy, xds, admin: AdminAddress::Tcp(ANY_LOCAL_PORT) }.to_json_for(protocol)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use clap::CommandFactory;
+
+    #[test]
+    fn the_options_are_consistent() {
+        super::Cli::command().debug_assert();
+    }
+}

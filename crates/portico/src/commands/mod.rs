@@ -1,0 +1,27 @@
+//! The commands that read their input once, print, and end.
+
+pub(crate) mod check;
+pub(crate) mod lua;
+mod offline;
+pub(crate) mod render;
+
+use std::process::ExitCode;
+
+use clap::CommandFactory;
+use clap_complete::Shell;
+
+use crate::cli::Cli;
+use crate::output;
+
+pub(crate) fn crds() -> anyhow::Result<ExitCode> {
+    output::print(|out| output::yaml(out, &portico_api::crds::all()))?;
+    Ok(ExitCode::SUCCESS)
+}
+
+pub(crate) fn completions(shell: Shell) -> anyhow::Result<ExitCode> {
+    // The generator panics if it cannot write.
+    let mut script = Vec::new();
+    clap_complete::generate(shell, &mut Cli::command(), "portico", &mut script);
+    output::print(|out| out.write_all(&script))?;
+    Ok(ExitCode::SUCCESS)
+}

@@ -1,0 +1,63 @@
+//! A user's mistakes, written out: drawn for people in `text`, and for programs in `machine`.
+
+mod machine;
+mod text;
+
+use std::io::{self, Write};
+use std::process::ExitCode;
+
+use clap::ValueEnum;
+use portico_manifest::Problem;
+pub(crate) use text::draw;
+
+use crate::output::{self, count};
+
+#[derive(Clone, Copy, Default, PartialEq, Eq, ValueEnum)]
+pub(crate) enum Format {
+    /// With the marked source, for people
+    #[default]
+    Text,
+    /// One object with a list of diagnostics
+    Json,
+    /// SARIF 2.1.0, for code scanning
+    Sarif,
+    /// Annotations for GitHub Actions
+    Github,
+}
+
+/// Prints the problems and then `summary`, which goes to standard error if a program reads the output.
+pub(crate) fn report(problems: &[Problem], summary: &str, format: Format) -> anyhow::Result<ExitCode> {
+    let summarise = |out: &mut dyn Write| writeln!(out, "{summary}");
+    output::print(|out| match format {
+        Format::Text => {
+            draw(out, problems, output::wants_colour(&io::stdout())).and_then(|()| summarise(out))
+        }
+        Format::Json => machine::json(out, problems),
+        Format::Sarif => machine::sarif(out, problems),
+        Format::Github => machine::github(out, problems),
+    })?;
+    if format != Format::Text {
+        output::eprint(summarise);
+    }
+    Ok(exit_code(problems))
+}
+
+pub(crate) fn exit_code(problems: &[Problem]) -> ExitCode {
+    let failed = problems.iter().any(|problem| problem.diagnostic.is_error());
+    if failed { ExitCode::FAILURE } else { ExitCode::SUCCESS }
+}
+
+/// `1 error, 0 warnings`.
+pub(crate) fn tally(problems: &[Problem]) -> String {
+    let errors = problems.iter().filter(|problem| problem.diagnostic.is_error()).count();
+    format!("{}, {}", count(errors, "error"), count(problems.len() - errors, "warning"))
+}
+
+/// Puts problems in reading order. A refused guard is reported by both reader and compiler, and kept once.
+pub(crate) fn arrange(problems: &mut Vec<Problem>) {
+    fn key(problem: &Problem) -> impl Ord {
+        (problem.location.as_ref().map(|at| (&at.file, at.line, at.column)), &problem.diagnostic)
+    }
+    problems.sort_by(|a, b| key(a).cmp(&key(b)));
+    problems.dedup_by(|a, b| key(a).cmp(&key(b)).is_eq());
+}

@@ -1,0 +1,126 @@
+//! Changed objects in, served config and reports out, wherever the objects come from.
+//!
+//! One thread, the `driver`, owns the pipeline. Batches, script verdicts, what the proxies answer and
+//! the clock all reach it as messages. It takes in all that are waiting and then compiles once, so a
+//! lone change waits for no timer and a burst costs one pass.
+//!
+//! - `publisher` keeps a Gateway's first config back until its scripts have verdicts.
+//! - `rejections` turns a proxy's refusal into a diagnostic on the object at fault.
+//! - `metrics` counts.
+
+mod driver;
+mod metrics;
+mod publisher;
+mod rejections;
+
+use std::sync::{Arc, mpsc};
+use std::time::Duration;
+
+use portico_api::status::Report;
+use portico_api::{Object, ObjectId};
+use portico_lua::{Checker, SandboxCommand};
+use portico_model::{ProxyId, ScriptCheck, Verdict};
+use portico_pipeline::Pipeline;
+use portico_xds::{Event, Server};
+use prometheus_client::registry::Registry;
+use tokio::sync::mpsc::UnboundedReceiver;
+
+use self::driver::Driver;
+use self::metrics::Metrics;
+use self::publisher::Publisher;
+use self::rejections::{Refusal, Rejections};
+
+/// Changes that take effect together. No object is both put and removed.
+#[derive(Default)]
+pub(crate) struct Batch {
+    pub(crate) put: Vec<Object>,
+    pub(crate) removed: Vec<ObjectId>,
+}
+
+/// What one pass of the engine has changed.
+pub(crate) struct Progress {
+    /// `None` where there is no longer anything to say of the object.
+    pub(crate) reports: Vec<(ObjectId, Option<Arc<Report>>)>,
+    pub(crate) proxies_added: Vec<ProxyId>,
+    pub(crate) proxies_removed: Vec<ProxyId>,
+    /// Every script has its verdict, and all that follows from them is published.
+    pub(crate) settled: bool,
+}
+
+pub(crate) struct Parts<'a> {
+    pub(crate) pipeline: Pipeline,
+    pub(crate) server: Server,
+    pub(crate) events: UnboundedReceiver<Event>,
+    pub(crate) sandbox: SandboxCommand,
+    /// How long a Gateway's first config may wait for verdicts. It then goes out with the routes that
+    /// still wait closed, so that a slow script does not hold up the others.
+    pub(crate) patience: Duration,
+    pub(crate) registry: &'a mut Registry,
+}
+
+/// The engine runs until this is dropped.
+pub(crate) struct Engine(mpsc::Sender<Message>);
+
+enum Message {
+    Batch(Batch),
+    Verdict(ScriptCheck, Verdict),
+    Rejections(rejections::Message),
+    Inspect(Box<dyn FnOnce(&Pipeline) + Send>),
+    Stop,
+}
+
+impl Engine {
+    /// Needs a Tokio runtime. Nothing is published before the first batch. `on_progress` is called on
+    /// the engine's thread, and must not block.
+    pub(crate) fn start(parts: Parts<'_>, on_progress: impl Fn(Progress) + Send + 'static) -> Self {
+        let (sender, inbox) = mpsc::channel();
+        let metrics = Metrics::register(parts.registry);
+        tokio::spawn(hear_proxies(parts.events, metrics.clone(), sender.clone()));
+        let verdicts = sender.clone();
+        let checker = Checker::new(parts.sandbox, move |check, verdict| {
+            verdicts.send(Message::Verdict(check, verdict)).ok();
+        });
+        let publisher = Publisher::new(parts.server.clone(), parts.patience);
+        let rejections = Rejections::new(parts.server, sender.clone());
+        let driver = Driver::new(parts.pipeline, checker, publisher, rejections, metrics);
+        std::thread::spawn(move || {
+            let work = std::panic::AssertUnwindSafe(|| driver.run(&inbox, on_progress));
+            // To live on would be to look healthy while serving stale config.
+            std::panic::catch_unwind(work).unwrap_or_else(|_| std::process::abort());
+        });
+        Self(sender)
+    }
+
+    pub(crate) fn apply(&self, batch: Batch) {
+        self.0.send(Message::Batch(batch)).ok();
+    }
+
+    /// Looks at the pipeline once every earlier batch is compiled. Blocks, and holds up the engine.
+    pub(crate) fn inspect<T: Send + 'static>(
+        &self,
+        look: impl FnOnce(&Pipeline) -> T + Send + 'static,
+    ) -> anyhow::Result<T> {
+        let (sender, answer) = mpsc::channel();
+        self.0.send(Message::Inspect(Box::new(move |pipeline| drop(sender.send(look(pipeline)))))).ok();
+        answer.recv().map_err(|_| anyhow::anyhow!("the engine has stopped"))
+    }
+}
+
+impl Drop for Engine {
+    fn drop(&mut self) {
+        self.0.send(Message::Stop).ok();
+    }
+}
+
+async fn hear_proxies(mut events: UnboundedReceiver<Event>, metrics: Metrics, driver: mpsc::Sender<Message>) {
+    while let Some(event) = events.recv().await {
+        metrics.record_event(&event);
+        if let Event::Rejected { group, r#type, name, version, message } = event
+            && let Some((namespace, gateway)) = group.split_once('/')
+        {
+            let proxy = ProxyId { namespace: namespace.into(), name: gateway.into() };
+            let refusal = Refusal { proxy, r#type, name, version, words: message };
+            driver.send(Message::Rejections(rejections::Message::Refused(refusal))).ok();
+        }
+    }
+}

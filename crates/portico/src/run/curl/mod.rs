@@ -1,0 +1,115 @@
+//! A curl line for each route: `request` makes one up for a rule, and `sample` for a regex.
+
+mod request;
+mod sample;
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::net::SocketAddr;
+use std::sync::Arc;
+
+use itertools::Itertools;
+use portico_api::{Kind, ObjectId};
+use portico_model::{Guard, Host, Rule, Target};
+
+use self::request::Request;
+use crate::output::count;
+
+const MOST_SHOWN_AT_ONCE: usize = 5;
+
+/// Remembers what the user has seen, so that an edit shows only the lines that it changed.
+#[derive(Default)]
+pub(super) struct CurlLines {
+    shown: BTreeMap<ObjectId, String>,
+    to_reconsider: BTreeSet<ObjectId>,
+}
+
+impl CurlLines {
+    pub(super) fn reconsider<'a>(&mut self, changed: impl Iterator<Item = &'a ObjectId>) {
+        self.to_reconsider
+            .extend(changed.filter(|id| id.kind.is_route() || id.kind == Kind::Gateway).cloned());
+    }
+
+    pub(super) fn is_stale(&self) -> bool {
+        !self.to_reconsider.is_empty()
+    }
+
+    /// The lines that are new, each under a comment that names its route.
+    pub(super) fn fresh(&mut self, hosts: &[(SocketAddr, Arc<Host>)]) -> Vec<String> {
+        let mut routes = std::mem::take(&mut self.to_reconsider);
+        if routes.iter().any(|id| id.kind == Kind::Gateway) {
+            routes.extend(self.shown.keys().cloned());
+        }
+        let mut candidates = candidates(hosts, &routes);
+        self.shown.retain(|route, _| candidates.contains_key(route) || !routes.contains(route));
+
+        let mut fresh = Vec::new();
+        while fresh.len() < MOST_SHOWN_AT_ONCE
+            && let Some((route, rules)) = candidates.pop_first()
+        {
+            let Some(lines) = describe(&route, rules) else { continue };
+            if self.shown.insert(route, lines.clone()).as_ref() != Some(&lines) {
+                fresh.push(lines);
+            }
+        }
+        if !candidates.is_empty() {
+            fresh.push(format!("# and {}", count(candidates.len(), "more route")));
+        }
+        fresh
+    }
+}
+
+/// A rule in one of the hosts that have it.
+struct Candidate<'a> {
+    address: SocketAddr,
+    host: &'a Host,
+    rule: &'a Rule,
+    earlier: &'a [Arc<Rule>],
+}
+
+impl Candidate<'_> {
+    /// Best is a rule that reaches a backend, on the route's own host rather than one it was copied to.
+    fn rank(&self) -> impl Ord + use<> {
+        let reach = match self.rule.action.target {
+            Target::Forward(_) => 0,
+            Target::Redirect(_) => 1,
+            Target::Respond(400) => 3,
+            Target::Respond(_) => 2,
+        };
+        let hostname = &self.host.hostname;
+        (reach, self.rule.index, !hostname.is_any(), !hostname.is_wildcard(), self.host.tls)
+    }
+}
+
+fn candidates<'a>(
+    hosts: &'a [(SocketAddr, Arc<Host>)],
+    routes: &BTreeSet<ObjectId>,
+) -> BTreeMap<ObjectId, Vec<Candidate<'a>>> {
+    let mut by_route = BTreeMap::<_, Vec<_>>::new();
+    for (address, host) in hosts {
+        for (position, rule) in host.rules.iter().enumerate() {
+            let Some(kind) = Kind::named(&rule.origin.kind) else { continue };
+            let route = ObjectId::new(kind, rule.origin.namespace.clone(), rule.origin.name.clone());
+            if routes.contains(&route) {
+                let candidate = Candidate { address: *address, host, rule, earlier: &host.rules[..position] };
+                by_route.entry(route).or_default().push(candidate);
+            }
+        }
+    }
+    by_route
+}
+
+fn describe(route: &ObjectId, mut candidates: Vec<Candidate<'_>>) -> Option<String> {
+    candidates.sort_by_key(Candidate::rank);
+    candidates.into_iter().find_map(|Candidate { address, host, rule, earlier }| {
+        let request = Request::meeting(&rule.matcher, earlier)?;
+        let policies = rule.guards.iter().map(|guard| match guard {
+            Guard::Lua(script) => script.origin.to_string(),
+            Guard::Closed(origin) => origin.to_string(),
+        });
+        let behind = match policies.dedup().join(", ") {
+            policies if policies.is_empty() => policies,
+            policies => format!(", behind {policies}"),
+        };
+        Some(format!("# {route}{behind}\n{}", request.to_curl(super::reachable(address), host)))
+    })
+}

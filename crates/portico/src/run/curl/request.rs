@@ -1,0 +1,132 @@
+//! A request that meets a rule, and the shell command that sends it.
+
+use std::borrow::Cow;
+use std::net::SocketAddr;
+use std::sync::Arc;
+
+use itertools::Itertools;
+use portico_model::{Host, Match, PathMatch, Rule, Str, TextMatch};
+
+use super::sample::sample;
+use crate::output::percent_encode;
+
+/// Five zero bytes are an empty message, which is valid for every gRPC method.
+const EMPTY_GRPC_MESSAGE: &str = r"printf '\0\0\0\0\0' | ";
+
+pub(super) struct Request {
+    method: Str,
+    path: Str,
+    query: Vec<(Str, Str)>,
+    headers: Vec<(Str, Str)>,
+    grpc: bool,
+}
+
+impl Request {
+    /// `None` if none can be made up, or if `earlier` rules are sure to take it.
+    pub(super) fn meeting(matcher: &Match, earlier: &[Arc<Rule>]) -> Option<Self> {
+        let method = matcher.method.clone().unwrap_or(if matcher.grpc { "POST" } else { "GET" }.into());
+        let path = paths(matcher).into_iter().find(|path| {
+            let (path, method) = (PathMatch::Exact(path.clone()), Some(method.clone()));
+            let request = Match { path, method, ..matcher.clone() };
+            !earlier.iter().any(|rule| rule.matcher.covers(&request))
+        })?;
+        let value = |name: &Str, value: &TextMatch| match value {
+            TextMatch::Exact(text) => Some((name.clone(), text.clone())),
+            TextMatch::Regex(pattern) => Some((name.clone(), sample(pattern)?.into())),
+        };
+        let headers = matcher.headers.iter().filter(|header| !header.invert);
+        Some(Self {
+            method,
+            path,
+            query: matcher
+                .query
+                .iter()
+                .map(|query| value(&query.name, &query.value))
+                .collect::<Option<_>>()?,
+            headers: headers.map(|header| value(&header.name, &header.value)).collect::<Option<_>>()?,
+            grpc: matcher.grpc,
+        })
+    }
+
+    pub(super) fn to_curl(&self, address: SocketAddr, host: &Host) -> String {
+        let mut words: Vec<String> = Vec::new();
+        let mut add = |more: &[&str]| words.extend(more.iter().map(|word| quote(word).into_owned()));
+        add(&["curl"]);
+        match (self.grpc, self.method.as_str()) {
+            (true, _) => {
+                add(&[if host.tls { "--http2" } else { "--http2-prior-knowledge" }, "-i", "--output", "-"]);
+                add(&["-H", "content-type: application/grpc", "-H", "te: trailers", "--data-binary", "@-"]);
+            }
+            (false, "GET") => {}
+            (false, "HEAD") => add(&["-I"]),
+            (false, method) => add(&["-X", method]),
+        }
+
+        let authority = self.headers.iter().find(|(name, _)| name == ":authority");
+        let hostname = match authority {
+            Some((_, hostname)) => Some(hostname.to_string()),
+            None => (!host.hostname.is_any()).then(|| host.hostname.as_str().replace('*', "any")),
+        };
+        let mut origin = format!("{}://{address}", if host.tls { "https" } else { "http" });
+        if host.tls {
+            add(&["-k"]);
+        }
+        match hostname {
+            // The name must be in the URL to be sent as the server name.
+            Some(name) if host.tls => {
+                let (port, socket) = (address.port(), address.to_string());
+                let ip = socket.rsplit_once(':').unwrap_or_default().0;
+                add(&["--resolve", &format!("{name}:{port}:{ip}")]);
+                origin = format!("https://{name}:{port}");
+            }
+            Some(name) => add(&["-H", &format!("Host: {name}")]),
+            None => {}
+        }
+        for (name, value) in self.headers.iter().filter(|(name, _)| !name.starts_with(':')) {
+            // To curl, `name:` means to leave the header out.
+            add(&["-H", &if value.is_empty() { format!("{name};") } else { format!("{name}: {value}") }]);
+        }
+        add(&[&format!("{origin}{}", self.target())]);
+        format!("{}{}", if self.grpc { EMPTY_GRPC_MESSAGE } else { "" }, words.join(" "))
+    }
+
+    fn target(&self) -> String {
+        // Brackets and braces would be a range to curl.
+        let encode = |text: &str, reserved: &str| {
+            percent_encode(text, |c| c.is_ascii_graphic() && !"#[]{}".contains(c) && !reserved.contains(c))
+        };
+        let mut pairs = self.query.iter().map(|(name, value)| encode(name, "&=") + "=" + &encode(value, "&"));
+        format!(
+            "{}{}{}",
+            encode(&self.path, "?"),
+            if self.query.is_empty() { "" } else { "?" },
+            pairs.join("&")
+        )
+    }
+}
+
+/// Paths that the match accepts, the plainest first.
+fn paths(matcher: &Match) -> Vec<Str> {
+    match &matcher.path {
+        PathMatch::Exact(path) => vec![path.clone()],
+        PathMatch::Prefix(prefix) if matcher.grpc && prefix == "/" => vec!["/example.Service/Method".into()],
+        PathMatch::Prefix(prefix) if matcher.grpc => vec![format!("{prefix}/Method").into()],
+        PathMatch::Prefix(prefix) => {
+            vec![prefix.clone(), format!("{}/any", prefix.trim_end_matches('/')).into()]
+        }
+        // A pattern such as `.*\.png` leaves the first slash to a wildcard.
+        PathMatch::Regex(pattern) => {
+            let path =
+                sample(pattern).map(|text| if text.starts_with('/') { text } else { format!("/{text}") });
+            path.into_iter().map(Str::from).collect()
+        }
+    }
+}
+
+fn quote(word: &str) -> Cow<'_, str> {
+    if word.chars().all(|c| c.is_ascii_alphanumeric() || "-_./:@".contains(c)) {
+        word.into()
+    } else {
+        format!("'{}'", word.replace('\'', r"'\''")).into()
+    }
+}
