@@ -102,7 +102,7 @@ impl Channel {
     /// The resources that the response in flight may have changed.
     pub(super) fn touched(&self) -> impl Iterator<Item = &Arc<Resource>> {
         let parcels = self.flight.iter().flat_map(|it| &it.parcels);
-        parcels.filter_map(|it| it.resource.as_ref()).chain(self.ledger.rolled_back())
+        parcels.filter_map(|it| it.resource.as_ref()).chain(self.ledger.unsettled())
     }
 
     pub(super) fn next_response(&mut self, now: Instant) -> Option<Response> {

@@ -157,18 +157,27 @@ impl Ledger {
     fn removed(&mut self, old: &Arc<Resource>, last_seen: Generation) {
         let name = &old.name;
         let never_sent = !self.subscription.covers(name) || self.surely_holds(name, None);
+        if never_sent && self.r#type.is_listed_whole() {
+            return self.forget(name);
+        }
+        if self.goes_at_once(name) {
+            self.changed(name, Some(Arc::clone(old)));
+        } else {
+            self.retirement.insert(name, Some(Arc::clone(old)), last_seen);
+        }
+        if self.r#type == ResourceType::Listener {
+            // One that was refused may only have needed this one's address.
+            self.owed.extend(self.refused.keys().map(|name| (name.clone(), Owed::Regardless)));
+        }
+    }
+
+    /// Whether a name that the snapshot lacks is taken from the proxy without being retired first.
+    fn goes_at_once(&self, name: &str) -> bool {
         match self.r#type {
-            ResourceType::Cluster | ResourceType::Listener if never_sent => self.forget(name),
-            // At once, and so in the same response as a listener that takes over its address.
-            ResourceType::Listener => {
-                self.changed(name, Some(Arc::clone(old)));
-                // One that was refused may only have needed that address.
-                self.owed.extend(self.refused.keys().map(|name| (name.clone(), Owed::Regardless)));
-            }
-            ResourceType::Endpoints if self.snapshot.has_cluster(name) => {
-                self.changed(name, Some(Arc::clone(old)));
-            }
-            _ => self.retirement.insert(name, Some(Arc::clone(old)), last_seen),
+            // And so in the same response as a listener that takes over its address.
+            ResourceType::Listener => true,
+            ResourceType::Endpoints => self.snapshot.has_cluster(name),
+            _ => false,
         }
     }
 
@@ -220,7 +229,7 @@ impl Ledger {
     fn gained(&mut self, name: &SmolStr, held: Held, distrust: bool) {
         let current = self.lookup(name);
         let holds_nothing = matches!(held, Held::Nothing);
-        if current.is_none() && !holds_nothing && self.r#type != ResourceType::Listener {
+        if current.is_none() && !holds_nothing && !self.goes_at_once(name) {
             self.retirement.insert(name, None, self.snapshot.generation - 1);
         } else if distrust || holds_nothing {
             self.owe(name, Owed::Regardless);
@@ -317,11 +326,12 @@ impl Ledger {
         list.into_values().flatten().cloned().collect()
     }
 
-    /// What a whole list puts back, should the proxy have applied part of a response that it rejected.
-    pub(super) fn rolled_back(&self) -> impl Iterator<Item = &Arc<Resource>> {
-        let gaps = self.sends_whole_list().then(|| self.gaps.values()).into_iter().flatten();
-        gaps.filter_map(|gap| match &gap.held {
-            Held::Resource(held) if gap.in_doubt => Some(held),
+    /// What a whole list may change besides its parcels: all of which it is not known what the proxy holds.
+    pub(super) fn unsettled(&self) -> impl Iterator<Item = &Arc<Resource>> {
+        let gaps = self.sends_whole_list().then(|| self.gaps.iter()).into_iter().flatten();
+        gaps.filter_map(|(name, gap)| match &gap.held {
+            Held::Resource(held) if gap.in_doubt => self.lookup(name).and(Some(held)),
+            Held::Unknown => self.lookup(name),
             _ => None,
         })
     }

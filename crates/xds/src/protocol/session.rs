@@ -65,10 +65,17 @@ impl Session {
         }
         channel.subscribe(&interest, distrust);
 
+        // What has left the group may still be in use, or be the very thing that is warming.
         let ledger = &channel.ledger;
-        if resumes && r#type == Cluster && ledger.sends_whole_list() && !ledger.is_summed_up_by(&interest) {
+        let lists_others =
+            r#type == Cluster && ledger.sends_whole_list() && !ledger.is_summed_up_by(&interest);
+        if resumes && (lists_others || distrust) {
             for departed in Arc::clone(&ledger.snapshot).departed() {
-                self.channel_mut(departed.r#type).ledger.retain(departed);
+                if lists_others || departed.r#type == Endpoints {
+                    self.channel_mut(departed.r#type).ledger.retain(departed);
+                } else {
+                    self.channel_mut(Endpoints).ledger.resend(&departed.name);
+                }
             }
         }
     }

@@ -1,0 +1,198 @@
+//! Who gets what, and what a client that misbehaves can cost.
+
+use std::time::{Duration, Instant};
+
+use envoy_types::pb::envoy::config::core::v3::Node;
+use envoy_types::pb::envoy::service::discovery::v3::aggregated_discovery_service_client::AggregatedDiscoveryServiceClient;
+use envoy_types::pb::envoy::service::discovery::v3::{DeltaDiscoveryRequest, DeltaDiscoveryResponse};
+use envoy_types::pb::google::rpc;
+use portico_xds::ResourceType::{self, Cluster, Listener, Secret};
+use portico_xds::{
+    ByNodeCluster, Event, GroupStatus, Identify, Identity, Options, Probe, Resource, Update, Version,
+};
+use tokio::sync::mpsc;
+use tokio_stream::wrappers::UnboundedReceiverStream;
+use tonic::{Code, Request, Status, Streaming};
+
+use crate::served::{GROUP, Served, eventually, soon};
+
+fn opaque(r#type: ResourceType, name: &str, body: impl Into<Vec<u8>>) -> Resource {
+    let body: Vec<u8> = body.into();
+    Resource { r#type, name: name.into(), version: Version::of(&body), body: body.into(), needs: Vec::new() }
+}
+
+fn subscribe(r#type: ResourceType, names: impl IntoIterator<Item = String>) -> DeltaDiscoveryRequest {
+    DeltaDiscoveryRequest {
+        node: Some(Node { id: "client".into(), cluster: GROUP.into(), ..Default::default() }),
+        type_url: r#type.type_url().into(),
+        resource_names_subscribe: names.into_iter().collect(),
+        ..Default::default()
+    }
+}
+
+struct Client {
+    requests: mpsc::UnboundedSender<DeltaDiscoveryRequest>,
+    responses: Streaming<DeltaDiscoveryResponse>,
+}
+
+impl Client {
+    async fn connect(served: &Served, token: &str, first: DeltaDiscoveryRequest) -> Self {
+        let client =
+            AggregatedDiscoveryServiceClient::connect(format!("http://{}", served.address)).await.unwrap();
+        let (requests, queued) = mpsc::unbounded_channel();
+        requests.send(first).unwrap();
+        let mut call = Request::new(UnboundedReceiverStream::new(queued));
+        call.metadata_mut().insert("authorization", token.parse().unwrap());
+        let responses = client.max_decoding_message_size(usize::MAX).delta_aggregated_resources(call).await;
+        Self { requests, responses: responses.unwrap().into_inner() }
+    }
+
+    async fn wildcard(served: &Served, r#type: ResourceType) -> Self {
+        Self::connect(served, "", subscribe(r#type, [])).await
+    }
+
+    async fn answer(&mut self, error: Option<&str>) -> DeltaDiscoveryResponse {
+        let response = soon(self.responses.message()).await.unwrap().unwrap();
+        let answer = DeltaDiscoveryRequest {
+            type_url: response.type_url.clone(),
+            response_nonce: response.nonce.clone(),
+            error_detail: error.map(|it| rpc::Status { message: it.into(), ..Default::default() }),
+            ..Default::default()
+        };
+        self.requests.send(answer).unwrap();
+        response
+    }
+
+    async fn end(mut self) -> Code {
+        loop {
+            match soon(self.responses.message()).await {
+                Ok(response) => assert!(response.is_some(), "the stream ended with no error"),
+                Err(status) => return status.code(),
+            }
+        }
+    }
+}
+
+/// A token is the name of its group, and the one called `brief` has expired by the time it is checked.
+struct ByToken;
+
+impl Identify for ByToken {
+    async fn identify(&self, request: Request<Node>) -> Result<Identity, Status> {
+        match request.metadata().get("authorization").unwrap().to_str().unwrap() {
+            "" => Err(Status::permission_denied("no token")),
+            token => Ok(Identity { group: token.into(), deadline: (token == "brief").then(Instant::now) }),
+        }
+    }
+}
+
+#[tokio::test]
+async fn a_stream_gets_only_its_own_group_for_as_long_as_its_credential_lasts() {
+    let served = Served::start(Options::default(), ByToken).await;
+    served.put([opaque(Secret, "theirs", "key")]);
+    served.server.publish("mine", Update { put: vec![opaque(Secret, "mine", "key")], removed: Vec::new() });
+    let request = || subscribe(Secret, ["mine".into(), "theirs".into()]);
+
+    let response = Client::connect(&served, "mine", request()).await.answer(None).await;
+    assert_eq!(response.resources.iter().map(|it| &it.name).collect::<Vec<_>>(), ["mine"]);
+    assert_eq!(response.removed_resources, ["theirs"]);
+    assert_eq!(Client::connect(&served, "", request()).await.end().await, Code::PermissionDenied);
+    assert_eq!(Client::connect(&served, "brief", request()).await.end().await, Code::Unauthenticated);
+    let nameless = DeltaDiscoveryRequest { node: None, ..request() };
+    assert_eq!(Client::connect(&served, "mine", nameless).await.end().await, Code::InvalidArgument);
+}
+
+#[tokio::test]
+async fn a_stream_waits_for_its_group_and_outlives_it() {
+    let mut served = Served::start(Options::default(), ByNodeCluster).await;
+    let mut client = Client::wildcard(&served, Listener).await;
+    let (group, node) = (GROUP.into(), "client".into());
+    assert_eq!(soon(served.events.recv()).await, Some(Event::Connected { group, node }));
+    assert_eq!(served.server.status(GROUP), GroupStatus { connected: 1, current: 0 });
+
+    served.put([opaque(Listener, "l", "1")]);
+    assert_eq!(client.answer(None).await.resources.len(), 1);
+    assert!(matches!(soon(served.events.recv()).await, Some(Event::Synced { .. })));
+    served.server.remove_group(GROUP);
+    assert_eq!(client.answer(None).await.removed_resources, ["l"]);
+
+    served.stop().await;
+    assert_eq!(client.end().await, Code::Unavailable);
+    assert_eq!(served.server.status(GROUP), GroupStatus::default());
+}
+
+#[tokio::test]
+async fn large_messages_pass_both_ways_and_a_change_costs_one_resource() {
+    let served = Served::start(Options::default(), ByNodeCluster).await;
+    let body = |n: usize| vec![n as u8; if n.is_multiple_of(1000) { 100_000 } else { n % 300 }];
+    let clusters: Vec<_> = (0..5000).map(|n| opaque(Cluster, &format!("{n:01000}"), body(n))).collect();
+    served.put(clusters.clone());
+
+    let response = Client::wildcard(&served, Cluster).await.answer(None).await;
+    assert!(
+        response
+            .resources
+            .iter()
+            .map(|it| &it.resource.as_ref().unwrap().value)
+            .eq(clusters.iter().map(|it| &it.body))
+    );
+
+    let initial_resource_versions = response.resources.into_iter().map(|it| (it.name, it.version)).collect();
+    let resume = DeltaDiscoveryRequest { initial_resource_versions, ..subscribe(Cluster, []) };
+    let mut client = Client::connect(&served, "", resume).await;
+    assert_eq!(client.answer(None).await.resources, []);
+    served.put([opaque(Cluster, &clusters[2500].name, "changed")]);
+    assert_eq!(client.answer(None).await.resources.len(), 1);
+}
+
+#[tokio::test]
+async fn a_client_that_asks_for_too_much_is_told_so() {
+    let options = Options { max_request_bytes: 10_000, max_backlog: 10, ..Options::default() };
+    let served = Served::start(options, ByNodeCluster).await;
+    served.put([]);
+    for names in [vec!["x".repeat(10_001)], (0..11).map(|n| n.to_string()).collect()] {
+        let client = Client::connect(&served, "", subscribe(Secret, names)).await;
+        assert_eq!(client.end().await, Code::ResourceExhausted);
+    }
+}
+
+#[tokio::test]
+async fn a_stalled_client_holds_up_neither_another_nor_a_shutdown() {
+    let mut served = Served::start(Options::default(), ByNodeCluster).await;
+    served.put([opaque(Listener, "large", vec![0; 16 << 20])]);
+    let _stalled = Client::wildcard(&served, Listener).await;
+    let mut lively = Client::wildcard(&served, Listener).await;
+    lively.answer(None).await;
+    for n in 0..50 {
+        served.put([opaque(Listener, "small", [n])]);
+        assert_eq!(lively.answer(None).await.resources.len(), 1);
+    }
+    eventually(async || served.server.status(GROUP) == GroupStatus { connected: 2, current: 1 }).await;
+    served.stop().await;
+}
+
+#[tokio::test]
+async fn a_version_is_reported_once_however_many_reject_it() {
+    let mut served = Served::start(Options::default(), ByNodeCluster).await;
+    served.put([opaque(Listener, "l", "1")]);
+    let mut clients = [Client::wildcard(&served, Listener).await, Client::wildcard(&served, Listener).await];
+    // A version that returns is news again.
+    for (message, next) in [("first", "2"), ("second", "1"), ("third", "3")] {
+        for client in &mut clients {
+            client.answer(Some(message)).await;
+        }
+        assert_eq!(served.rejection().await, (Listener, "l".into(), message.into()));
+        served.put([opaque(Listener, "l", next)]);
+    }
+}
+
+#[tokio::test]
+async fn a_probe_that_nobody_answers_ends() {
+    let options = Options { probe_timeout: Duration::from_millis(50), ..Options::default() };
+    let served = Served::start(options, ByNodeCluster).await;
+    served.put([]);
+    let probe = || soon(served.server.probe(GROUP, opaque(Listener, "probe", "1")));
+    assert_eq!(probe().await, Probe::Unanswered);
+    let mut silent = Client::wildcard(&served, Listener).await;
+    silent.answer(None).await;
+    assert_eq!(probe().await, Probe::Unanswered);
+}
