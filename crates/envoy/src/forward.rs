@@ -69,8 +69,8 @@ pub(crate) fn retry_unsent() -> RetryPolicy {
     }
 }
 
-/// A request is sent at most once, so the tighter limit is the only one. Envoy's per-try timeout would not do for
-/// `backend_request`: it ends with the response's headers, and the spec's with its last byte.
+/// A request is sent at most once, so the tighter limit is the only one. Envoy's per-try timeout would not do
+/// for `backend_request`: it ends with the response's headers, and the spec's with its last byte.
 fn time_limit(timeouts: Timeouts) -> Duration {
     let limits = [timeouts.request, timeouts.backend_request].into_iter().flatten();
     limits.filter(|limit| !limit.is_zero()).min().unwrap_or_default()

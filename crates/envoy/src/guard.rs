@@ -1,7 +1,7 @@
 //! Guards, as whole filters inside each route.
 //!
-//! The listener holds one empty `filter_chain` filter, which runs the filters of the route that a request meets
-//! first. So guards come and go with the route table, and no connection is drained for them.
+//! The listener holds one empty `filter_chain` filter, which runs the filters of the route that a request
+//! meets first. So guards come and go with the route table, and no connection is drained for them.
 
 use std::collections::HashMap;
 

@@ -22,7 +22,8 @@ impl Changes {
         Self { request: Edits::of(&action.request_headers), response: Edits::of(&action.response_headers) }
     }
 
-    /// The action's changes and then the backend's, as one set. Left to itself, Envoy applies the backend's first.
+    /// The action's changes and then the backend's, as one set. Left to itself, Envoy applies the backend's
+    /// first.
     pub(crate) fn through(action: &Action, backend: &Backend) -> Self {
         Self {
             request: Edits::of(&compose(&action.request_headers, &backend.request_headers)),

@@ -2,18 +2,18 @@
 //!
 //! | Model | Envoy | Modules |
 //! |---|---|---|
-//! | `Port` | a [`listener`], and a route table that starts with [`table_head`] | `listener`, `connection_manager`, `tls` |
+//! | `Port` | a [`listener`] and a [`table_head`] | `listener`, `connection_manager`, `tls` |
 //! | `Host` | a [`table_entry`] | `table`, `misdirected` |
 //! | `Rule` | a route | `route`, `matching`, `guard`, `lua`, `forward`, `redirect`, `rewrite`, `headers` |
 //! | `Cluster`, `Endpoints` | a [`cluster`] and its [`load_assignment`] | `cluster` |
 //! | `Certificate` | a [`secret`] | `tls` |
 //!
-//! [`Bootstrap`] starts a proxy, [`probe_listener`] asks one what it makes of some [`Piece`]s, and [`to_json`]
-//! prints any resource.
+//! [`Bootstrap`] starts a proxy, [`probe_listener`] asks one what it makes of some [`Piece`]s, and
+//! [`to_json`] prints any resource. [`rejection_reason`] shortens what Envoy says of one that it refuses.
 //!
 //! Two rules hold throughout. Nothing about a route is in a listener, since a changed listener drains its
-//! connections. And equal input gives equal bytes: the maps of `envoy-types` are `HashMap`s, so none gets a second
-//! entry, and a message that needs one is declared here with a `BTreeMap`.
+//! connections. And equal input gives equal bytes: the maps of `envoy-types` are `HashMap`s, so none gets a
+//! second entry, and a message that needs one is declared here with a `BTreeMap`.
 
 mod bootstrap;
 mod cluster;
@@ -31,6 +31,7 @@ mod misdirected;
 mod probe;
 mod proto;
 mod redirect;
+mod rejection;
 mod rewrite;
 mod route;
 mod table;
@@ -40,6 +41,7 @@ pub use bootstrap::{AdminAddress, Bootstrap, XdsProtocol};
 pub use cluster::{cluster, load_assignment};
 pub use json::{JsonError, to_json};
 pub use listener::{listener, port_name};
-pub use probe::{PROBE_NAME, Piece, probe_listener, probe_reason};
+pub use probe::{PROBE_NAME, Piece, probe_listener};
+pub use rejection::rejection_reason;
 pub use table::{table_entry, table_head};
 pub use tls::secret;

@@ -1,7 +1,7 @@
 //! A script as a Lua filter.
 //!
-//! The messages are declared here because `envoy-types` lacks `shared_vm_id` (see `proto/envoy/lua.proto`), and
-//! encodes the keys of a `Struct` in no fixed order.
+//! The messages are declared here because `envoy-types` lacks `shared_vm_id` (see `proto/envoy/lua.proto`),
+//! and encodes the keys of a `Struct` in no fixed order.
 
 use std::collections::BTreeMap;
 
@@ -21,7 +21,8 @@ pub(crate) fn filter(script: &Script) -> TypedExtensionConfig {
     let context = script.context.as_deref().and_then(|json| serde_json::from_str(json).ok());
     let lua = Lua {
         default_source_code: inline(&script.source),
-        // Or a script that changes a header could lead the request to another route, past that route's guards.
+        // Or a script that changes a header could lead the request to another route, past that route's
+        // guards.
         clear_route_cache: boolean(false),
         filter_context: context.map(Struct::from_json),
         shared_vm_id: name.clone(),

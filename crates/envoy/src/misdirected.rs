@@ -1,7 +1,8 @@
 //! 421 for a request on a TLS connection that was made for another listener.
 //!
-//! All listeners of a port share one route table. Each filter chain stamps its listener's name on the request, over
-//! whatever the client sent; each host first refuses any other stamp; and the table takes the stamp off again.
+//! All listeners of a port share one route table. Each filter chain stamps its listener's name on the
+//! request, over whatever the client sent; each host first refuses any other stamp; and the table takes the
+//! stamp off again.
 
 use envoy_types::pb::envoy::config::core::v3::HeaderValueOption;
 use envoy_types::pb::envoy::config::route::v3::Route;

@@ -10,7 +10,7 @@ use portico_model::{Action, Guard, Hostname, Match, Scheme, Script};
 
 use crate::proto::{address, boolean};
 use crate::route::{self, Site};
-use crate::{connection_manager, guard};
+use crate::{connection_manager, guard, listener};
 
 pub const PROBE_NAME: &str = "probe";
 
@@ -40,14 +40,12 @@ pub fn probe_listener<'a>(pieces: impl IntoIterator<Item = &'a Piece>) -> Listen
         address: address(SocketAddr::from((Ipv4Addr::LOCALHOST, 0))),
         bind_to_port: boolean(false),
         filter_chains: vec![FilterChain { filters: vec![manager], ..Default::default() }],
+        // This waits for a route table that never comes. Envoy frees a listener that is still warming as soon
+        // as it is withdrawn, where it would keep a live one, and all its Lua states, for the whole drain
+        // time.
+        default_filter_chain: Some(listener::http_chain(PROBE_NAME, None)),
         ..Default::default()
     }
-}
-
-/// Envoy's message about a probe, without the words about the probe itself.
-pub fn probe_reason(message: &str) -> &str {
-    let preamble = format!("Error adding/updating listener(s) {PROBE_NAME}: ");
-    message.strip_prefix(&preamble).unwrap_or(message).trim()
 }
 
 fn routes(piece: &Piece) -> Vec<Route> {

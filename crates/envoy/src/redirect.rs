@@ -25,8 +25,9 @@ pub(crate) fn cases(
         ..Default::default()
     };
 
-    // A well-known port should be left out. But Envoy can drop the port of a request's Host only by naming another
-    // host or port, so where the host is not known, a request that names a port is told the right one.
+    // A well-known port should be left out. But Envoy can drop the port of a request's Host only by naming
+    // another host or port, so where the host is not known, a request that names a port is told the right
+    // one.
     let mut with_port = None;
     if port != well_known_port(scheme) {
         action.port_redirect = port.into();

@@ -7,7 +7,8 @@ use crate::matching::regex;
 
 #[derive(Debug, PartialEq)]
 pub(crate) enum Rewrite {
-    /// Takes the place of the text that the route matched. Preferred, since each table update compiles every regex.
+    /// Takes the place of the text that the route matched. Preferred, since each table update compiles every
+    /// regex.
     Prefix(String),
     Regex(RegexMatchAndSubstitute),
 }

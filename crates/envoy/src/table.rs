@@ -1,7 +1,7 @@
 //! Route tables, in pieces.
 //!
-//! Encoded messages merge when they are concatenated. So a table is its head followed by an entry per host, and a
-//! change to one host encodes no other.
+//! Encoded messages merge when they are concatenated. So a table is its head followed by an entry per host,
+//! and a change to one host encodes no other.
 
 use envoy_types::pb::envoy::config::route::v3::{RouteConfiguration, VirtualHost};
 use portico_model::{Host, Match, Scheme};
@@ -11,7 +11,8 @@ use crate::route::{self, Site};
 use crate::{forward, misdirected, port_name};
 
 pub fn table_head(port: u16) -> Vec<u8> {
-    // Envoy strips one trailing dot. With two, a name would miss its host, yet reach a backend as that host's.
+    // Envoy strips one trailing dot. With two, a name would miss its host, yet reach a backend as that
+    // host's.
     let malformed = VirtualHost {
         name: "malformed-host".into(),
         domains: vec!["*.".into()],

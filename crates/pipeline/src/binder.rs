@@ -8,7 +8,8 @@ pub trait Binder: Send {
     /// Asked once, when a port appears.
     fn bind(&mut self, proxy: &ProxyId, port: u16) -> SocketAddr;
 
-    /// The port that clients dial, and that redirects name. It is not the bound one where a Service stands between.
+    /// The port that clients dial, and that redirects name. It is not the bound one where a Service stands
+    /// between.
     fn advertise(&self, _port: u16, bound: SocketAddr) -> u16 {
         bound.port()
     }

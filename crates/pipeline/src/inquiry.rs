@@ -1,11 +1,12 @@
 //! Finding out whose fault it is that Envoy rejected a resource.
 //!
-//! Envoy rejects a route table as a whole, and names at most its first fault. So groups of the table's pieces are
-//! offered again inside a probe listener, and each group that is rejected is split, down to single pieces.
+//! Envoy rejects a route table as a whole, and names at most its first fault. So groups of the table's pieces
+//! are offered again inside a probe listener, and each group that is rejected is split, down to single
+//! pieces.
 
 use std::sync::Arc;
 
-use portico_envoy::{PROBE_NAME, probe_listener, probe_reason};
+use portico_envoy::{PROBE_NAME, probe_listener, rejection_reason};
 use portico_model::{Host, Rejection};
 use portico_xds::{Probe, Resource, ResourceType};
 
@@ -27,7 +28,8 @@ impl Inquiry {
         Self(Case::Open { hosts, message: message.into() })
     }
 
-    /// Blames only a piece that was rejected on its own. An unanswered probe ends the search with what is known.
+    /// Blames only a piece that was rejected on its own. An unanswered probe ends the search with what is
+    /// known.
     pub async fn run<F: Future<Output = Probe>>(
         self,
         mut probe: impl FnMut(Resource) -> F,
@@ -40,7 +42,7 @@ impl Inquiry {
             let listener = probe_listener(group.suspects.iter().map(|suspect| &suspect.piece));
             match probe(Resource::encode(ResourceType::Listener, PROBE_NAME, &listener)).await {
                 Probe::Accepted => search.acquit(group),
-                Probe::Rejected(message) => search.narrow(group.suspects, probe_reason(&message)),
+                Probe::Rejected(message) => search.narrow(group.suspects, rejection_reason(&message)),
                 Probe::Unanswered => break,
             }
         }
@@ -133,7 +135,8 @@ mod tests {
         })
     }
 
-    /// Against a proxy that rejects the `bad` matches, and says `describe` of the first. Also counts the probes.
+    /// Against a proxy that rejects the `bad` matches, and says `describe` of the first. Also counts the
+    /// probes.
     fn inquire(host: Arc<Host>, bad: &[usize], describe: fn(usize) -> String) -> (Vec<Rejection>, usize) {
         let mut probes = 0;
         let message = bad.first().map(|&index| describe(index)).unwrap_or_default();

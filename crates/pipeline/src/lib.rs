@@ -1,7 +1,7 @@
 //! Changed objects and verdicts in, changed status and encoded Envoy resources out, with no I/O.
 //!
-//! - [`Pipeline`] runs the compiler and hands each Gateway's changes to its `proxy`, which encodes them and passes on
-//!   only the resources whose bytes differ.
+//! - [`Pipeline`] runs the compiler and hands each Gateway's changes to its `proxy`, which encodes them and
+//!   passes on only the resources whose bytes differ.
 //! - A `table` keeps the bytes and hash of each host, so that a route's edit encodes only its own hosts.
 //! - A [`Binder`] says where each port is really opened.
 //! - When Envoy rejects a resource, an [`Inquiry`] finds the pieces at fault among the `suspect`s.

@@ -40,7 +40,8 @@ impl Pipeline {
         &self.compiler
     }
 
-    /// For giving the compiler its input. Only [`run`](Self::run) may call `compile`, or changes would be lost.
+    /// For giving the compiler its input. Only [`run`](Self::run) may call `compile`, or changes would be
+    /// lost.
     pub fn compiler_mut(&mut self) -> &mut Compiler {
         &mut self.compiler
     }
@@ -49,7 +50,8 @@ impl Pipeline {
         let Changes { proxies, reports, checks_wanted, checks_dropped, mut steps_run } =
             self.compiler.compile();
 
-        // Ports are released before any is bound, so that one can pass from Gateway to Gateway in a single edit.
+        // Ports are released before any is bound, so that one can pass from Gateway to Gateway in a single
+        // edit.
         let mut updates = BTreeMap::new();
         for (id, changes) in &proxies {
             let Some(proxy) = self.proxies.get(id) else { continue };
@@ -89,7 +91,8 @@ impl Pipeline {
         self.proxies.get(proxy).into_iter().flat_map(Proxy::hosts)
     }
 
-    /// Opens an inquiry into a resource that Envoy rejected with `message`, unless that version is no longer current.
+    /// Opens an inquiry into a resource that Envoy rejected with `message`, unless that version is no longer
+    /// current.
     pub fn suspects(
         &self,
         proxy: &ProxyId,

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::net::SocketAddr;
 use std::sync::Arc;
 
-use portico_envoy::port_name;
+use portico_envoy::{port_name, rejection_reason};
 use portico_model::{Certificate, Change, Fingerprint, Host, Part, Port, ProxyId, Rejection, Str, Transport};
 use portico_xds::{Resource, ResourceType, Update, Version};
 
@@ -97,6 +97,7 @@ impl Proxy {
         message: &str,
     ) -> Option<Inquiry> {
         self.resources.get(&(r#type, name.into())).filter(|current| current.version == version)?;
+        let message = rejection_reason(message);
         let open_port = || self.ports.values().find(|open| port_name(open.port.number) == name);
         let (origin, piece) = match r#type {
             ResourceType::Routes => {
@@ -111,11 +112,7 @@ impl Proxy {
             // These hold no text of a user's but checked names and parsed addresses.
             ResourceType::Cluster | ResourceType::Endpoints => return Some(Inquiry::settled(None)),
         };
-        Some(Inquiry::settled(Some(Rejection {
-            origin: origin.clone(),
-            piece,
-            message: message.trim().into(),
-        })))
+        Some(Inquiry::settled(Some(Rejection { origin: origin.clone(), piece, message: message.into() })))
     }
 
     fn put(&mut self, id: &ProxyId, part: Part, binder: &mut dyn Binder, draft: &mut Draft) {
