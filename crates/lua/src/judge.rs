@@ -4,7 +4,9 @@ use mlua::chunk::ChunkMode;
 use mlua::{Function, Lua, LuaOptions, StdLib};
 use portico_model::{Finding, ScriptCheck, ValidationMode, Verdict};
 
+use crate::analysis::{Analysis, analyse};
 use crate::finding::{self, Code, refusal};
+use crate::simulation::simulate;
 
 /// What LuaJIT calls the script in its messages.
 const CHUNK_NAME: &str = "script";
@@ -19,9 +21,22 @@ fn stages(check: &ScriptCheck) -> Result<Verdict, Finding> {
     if check.mode != ValidationMode::Strict {
         return Ok(Verdict::default());
     }
-    //STRICT
-    drop(script);
-    Ok(Verdict::default())
+    let context = parse_context(check.context.as_deref().unwrap_or("{}"))?;
+    let Analysis { mut verdict, constants } = analyse(&lua, &check.source)?;
+    if verdict.is_accepted() {
+        let fault = simulate(&lua, &script, &context, constants).map_err(finding::sandbox_failed)?;
+        verdict.errors.extend(fault);
+    }
+    Ok(verdict)
+}
+
+fn parse_context(text: &str) -> Result<serde_json::Value, Finding> {
+    serde_json::from_str(text).map(serde_json::Value::Object).map_err(|error| {
+        Code::InvalidContext.finding(
+            format!("the filter context is not a JSON object: {error}"),
+            r#"write it as an object, such as `{"role": "admin"}`"#,
+        )
+    })
 }
 
 /// Without the `jit` library the compiler stays off; hooks would not fire in compiled code.

@@ -1,11 +1,26 @@
-//! Script to verdict.
+//! Script to verdict: what Envoy would make of a Lua script, found without trusting the script.
+//!
+//! In Portico's process, a [`Checker`] keeps verdicts by content and shares a few child processes fairly
+//! (`checker`, `protocol`). In a child, [`serve`] confines the process and meters the script (`sandbox`),
+//! while `judge` takes it through three stages:
+//!
+//! 1. LuaJIT compiles it. `InsecureSyntax` ends here.
+//! 2. `analysis` reads its syntax tree, and so sees every branch.
+//! 3. `simulation` runs it on many requests, against an imitation of Envoy that is written in Lua.
+//!
+//! The last two share `api`, the table of Envoy's types and methods, and `rules`, which says what `Strict`
+//! forbids. `finding` has the codes and `limits` the figures.
 
+mod analysis;
+mod api;
 mod checker;
 mod finding;
 mod judge;
 mod limits;
 mod protocol;
+mod rules;
 mod sandbox;
+mod simulation;
 
 pub use checker::{Checker, SandboxCommand, check_all};
 pub use sandbox::serve;

@@ -1,0 +1,115 @@
+-- The globals that a script sees: copies of what is allowed, and traps in place of what is not.
+
+local sim = ...
+
+local START_OF_2026 = 1767225600
+local string_metatable = getmetatable("")
+local elapsed
+
+-- Every look at the clock moves it on a little: runs repeat exactly, yet a wait for the clock ends.
+function sim.now()
+  elapsed = elapsed + 0.001
+  return START_OF_2026 + elapsed
+end
+
+local function copy(library)
+  local copied = {}
+  for name, value in next, library do
+    copied[name] = value
+  end
+  return copied
+end
+
+local function ordered_pairs(...)
+  local map = ...
+  local metatable = getmetatable(map)
+  if type(map) ~= "table" or type(metatable) == "table" and rawget(metatable, "__pairs") or metatable == false then
+    local iterator, state, first = pairs(...)
+    return iterator, state, first
+  end
+  local keys, position = sim.sorted_keys(map), 0
+  return function(_, previous)
+    -- The iterator may be used again from the start, as `next` can.
+    position = previous == nil and 0 or position
+    while position < #keys do
+      position = position + 1
+      local value = rawget(map, keys[position])
+      if value ~= nil then
+        return keys[position], value
+      end
+    end
+  end, map, nil
+end
+
+local template = {}
+for _, name in ipairs(sim.globals) do
+  local value = _G[name]
+  template[name] = name ~= "_G" and type(value) == "table" and copy(value) or value
+end
+template._G = nil
+template.EnvoyTimestampResolution = { MILLISECOND = 0, MICROSECOND = 1 }
+template.pairs = ordered_pairs
+template.print = function() end
+
+function template.getmetatable(value)
+  if type(value) ~= "userdata" then
+    return getmetatable(value)
+  end
+  return nil
+end
+
+function template.os.clock()
+  return sim.now() - START_OF_2026
+end
+
+function template.os.time(date)
+  return date == nil and math.floor(sim.now()) or os.time(date)
+end
+
+function template.os.date(format, time)
+  return (os.date(format, time or math.floor(sim.now())))
+end
+
+local traps = {}
+for _, name in ipairs(sim.bans) do
+  local function spring()
+    sim.refuse_banned(name)
+  end
+  local library, member = string.match(name, "^(%w+)%.(%w+)$")
+  local type, method = string.match(name, "^(%w+):(%w+)$")
+  if type then
+    sim.behaviours[type][method] = spring
+  elseif library then
+    template[library][member] = template[library][member] and spring
+  else
+    traps[name] = newproxy(true)
+    local metatable = getmetatable(traps[name])
+    metatable.__call, metatable.__index, metatable.__newindex, metatable.__pairs = spring, spring, spring, spring
+  end
+end
+
+-- Nothing of an earlier run is left in it.
+function sim.new_environment()
+  local environment = copy(traps)
+  for name, value in next, template do
+    environment[name] = type(value) == "table" and copy(value) or value
+  end
+  environment._G = environment
+
+  local modules = {}
+  for _, name in ipairs(sim.modules) do
+    modules[name] = environment[name] or require(name)
+  end
+  function environment.require(name)
+    return modules[name] or sim.refuse_module(tostring(name))
+  end
+
+  for name in next, string_metatable do
+    string_metatable[name] = nil
+  end
+  string_metatable.__index = environment.string
+  elapsed = 0
+  math.randomseed(0)
+  collectgarbage("restart")
+  return environment
+end
