@@ -72,7 +72,7 @@ pub(crate) struct RunArgs {
 
 pub(crate) fn run(args: RunArgs, format: logging::Format) -> anyhow::Result<ExitCode> {
     let console = Console::new(format);
-    let manifests = Manifests::read(&args.input.paths)?;
+    let mut manifests = Manifests::read(&args.input.paths)?;
     if manifests.hides_guard() {
         console.problems(manifests.problems().cloned().collect());
         console
@@ -86,7 +86,8 @@ pub(crate) fn run(args: RunArgs, format: logging::Format) -> anyhow::Result<Exit
     let (sender, events) = mpsc::channel();
     stop_on_signals(sender.clone()).context("cannot listen for signals")?;
     let edits = sender.clone();
-    let _watcher = Watcher::new(&args.input.paths, move || _ = edits.send(Event::Edited))?;
+    let watcher = Watcher::new(&args.input.paths, move || _ = edits.send(Event::Edited))?;
+    manifests.follow(&watcher);
     // The watcher has missed whatever was saved since the files were read.
     sender.send(Event::Edited).ok();
 

@@ -101,7 +101,7 @@ fn candidates<'a>(
 fn describe(route: &ObjectId, mut candidates: Vec<Candidate<'_>>) -> Option<String> {
     candidates.sort_by_key(Candidate::rank);
     candidates.into_iter().find_map(|Candidate { address, host, rule, earlier }| {
-        let request = Request::meeting(&rule.matcher, earlier)?;
+        let request = Request::meeting(rule, earlier)?;
         let policies = rule.guards.iter().map(|guard| match guard {
             Guard::Lua(script) => script.origin.to_string(),
             Guard::Closed(origin) => origin.to_string(),

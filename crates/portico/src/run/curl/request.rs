@@ -5,6 +5,7 @@ use std::net::SocketAddr;
 use std::sync::Arc;
 
 use itertools::Itertools;
+use portico_api::Kind;
 use portico_model::{Host, Match, PathMatch, Rule, Str, TextMatch};
 
 use super::sample::sample;
@@ -23,11 +24,12 @@ pub(super) struct Request {
 
 impl Request {
     /// `None` if none can be made up, or if `earlier` rules are sure to take it.
-    pub(super) fn meeting(matcher: &Match, earlier: &[Arc<Rule>]) -> Option<Self> {
-        let method = matcher.method.clone().unwrap_or(if matcher.grpc { "POST" } else { "GET" }.into());
-        let path = paths(matcher).into_iter().find(|path| {
+    pub(super) fn meeting(rule: &Rule, earlier: &[Arc<Rule>]) -> Option<Self> {
+        let (matcher, grpc) = (&rule.matcher, rule.origin.kind == Kind::GrpcRoute.as_str());
+        let method = matcher.method.clone().unwrap_or(if grpc { "POST" } else { "GET" }.into());
+        let path = paths(&matcher.path, grpc).into_iter().find(|path| {
             let (path, method) = (PathMatch::Exact(path.clone()), Some(method.clone()));
-            let request = Match { path, method, ..matcher.clone() };
+            let request = Match { path, method, grpc, ..matcher.clone() };
             !earlier.iter().any(|rule| rule.matcher.covers(&request))
         })?;
         let value = |name: &Str, value: &TextMatch| match value {
@@ -44,7 +46,7 @@ impl Request {
                 .map(|query| value(&query.name, &query.value))
                 .collect::<Option<_>>()?,
             headers: headers.map(|header| value(&header.name, &header.value)).collect::<Option<_>>()?,
-            grpc: matcher.grpc,
+            grpc,
         })
     }
 
@@ -106,11 +108,11 @@ impl Request {
 }
 
 /// Paths that the match accepts, the plainest first.
-fn paths(matcher: &Match) -> Vec<Str> {
-    match &matcher.path {
+fn paths(matcher: &PathMatch, grpc: bool) -> Vec<Str> {
+    match matcher {
         PathMatch::Exact(path) => vec![path.clone()],
-        PathMatch::Prefix(prefix) if matcher.grpc && prefix == "/" => vec!["/example.Service/Method".into()],
-        PathMatch::Prefix(prefix) if matcher.grpc => vec![format!("{prefix}/Method").into()],
+        PathMatch::Prefix(prefix) if grpc && prefix == "/" => vec!["/example.Service/Method".into()],
+        PathMatch::Prefix(prefix) if grpc => vec![format!("{prefix}/Method").into()],
         PathMatch::Prefix(prefix) => {
             vec![prefix.clone(), format!("{}/any", prefix.trim_end_matches('/')).into()]
         }

@@ -1,0 +1,14 @@
+//! The commands, through the built binary.
+
+#![allow(clippy::unwrap_used, reason = "the helpers of tests fail by panicking too")]
+
+mod check;
+mod envoy_source;
+mod harness;
+mod lua;
+mod manifests;
+mod render;
+mod run_alone;
+mod run_edits;
+mod run_processes;
+mod usage;
