@@ -21,7 +21,8 @@ pub struct EnvoyProxySpec {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub lua: Option<LuaSettings>,
     /// The older name of `lua.validationType`.
-    #[serde(skip_serializing_if = "Option::is_none")]
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schemars(with = "LuaValidation")]
     pub lua_validation: Option<LuaValidation>,
 }
 
@@ -35,11 +36,15 @@ impl EnvoyProxySpec {
 #[serde(rename_all = "camelCase")]
 pub struct LuaSettings {
     /// How scripts are checked before they reach a proxy. `Strict`, the default, runs them in a sandbox and
-    /// refuses all that reaches outside the script. `InsecureSyntax` only compiles them. `Disabled` checks nothing.
-    #[serde(skip_serializing_if = "Option::is_none")]
+    /// refuses all that reaches outside the script. `InsecureSyntax` only compiles them. `Disabled` checks
+    /// nothing.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schemars(with = "LuaValidation")]
     pub validation_type: Option<LuaValidation>,
 }
 
+// Fields of this type say `schemars(with)`: the API server refuses a null for a nullable enum, and prunes it
+// otherwise.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub enum LuaValidation {
     Strict,

@@ -1,7 +1,6 @@
 //! Does to one manifest what the API server would: it becomes an object, or it is refused.
 
-use portico_api::policy::PolicyTargets;
-use portico_api::{Diagnostic, FieldPath, Kind, Object, ObjectId, Severity};
+use portico_api::{Diagnostic, Kind, Object, ObjectId, Severity};
 use serde_json::Value;
 
 use crate::kinds;
@@ -9,6 +8,8 @@ use crate::limits::{self, MIB};
 use crate::spelling::quote;
 use crate::trail::Trail;
 use crate::yaml::{DuplicateKey, Node, Span};
+
+const TARGET_FIELDS: [&str; 3] = ["targetRef", "targetRefs", "targetSelectors"];
 
 pub(crate) struct Admission {
     pub outcome: Outcome,
@@ -18,10 +19,12 @@ pub(crate) struct Admission {
 
 pub(crate) enum Outcome {
     Admitted(Object),
-    /// A guard has a stand-in that closes its targets, if those can be made out.
     Refused {
         id: ObjectId,
+        /// For a guard: closes the targets that can be made out.
         stand_in: Option<Object>,
+        /// A guard that may have been meant for other targets too.
+        is_aimless: bool,
     },
     /// Refused, and there is no telling which object it was.
     Nameless,
@@ -44,10 +47,16 @@ pub(crate) fn admit(kind: Kind, manifest: &Node, slip: Option<Diagnostic>) -> Ad
     for (diagnostic, _) in &mut diagnostics {
         diagnostic.object.clone_from(&id);
     }
-    let fault = diagnostics.iter().map(|(diagnostic, _)| diagnostic).find(|diagnostic| diagnostic.is_error());
-    let outcome = match (object, id, fault) {
+    let errors = || diagnostics.iter().map(|(diagnostic, _)| diagnostic).filter(|fault| fault.is_error());
+    let outcome = match (object, id, errors().next()) {
         (Some(object), ..) => Outcome::Admitted(object),
-        (None, Some(id), Some(fault)) => Outcome::Refused { stand_in: stand_in(&id, value, fault), id },
+        (None, Some(id), Some(fault)) => {
+            let stand_in = stand_in(&id, &mut value, fault);
+            let is_aimless = kind.is_guard()
+                && (errors().any(drops_targets)
+                    || !stand_in.as_ref().is_some_and(|it| closes_all(it, &value)));
+            Outcome::Refused { id, stand_in, is_aimless }
+        }
         _ => Outcome::Nameless,
     };
     Admission { outcome, diagnostics }
@@ -69,7 +78,7 @@ fn too_large(manifest: &Node, value: &Value) -> Option<Diagnostic> {
     (manifest.span.len() > MIB && value.to_string().len() > limits::OBJECT_BYTES).then(|| {
         let message = format!("the object is larger than {} MiB", limits::OBJECT_BYTES / MIB);
         let help = "split it; the API server takes nothing larger";
-        Diagnostic { field: FieldPath::ROOT, ..Diagnostic::error("limit-exceeded", message, help) }
+        Diagnostic::error("limit-exceeded", message, help)
     })
 }
 
@@ -83,14 +92,28 @@ fn identify(kind: Kind, manifest: &Value) -> Option<ObjectId> {
     Some(ObjectId::new(kind, namespace, metadata["name"].as_str()?))
 }
 
-fn stand_in(id: &ObjectId, mut manifest: Value, fault: &Diagnostic) -> Option<Object> {
-    // The mistake may be in the metadata, and must not cost the guard its stand-in.
-    let names_only = serde_json::json!(id.name);
-    let object = Object::refused(id.kind, &manifest, fault).or_else(|| {
-        manifest["metadata"] = names_only;
-        Object::refused(id.kind, &manifest, fault)
-    });
-    object.filter(
-        |object| matches!(object, Object::Policy(policy) if policy.spec.targets != PolicyTargets::default()),
-    )
+fn stand_in(id: &ObjectId, manifest: &mut Value, fault: &Diagnostic) -> Option<Object> {
+    Object::refused(id.kind, manifest, fault).or_else(|| {
+        // The mistake may be in the metadata, and must not cost the guard its stand-in.
+        manifest["metadata"] = serde_json::json!(id.name);
+        Object::refused(id.kind, manifest, fault)
+    })
+}
+
+/// Whether the stand-in has every target that was written, each of a kind that it can close.
+fn closes_all(stand_in: &Object, manifest: &Value) -> bool {
+    let Object::Policy(policy) = stand_in else { return false };
+    let targets = &policy.spec.targets;
+    let named = targets.references().map(|(_, target)| &target.kind);
+    let kinds = named.chain(targets.target_selectors.iter().map(|selector| &selector.kind));
+    let closed =
+        kinds.filter_map(|kind| Kind::named(kind)).filter(|&kind| kind == Kind::Gateway || kind.is_route());
+    let written = TARGET_FIELDS.iter().filter_map(|field| manifest["spec"].get(field));
+    let written: usize = written.map(|targets| targets.as_array().map_or(1, Vec::len)).sum();
+    written > 0 && closed.count() == written
+}
+
+fn drops_targets(fault: &Diagnostic) -> bool {
+    let field = fault.field.segments().nth(1);
+    fault.code == "duplicate-key" && field.is_none_or(|field| TARGET_FIELDS.contains(&field))
 }

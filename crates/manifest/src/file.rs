@@ -18,6 +18,7 @@ use crate::listing::{Role, is_stdin};
 use crate::location::{Problem, Source};
 use crate::reading::{Reading, Standing, guards_mentioned};
 use crate::text::{DecodeError, decode_text};
+use crate::yaml::documents;
 
 /// How long a loss must last to be believed.
 pub(crate) const QUIET: Duration = Duration::from_millis(500);
@@ -79,6 +80,13 @@ impl File {
         self.accepted.hides_guard() || matches!(self.state, State::Broken { hides_guard: true, .. })
     }
 
+    pub(crate) fn doubted_until(&self) -> Option<Instant> {
+        match self.state {
+            State::Doubted { since, .. } => Some(since + QUIET),
+            _ => None,
+        }
+    }
+
     pub(crate) fn is_unchanged(&self, real: &Path) -> bool {
         self.stamp.is_some() && self.stamp == Stamp::of(real)
     }
@@ -102,24 +110,22 @@ impl File {
                 self.refuse(Diagnostic::error("limit-exceeded", message, "split it into several files"), 1)
             }
         };
-        self.stamp = stamp.filter(|_| !matches!(self.state, State::Doubted { .. }));
+        self.stamp = stamp.filter(|_| self.doubted_until().is_none());
         Ok(changed)
     }
 
-    /// Returns whether the file's objects are now gone.
-    pub(crate) fn missing(&mut self) -> bool {
+    /// Takes note that the file could not be read. Returns whether its objects are now gone.
+    pub(crate) fn failed(&mut self, error: &io::Error) -> bool {
         self.stamp = None;
+        if error.kind() != io::ErrorKind::NotFound {
+            let message = format!("cannot read the file: {error}");
+            return self.refuse(Diagnostic::error("unreadable-file", message, "check its permissions"), 1);
+        }
         let changed = self.offer(String::new());
         if matches!(self.state, State::Current) {
             self.state = State::Deleted;
         }
         changed
-    }
-
-    pub(crate) fn unreadable(&mut self, error: &io::Error) -> bool {
-        self.stamp = None;
-        let message = format!("cannot read the file: {error}");
-        self.refuse(Diagnostic::error("unreadable-file", message, "check its permissions"), 1)
     }
 
     /// Returns whether `text` is now served in place of another version.
@@ -171,12 +177,14 @@ impl File {
         if reading.unreadable.iter().any(|span| !known.contains(reading.text(span).trim_end())) {
             return true;
         }
+        // A last object that is newly refused, with nothing left of those after it, was cut short.
         let last = reading.text(&reading.last_document);
-        if loses_objects && reading.ends_refused && !accepted.source.text.contains(&format!("{last}---")) {
-            return last != accepted.text(&accepted.last_document);
+        let is_old = || documents(&accepted.source.text).iter().any(|old| accepted.text(old) == last);
+        if loses_objects && reading.ends_refused && !is_old() {
+            return true;
         }
-        let lost = accepted.source.text.strip_prefix(&reading.source.text).unwrap_or_default();
         let text = &reading.source.text;
+        let lost = accepted.source.text.strip_prefix(text).unwrap_or_default();
         let stops_mid_line =
             !text.is_empty() && !text.ends_with('\n') && lost.find('\n').is_some_and(|end| end > 0);
         if stops_mid_line {

@@ -3,16 +3,19 @@
 //! [`Manifests`] holds the objects of some paths. On its way there, a file passes through:
 //!
 //! - `listing`, which finds it, and `text`, which decodes it;
-//! - `yaml`, which splits it into documents and parses them one at a time;
+//! - `yaml`, which splits it into documents and parses them, and `document`, which unwraps lists;
 //! - `admit`, which asks `recognise` for each manifest's kind and holds it to that kind's schema. The
 //!   schemas are in `kinds`, in the language of `schema`;
 //! - `reading`, which gathers the objects and problems of the whole text;
-//! - `file`, which decides whether that replaces what the file held before. A [`Watcher`] says when to look.
+//! - `file`, which decides whether that replaces what the file held before. A [`Watcher`] says when to look;
+//! - `index`, which joins the files and works out what changed.
 //!
 //! No syntax tree is kept: `locate` parses a document again to find the place of a diagnostic.
 
 mod admit;
+mod document;
 mod file;
+mod index;
 mod kinds;
 mod limits;
 mod listing;
@@ -28,8 +31,9 @@ mod trail;
 mod watch;
 mod yaml;
 
+pub use index::Reload;
 pub use listing::ReadError;
 pub use location::{Excerpt, Location, Problem};
-pub use manifests::{Manifests, Reload};
+pub use manifests::Manifests;
 pub use text::{DecodeError, decode_text};
 pub use watch::{WatchError, Watcher};

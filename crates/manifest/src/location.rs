@@ -86,7 +86,7 @@ impl Source {
     }
 
     /// The line and column, and the offset itself moved back from the end of the text to its last line.
-    fn position(&self, offset: usize) -> (u32, u32, usize) {
+    pub(crate) fn position(&self, offset: usize) -> (u32, u32, usize) {
         let offset = self.text.floor_char_boundary(offset.min(self.text.trim_end().len()));
         let starts = self.line_starts();
         let line = starts.partition_point(|&start| start <= offset);

@@ -2,18 +2,23 @@
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
+use std::{panic, thread};
 
 use portico_api::{Diagnostic, FieldPath, Kind, Object, ObjectId};
 use rustc_hash::FxHashMap;
 
 use crate::admit::{Admission, Outcome, admit};
+use crate::document::{for_each_manifest, type_of};
 use crate::locate::Scope;
 use crate::location::{Problem, Source};
 use crate::recognise::{Recognition, recognise};
-use crate::yaml::{self, Node, ParseError, Span};
+use crate::yaml::{self, Node, Span};
 
 /// Stands in for the kind of a document that has none, among those passed over.
 const NOT_A_MANIFEST: &str = "non-manifest";
+
+/// Fewer are not worth a thread.
+const DOCUMENTS_PER_THREAD: usize = 250;
 
 /// An object, and where it was written.
 pub(crate) struct Entry {
@@ -63,27 +68,28 @@ impl Reading {
         }
     }
 
-    /// Unless manifests are `expected`, a file with none at all is passed over, as a chart's `values.yaml` is.
-    /// Documents that `earlier` entries came from are not parsed again.
+    /// Unless manifests are `expected`, a file with none at all is passed over, as a chart's `values.yaml`
+    /// is. Documents that `earlier` entries came from are not parsed again.
     pub(crate) fn of(source: &Arc<Source>, expected: bool, earlier: &[Arc<Entry>]) -> Self {
         let flawless = earlier.iter().filter(|entry| entry.standing == Standing::Flawless);
         let known: FxHashMap<_, _> =
             flawless.map(|entry| (&entry.source.text[entry.document.clone()], entry)).collect();
 
-        let mut reader =
-            Reader { reading: Self::empty(source.clone()), source, strangers: Vec::new(), manifests: 0 };
-        for document in yaml::documents(&source.text) {
-            reader.reading.last_document = document.clone();
-            reader.reading.ends_refused = false;
-            match known.get(&source.text[document.clone()]) {
-                Some(entry) => {
-                    let start = document.start + (entry.start - entry.document.start);
-                    reader.manifests += 1;
-                    reader.add(entry.object.clone(), start, Standing::Flawless);
-                }
-                None => reader.document(document),
-            }
+        let documents = yaml::documents(&source.text);
+        if documents.len() <= DOCUMENTS_PER_THREAD {
+            return Reader::read(source, &documents, &known).finish(expected);
         }
+        let threads = thread::available_parallelism().map_or(1, usize::from);
+        let share = documents.len().div_ceil(threads).max(DOCUMENTS_PER_THREAD);
+        let (first, rest) = documents.split_at(share);
+        let reader = thread::scope(|scope| {
+            let others: Vec<_> =
+                rest.chunks(share).map(|part| scope.spawn(|| Reader::read(source, part, &known))).collect();
+            let others = others
+                .into_iter()
+                .map(|other| other.join().unwrap_or_else(|panic| panic::resume_unwind(panic)));
+            others.fold(Reader::read(source, first, &known), Reader::append)
+        });
         reader.finish(expected)
     }
 
@@ -97,67 +103,14 @@ impl Reading {
     }
 }
 
-/// For text that does not parse, a guess at how many guards it holds.
+/// For text that cannot be read, a guess at how many guards it holds: by their kinds, or else their scripts.
 pub(crate) fn guards_mentioned(text: &str) -> usize {
-    let guards = || Kind::ALL.iter().filter(|kind| kind.is_guard());
-    let lines = text.lines().filter(|line| !line.trim_start().starts_with('#'));
-    lines.map(|line| guards().map(|kind| line.matches(kind.as_str()).count()).sum::<usize>()).sum()
-}
-
-/// Calls `visit` with each manifest of a document: itself, or its items and the list that holds them.
-pub(crate) fn for_each_manifest(
-    source: &Source,
-    document: Span,
-    mut visit: impl FnMut(&Node, Option<&Node>),
-) -> Result<(), Box<ParseError>> {
-    fn unwrap_lists(node: &Node, list: Option<&Node>, visit: &mut impl FnMut(&Node, Option<&Node>)) {
-        if is_list(node) {
-            let items = node.get("items").map_or(&[][..], Node::items);
-            items.iter().for_each(|item| unwrap_lists(item, Some(node), visit));
-        } else if list.is_some() || !matches!(node.data, yaml::Data::Null) {
-            visit(node, list);
-        }
-    }
-
-    let root = yaml::parse(&source.text, document, &mut |list, item| {
-        // kubectl writes a list's kind after its items.
-        let is_manifest = is_list(list) || (list.get("kind").is_none() && type_of(item, None).is_some());
-        if is_manifest {
-            unwrap_lists(item, Some(list), &mut visit);
-        }
-        is_manifest
-    })?;
-    if let Some(entry) = second_header(&root) {
-        let message = "a second manifest starts here, in the same document";
-        let diagnostic = Diagnostic::error("duplicate-key", message, "put a line with `---` before it");
-        return Err(Box::new(ParseError { diagnostic, span: entry }));
-    }
-    unwrap_lists(&root, None, &mut visit);
-    Ok(())
-}
-
-fn is_list(node: &Node) -> bool {
-    let is_named_so = node.get("kind").and_then(Node::as_text).is_some_and(|kind| kind.ends_with("List"));
-    is_named_so
-        && node.get("items").is_none_or(|items| matches!(items.data, yaml::Data::List(_) | yaml::Data::Null))
-}
-
-/// The key at which a document repeats itself, if it has two kinds.
-fn second_header(root: &Node) -> Option<Span> {
-    let written = || root.entries().iter().filter(|entry| !entry.merged);
-    let second =
-        |key| written().filter(move |entry| entry.key == key).nth(1).map(|entry| entry.key_span.clone());
-    let kind = second("kind")?;
-    Some(second("apiVersion").filter(|version| version.start < kind.start).unwrap_or(kind))
-}
-
-/// The API server leaves `apiVersion` and `kind` out of the items of a `ServiceList`.
-fn type_of<'a>(manifest: &'a Node, list: Option<&'a Node>) -> Option<(&'a str, &'a str)> {
-    let field = |node: &'a Node, key| node.get(key)?.as_text().filter(|text| !text.is_empty());
-    field(manifest, "apiVersion").zip(field(manifest, "kind")).or_else(|| {
-        let kind = field(list?, "kind")?.strip_suffix("List").filter(|kind| !kind.is_empty())?;
-        Some((field(list?, "apiVersion")?, kind))
-    })
+    let count = |words: &[&str]| {
+        let lines = text.lines().filter(|line| !line.trim_start().starts_with('#'));
+        lines.flat_map(|line| words.iter().map(|word| line.matches(word).count())).sum::<usize>()
+    };
+    let kinds: Vec<_> = Kind::ALL.iter().filter(|kind| kind.is_guard()).map(|kind| kind.as_str()).collect();
+    count(&kinds).max(count(&["lua:", "\"lua\""]).min(count(&["targetRef", "targetSelector"])))
 }
 
 struct Reader<'a> {
@@ -168,7 +121,41 @@ struct Reader<'a> {
     manifests: usize,
 }
 
-impl Reader<'_> {
+impl<'a> Reader<'a> {
+    /// `known` has the entries of documents that were read before, by their text.
+    fn read(source: &'a Arc<Source>, documents: &[Span], known: &FxHashMap<&str, &Arc<Entry>>) -> Self {
+        let mut reader =
+            Self { reading: Reading::empty(source.clone()), source, strangers: Vec::new(), manifests: 0 };
+        for document in documents {
+            reader.reading.last_document = document.clone();
+            reader.reading.ends_refused = false;
+            if let Some(entry) = known.get(&source.text[document.clone()]) {
+                let start = document.start + (entry.start - entry.document.start);
+                reader.manifests += 1;
+                reader.add(entry.object.clone(), start, Standing::Flawless);
+            } else {
+                reader.document(document.clone());
+            }
+        }
+        reader
+    }
+
+    fn append(mut self, later: Self) -> Self {
+        let (all, part) = (&mut self.reading, later.reading);
+        all.entries.extend(part.entries);
+        all.problems.extend(part.problems);
+        all.refused.extend(part.refused);
+        all.unreadable.extend(part.unreadable);
+        all.aimless_guards.extend(part.aimless_guards);
+        (all.last_document, all.ends_refused) = (part.last_document, part.ends_refused);
+        for (kind, count) in part.passed_over {
+            *all.passed_over.entry(kind).or_default() += count;
+        }
+        self.strangers.extend(later.strangers);
+        self.manifests += later.manifests;
+        self
+    }
+
     fn document(&mut self, document: Span) {
         let (entries, refused) = (self.reading.entries.len(), self.reading.refused.len());
         let parsed = for_each_manifest(self.source, document.clone(), |node, list| self.manifest(node, list));
@@ -189,6 +176,10 @@ impl Reader<'_> {
             Recognition::Known(kind) => (kind, None),
             Recognition::Misspelt(kind, slip) => (kind, Some(slip)),
             Recognition::Unsupported(warning) => return self.report(node, None, warning, None),
+            Recognition::Unknown(error) => {
+                self.reading.unreadable.push(node.span.clone());
+                return self.report(node, None, error, None);
+            }
             Recognition::Unrelated => {
                 return *self.reading.passed_over.entry(kind.to_owned()).or_default() += 1;
             }
@@ -207,12 +198,11 @@ impl Reader<'_> {
         self.reading.ends_refused = !matches!(outcome, Outcome::Admitted(_));
         match outcome {
             Outcome::Admitted(object) => self.add(object, node.span.start, standing),
-            Outcome::Refused { id, stand_in } => {
-                match stand_in {
-                    Some(object) => self.add(object, node.span.start, Standing::StandIn),
-                    None if kind.is_guard() => self.reading.aimless_guards.push(id.clone()),
-                    None => {}
+            Outcome::Refused { id, stand_in, is_aimless } => {
+                if let Some(object) = stand_in {
+                    self.add(object, node.span.start, Standing::StandIn);
                 }
+                self.reading.aimless_guards.extend(is_aimless.then(|| id.clone()));
                 self.reading.refused.push(id);
             }
             Outcome::Nameless => self.reading.unreadable.push(node.span.clone()),

@@ -26,6 +26,8 @@ pub(crate) enum Recognition {
     Known(Kind),
     /// No cluster would take it, and this is what was likely meant.
     Misspelt(Kind, Diagnostic),
+    /// No cluster would take it, and there is no telling what was meant.
+    Unknown(Diagnostic),
     Unsupported(Diagnostic),
     Unrelated,
 }
@@ -46,6 +48,12 @@ pub(crate) fn recognise(api_version: &str, kind: &str) -> Recognition {
             let message = format!("there is no kind {} in {}", quote(kind), quote(api_version));
             let help = format!("did you mean `{meant}`?");
             Recognition::Misspelt(meant, at("kind", Diagnostic::error("unknown-kind", message, help)))
+        }
+        // The other groups may have gained kinds since this was written.
+        _ if group == GROUP && !UNSUPPORTED.contains(&kind) => {
+            let message = format!("there is no kind {} in {}", quote(kind), quote(api_version));
+            let help = "`portico crds` prints Portico's kinds";
+            Recognition::Unknown(at("kind", Diagnostic::error("unknown-kind", message, help)))
         }
         _ if GATEWAY_GROUPS.contains(&group) => {
             let message = format!("Portico does not implement the kind {}", quote(kind));

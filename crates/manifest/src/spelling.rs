@@ -13,7 +13,9 @@ pub(crate) fn likely<'a>(written: &str, candidates: impl IntoIterator<Item = &'a
             .filter(|&distance| distance <= allowed)
     };
     let near = candidates.into_iter().filter_map(|candidate| Some((distance(candidate)?, candidate)));
-    near.min_by_key(|&(distance, _)| distance).map(|(_, candidate)| candidate)
+    // `targetRefz` is nearer to `targetRefs` than to `targetRef`.
+    near.min_by_key(|&(distance, candidate)| (distance, candidate.len().abs_diff(written.len())))
+        .map(|(_, candidate)| candidate)
 }
 
 /// Makes `parent_refs`, `parent-refs` and `ParentRefs` alike.

@@ -1,4 +1,5 @@
-//! Portico's own kinds: their CRDs, plus the fields that only Envoy Gateway has, so that those are named as such.
+//! Portico's own kinds: their CRDs, plus the fields that only Envoy Gateway has, so that those are named as
+//! such.
 
 use portico_api::{Kind, Severity, crds};
 use serde_json::json;

@@ -11,6 +11,8 @@ use super::node::Entry;
 use super::{Data, Node, Span, scalar};
 use crate::limits::{self, MIB};
 
+const STANDARD_TAGS: &str = "tag:yaml.org,2002:";
+
 pub(crate) struct ParseError {
     pub diagnostic: Diagnostic,
     pub span: Span,
@@ -98,8 +100,8 @@ impl<'a> Builder<'a, '_> {
         let node = match event {
             Event::Scalar { value, style, tag, .. } => {
                 self.grow(value.len(), depth, &span)?;
-                let tag = tag.as_ref().map(|tag| tag.core_suffix().unwrap_or_default());
-                let data = scalar::resolve(value, style.is_plain(), tag)
+                let tag = tag.as_ref().map(|tag| tag.suffix_in_namespace(STANDARD_TAGS).unwrap_or_default());
+                let data = scalar::resolve(value, style.is_plain(), tag.as_deref())
                     .map_err(|message| self.syntax_error(message, "put quotes around text", &span))?;
                 Node { span, data }
             }
@@ -232,12 +234,10 @@ impl<'a> Builder<'a, '_> {
 
     fn syntax_error(&self, message: &str, help: &str, span: &Span) -> Box<ParseError> {
         let text = &self.text[self.document.clone()];
-        let diagnostic = if ["{{ ", "{{-", "{{."].iter().any(|opening| text.contains(opening)) {
-            let help = format!("{help}; if this is a template, render it first: `helm template CHART`");
-            Diagnostic::error("invalid-syntax", message, help)
-        } else {
-            Diagnostic::error("invalid-syntax", message, help)
-        };
+        let mut diagnostic = Diagnostic::error("invalid-syntax", message, help);
+        if ["{{ ", "{{-", "{{."].iter().any(|opening| text.contains(opening)) {
+            diagnostic.help += "; if this is a template, render it first: `helm template CHART`";
+        }
         Box::new(ParseError { diagnostic, span: span.clone() })
     }
 }

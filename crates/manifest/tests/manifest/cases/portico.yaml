@@ -1,0 +1,45 @@
+apiVersion: gateway.envoyproxy.io/v1alpha1
+kind: EnvoyProxy
+metadata: {name: from-envoy-gateway}
+spec:
+  provider: {type: Kubernetes} #~ warning unsupported-field: `spec.provider`
+  lua:
+    validationType: Strict
+    strictValidation: {allowedPaths: [/data]} #~ warning unsupported-field: strictValidation
+---
+apiVersion: gateway.portico.dev/v1alpha1
+kind: EnvoyProxyList
+items:
+- {metadata: {name: a}, spec: {luaValidation: strict}} #~ invalid-value: `Strict`?
+- {metadata: {name: a}, spec: {lua: {}, luaValidation: Strict}} #~ invalid-value: both set
+---
+apiVersion: gateway.portico.dev/v1alpha1
+kind: EnvoyExtensionPolicy
+metadata: {name: fields}
+spec:
+  targetRefs:
+  - {group: gateway.networking.k8s.io, kind: Service, name: a} #~ invalid-value: use one of `Gateway`
+  - {kind: Gateway, name: a} #~ missing-field: `group`
+  - {group: gateway.networking.k8s.io, kind: Gateway, name: a, sectionName: A} #~ invalid-value: wrong form
+  targetSelectors:
+  - {kind: HTTPRoute, namespaces: {from: Same}}
+  - {kind: HTTPRoute, namespaces: {from: All}} #~ unsupported-field: namespaces
+  wasm: [{name: a}] #~ unsupported-field: `spec.wasm`
+  extProc: []
+  lua:
+  - {inlin: f()} #~ unknown-field: `inline`?
+  - {inline: f(), filterContext: {anything: [1, {goes: null}]}}
+---
+apiVersion: gateway.portico.dev/v1alpha1
+kind: EnvoyExtensionPolicy
+metadata: {name: rules}
+spec:
+  targetSelectors: [{kind: HTTPRoute}]
+  lua:
+  - {type: ValueRef, valueRef: {kind: ConfigMap, name: a}}
+  - {valueRef: {kind: ConfigMap, name: a}} #~ invalid-value: set `type: ValueRef`
+---
+apiVersion: gateway.portico.dev/v1alpha1
+kind: EnvoyExtensionPolicy
+metadata: {name: aimless}
+spec: {lua: []} #~ invalid-value: no target

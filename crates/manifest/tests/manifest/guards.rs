@@ -1,0 +1,52 @@
+//! No mistake in a guard makes it vanish unnoticed.
+
+use portico_api::Object;
+use portico_api::policy::PolicySettings;
+
+use crate::{GUARD, names, parse, route};
+
+#[test]
+fn a_refused_guard_still_closes_its_target() {
+    for (right, wrong) in [
+        ("  lua:", "  wasm: [{}]\n  lua:"),
+        ("  lua:", "  lua: []\n  lua:"),
+        ("inline: first", "inlined: first"),
+        ("targetRefs", "targetReffs"),
+        ("spec:", "Spec:"),
+        ("ExtensionPolicy", "ExtentionPolicy"),
+        ("v1alpha1", "v1"),
+        ("gateway.portico.dev", "portico.dev"),
+        ("name: guard", "name: guard\n  labels: {a: 1}"),
+        ("group: gateway.networking.k8s.io, ", ""),
+    ] {
+        let manifests = parse(&GUARD.replace(right, wrong));
+        let Some(Object::Policy(policy)) = manifests.objects().next() else { panic!("{wrong}: no stand-in") };
+        assert!(matches!(policy.spec.settings, PolicySettings::Refused(_)), "{wrong}");
+        assert_eq!(policy.spec.targets.target_refs[0].name, "shop", "{wrong}");
+        assert!(!manifests.hides_guard(), "{wrong}");
+    }
+}
+
+#[test]
+fn a_guard_whose_targets_cannot_be_made_out_is_hidden() {
+    for (right, wrong) in [
+        ("first()", "\"first()"),
+        ("  name: guard\n", ""),
+        ("targetRefs", "appliesTo"),
+        ("kind: HTTPRoute", "kind: Route"),
+        ("  lua:", "  - {kind: Gateway}\n  lua:"),
+        ("  lua:", "  targetRefs: [{kind: Gateway, name: other}]\n  lua:"),
+        ("apiVersion: gateway.portico.dev/v1alpha1\n", ""),
+        ("kind: EnvoyExtensionPolicy\n", ""),
+        ("EnvoyExtensionPolicy", "LuaPolicy"),
+    ] {
+        assert!(parse(&GUARD.replace(right, wrong)).hides_guard(), "{wrong}");
+    }
+    assert!(!parse(&route("shop", "\"open")).hides_guard());
+}
+
+#[test]
+fn envoy_proxy_is_used_in_spite_of_fields_that_portico_lacks() {
+    let proxy = "{apiVersion: gateway.envoyproxy.io/v1alpha1, kind: EnvoyProxy, metadata: {name: a}, spec: {telemetry: {}}}";
+    assert_eq!(names(&parse(proxy)), ["a"]);
+}
