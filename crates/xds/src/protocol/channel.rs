@@ -157,7 +157,9 @@ impl Channel {
         if self.ledger.sends_whole_list() {
             response.resources = self.ledger.whole_list(&parcels);
         } else {
-            response.removed.extend(self.trial_to_withdraw.clone());
+            // A trial that an earlier stream left behind is among the parcels already.
+            let withdrawn = self.trial_to_withdraw.clone();
+            response.removed.extend(withdrawn.filter(|name| parcels.iter().all(|it| it.name != *name)));
             for Parcel { name, resource } in &parcels {
                 // A cluster warms until it hears of its endpoints, and drops them only for an empty list.
                 let is_empty_list = r#type == ResourceType::Endpoints

@@ -77,6 +77,8 @@ pub(super) struct Ledger {
     owed: BTreeMap<SmolStr, Owed>,
     /// Rejected on their own, and not put right since.
     refused: BTreeMap<SmolStr, Version>,
+    /// Route tables that came back from retirement, and when the version that the proxy holds was last seen.
+    returned: BTreeMap<SmolStr, Generation>,
 }
 
 impl Ledger {
@@ -90,6 +92,7 @@ impl Ledger {
             gaps: BTreeMap::new(),
             owed: BTreeMap::new(),
             refused: BTreeMap::new(),
+            returned: BTreeMap::new(),
         }
     }
 
@@ -118,7 +121,7 @@ impl Ledger {
     /// The last snapshot whose resources may be referred to by a retired one that the proxy still asks for.
     pub(super) fn oldest_in_use(&self) -> Option<Generation> {
         let in_use = self.retirement.iter().filter(|(name, _)| self.subscription.covers(name));
-        in_use.map(|(_, retired)| retired.last_seen).min()
+        in_use.map(|(_, retired)| retired.last_seen).chain(self.returned.values().copied()).min()
     }
 
     /// Takes `next` as what the proxy should hold.
@@ -139,12 +142,16 @@ impl Ledger {
     }
 
     fn added(&mut self, name: &SmolStr) {
-        let retired = self.retirement.remove(name).and_then(|it| it.resource);
-        if retired.is_some() && self.r#type == ResourceType::Cluster {
+        let retired = self.retirement.remove(name);
+        match (&retired, self.r#type) {
             // Its endpoints have gone stale. Sending it again puts fresh ones ahead of the routes.
-            self.resend(name);
+            (Some(_), ResourceType::Cluster) => self.resend(name),
+            (Some(retired), ResourceType::Routes) if self.subscription.covers(name) => {
+                self.returned.entry(name.clone()).or_insert(retired.last_seen);
+            }
+            _ => {}
         }
-        self.changed(name, retired);
+        self.changed(name, retired.and_then(|it| it.resource));
     }
 
     fn changed(&mut self, name: &SmolStr, old: Option<Arc<Resource>>) {
@@ -250,11 +257,9 @@ impl Ledger {
         }
     }
 
-    /// Owes a resource even if the proxy holds it.
+    /// Owes a resource even if the proxy holds it, or turns out to when it first asks for this type.
     pub(super) fn resend(&mut self, name: &SmolStr) {
-        // A proxy that reconnects may not have got as far as this type yet.
-        let may_ask = !self.subscription.is_open() && self.lookup(name).is_some();
-        if may_ask || self.subscription.covers(name) {
+        if !self.subscription.is_open() || self.subscription.covers(name) {
             self.owe(name, Owed::Regardless);
         }
     }
@@ -341,6 +346,7 @@ impl Ledger {
         self.refused.remove(&name);
         if held.is(self.lookup(&name)) {
             self.gaps.remove(&name);
+            self.returned.remove(&name);
         } else if self.subscription.covers(&name) {
             self.owe(&name, Owed::IfDifferent);
             self.gaps.insert(name, held.into());
@@ -384,5 +390,6 @@ impl Ledger {
         self.gaps.remove(name);
         self.owed.remove(name);
         self.refused.remove(name);
+        self.returned.remove(name);
     }
 }

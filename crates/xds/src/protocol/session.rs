@@ -7,6 +7,8 @@
 use std::sync::Arc;
 use std::time::Instant;
 
+use smol_str::SmolStr;
+
 use super::channel::Channel;
 use super::ledger::Ledger;
 use super::{Notice, Request, Response, Variant};
@@ -56,9 +58,9 @@ impl Session {
 
     pub(crate) fn request(&mut self, Request { r#type, interest, nonce, error }: Request) {
         let resumes = !self.channel(r#type).is_open() && interest.resumes();
-        self.resumed |= resumes;
         // Envoy asks for no clusters while one is warming, and that one waits for endpoints it may hold.
         let distrust = r#type == Endpoints && !self.channel(Cluster).is_open();
+        self.resumed |= resumes || distrust;
         let channel = &mut self.channels[r#type as usize];
         if let Some(nonce) = nonce {
             channel.answer(nonce, error, &mut self.notices);
@@ -92,11 +94,12 @@ impl Session {
         }
         let mut responses = Vec::new();
         let latest = Arc::clone(&self.latest);
-        // The first state is delivered whole, since the first routes are drawn from it.
+        for r#type in [Endpoints, Secret] {
+            self.channel_mut(r#type).ledger.follow(&latest);
+        }
+        // The first state's clusters are all delivered, since the first routes are drawn from it.
         if self.routable(now).is_some() {
-            for r#type in [Cluster, Endpoints, Secret] {
-                self.channel_mut(r#type).ledger.follow(&latest);
-            }
+            self.channel_mut(Cluster).ledger.follow(&latest);
         }
         if self.may_release() {
             self.channels.iter_mut().for_each(|it| it.ledger.release(now));
@@ -160,10 +163,16 @@ impl Session {
             let touched: Vec<_> = channel.touched().cloned().collect();
             for resource in touched {
                 if r#type == Cluster {
-                    self.channel_mut(Endpoints).ledger.resend(&resource.name);
+                    self.resend(Endpoints, &resource.name, now);
                 }
-                resource.needs.iter().for_each(|secret| self.channel_mut(Secret).ledger.resend(secret));
+                resource.needs.iter().for_each(|secret| self.resend(Secret, secret, now));
             }
+        }
+    }
+
+    fn resend(&mut self, r#type: ResourceType, name: &SmolStr, now: Instant) {
+        if self.channel(r#type).is_open() || self.is_expected(r#type, now) {
+            self.channel_mut(r#type).ledger.resend(name);
         }
     }
 

@@ -194,8 +194,11 @@ async fn a_listener_gives_its_address_to_one_of_another_name() {
         let put =
             backend("second").await.into_iter().chain(proxy.site("m", "q", ANY_PATH, "second")).collect();
         let removed = vec![(Listener, "l".into()), (Routes, "r".into())];
-        proxy.xds.server.publish(GROUP, Update { put, removed });
-        answers(proxy.port.address(), "second").await;
+        under_traffic(proxy.port.address(), async {
+            proxy.xds.server.publish(GROUP, Update { put, removed });
+            answers(proxy.port.address(), "second").await;
+        })
+        .await;
         proxy.xds.assert_no_rejection();
     }
 }

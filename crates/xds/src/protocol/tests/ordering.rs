@@ -117,6 +117,16 @@ fn a_renamed_listener_is_swapped_in_one_response_and_drains_with_all_it_uses() {
 }
 
 #[test]
+fn a_draining_table_that_comes_back_keeps_its_clusters_until_it_is_replaced() {
+    for mut rig in VARIANTS.map(|it| Rig::warm(it, SITE)) {
+        rig.apply("-listener l; -routes r; -backend a");
+        rig.proxy.silent_on = Some(Routes);
+        rig.apply("backend b; routes r >b bad; listener l >r");
+        assert_eq!(rig.wait(LONG), "");
+    }
+}
+
+#[test]
 fn a_secret_stays_while_a_listener_uses_it() {
     for mut rig in VARIANTS.map(|it| Rig::warm(it, SITE)) {
         assert_eq!(rig.apply("-secret s") + &rig.wait(LONG), "");

@@ -35,7 +35,7 @@ struct Watch {
 pub(super) struct Proxy {
     variant: Variant,
     watches: [Watch; 5],
-    /// Clusters that wait for endpoints, and those that have had some.
+    /// Clusters that wait for endpoints, and those that have heard of them.
     pub(super) warming: BTreeSet<SmolStr>,
     warmed: BTreeSet<SmolStr>,
     /// Route tables that a draining listener still uses.
@@ -100,14 +100,18 @@ impl Proxy {
         let before = self.watches[resource.r#type as usize].held.insert(name.clone(), Arc::clone(resource));
         if resource.r#type == Cluster && before.as_ref() != Some(resource) {
             self.warming.insert(name.clone());
-        } else if resource.r#type == Endpoints && self.warming.remove(name) {
-            self.warmed.insert(name.clone());
+        } else if resource.r#type == Endpoints {
+            self.end_warming(name);
         }
+    }
+
+    fn end_warming(&mut self, cluster: &SmolStr) {
+        self.warmed.extend(self.warming.take(cluster));
     }
 
     fn remove(&mut self, r#type: ResourceType, name: &SmolStr) {
         if r#type == Endpoints {
-            self.warming.remove(name);
+            self.end_warming(name);
         }
         let Some(removed) = self.watches[r#type as usize].held.remove(name) else { return };
         match r#type {

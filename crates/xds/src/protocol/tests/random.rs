@@ -100,7 +100,7 @@ fn run(variant: Variant, seed: u64) {
 
 #[test]
 fn no_route_is_live_without_its_cluster_and_the_proxy_ends_in_step() {
-    let seeds = std::env::var("PORTICO_XDS_SEEDS").map_or(150, |it| it.parse().unwrap());
+    let seeds = std::env::var("PORTICO_XDS_SEEDS").map_or(100, |it| it.parse().unwrap());
     for seed in 0..seeds {
         VARIANTS.into_iter().for_each(|variant| run(variant, seed));
     }

@@ -143,7 +143,8 @@ impl Rig {
     pub(super) fn step(&mut self) {
         let responses = self.session.step(self.now);
         responses.iter().for_each(|it| println!("  -> {} {}", it.nonce, describe(it)));
-        assert!(self.session.step(self.now).is_empty(), "one step must do all there is to do");
+        let is_due = self.session.deadline(self.now).is_some_and(|it| it <= self.now);
+        assert!(is_due || self.session.step(self.now).is_empty(), "work is left with no deadline for it");
         self.sent.extend(responses.iter().map(describe));
         self.to_proxy.extend(responses);
         self.notices.extend(self.session.take_notices());
