@@ -22,7 +22,7 @@ use crate::finding::{Code, likely_spelling};
 use crate::judge::place;
 use crate::{limits, rules};
 
-/// Each walk follows aliases one step against the order of the text. Real scripts need two to four.
+/// Each walk follows aliases one step against the order of the text. Real scripts need fewer than ten.
 const MAX_WALKS: usize = 24;
 
 pub(crate) struct Analysis {
@@ -53,7 +53,7 @@ pub(crate) fn analyse(lua: &Lua, source: &str) -> Result<Analysis, Finding> {
         walker.notes = Notes::default();
         walker.chunk(tree.nodes());
         walker.pass_handles();
-        if !walker.store.take_changed() {
+        if !walker.store.take_changed() && !walker.store.open_uncalled() {
             break;
         }
     }

@@ -144,6 +144,17 @@ impl Store {
         })
     }
 
+    /// A parameter that no known call fills may be filled by an unknown one. Returns whether there was any.
+    pub(super) fn open_uncalled(&mut self) -> bool {
+        for (&function, &arity) in &self.arity {
+            for position in 0..arity {
+                let values = self.slots.entry(Slot::Parameter(function, position)).or_default();
+                self.changes += usize::from(values.is_empty() && values.add(Value::Unknown));
+            }
+        }
+        self.take_changed()
+    }
+
     /// Whether anything was learnt since the last call.
     pub(super) fn take_changed(&mut self) -> bool {
         let size = self.changes

@@ -3,7 +3,7 @@
 //! The counts do not depend on the machine or its load. They are statics because LuaJIT's hook is handed no
 //! data of ours and the main thread reads them too; a sandbox runs one script at a time.
 //!
-//! The hook is a bare C function: mlua's own costs ten times as much, and would be called for every line.
+//! The hook is a bare C function: it is called for every line, and mlua's own does much more on each call.
 #![allow(unsafe_code)]
 
 use std::ffi::{c_int, c_void};

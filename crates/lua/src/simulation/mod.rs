@@ -122,7 +122,7 @@ fn build(lua: &Lua, script: &Function, context: &Json) -> mlua::Result<Play> {
     })?;
     add_base64(lua, &simulation)?;
     for part in stripped_parts(lua)? {
-        lua.load(&part[..]).set_mode(ChunkMode::Binary).call::<()>(&simulation)?;
+        lua.load(&part[..]).set_name("=simulation").set_mode(ChunkMode::Binary).call::<()>(&simulation)?;
     }
     Ok(Play { load: simulation.get("load")?, exchange: simulation.get("exchange")? })
 }
@@ -191,7 +191,8 @@ fn collect_strings(json: &Json, strings: &mut BTreeSet<Str>) {
 /// The finding for an error that the script did not catch.
 fn thrown(code: Code, what: &str, error: &LuaString) -> Finding {
     let error = error.to_string_lossy();
-    let (line, message) = split_line(&error);
+    // An error of a built-in that the simulation called for the script says where that was.
+    let (line, message) = split_line(error.strip_prefix("simulation:0: ").unwrap_or(&error));
     meter::locate(if message.ends_with("stack overflow") {
         finding::stack_overflow()
     } else if message == "not enough memory" {

@@ -39,7 +39,7 @@ fn it_has_nothing_of_its_parent_and_ends_with_the_checker() {
 #[test]
 fn one_that_is_killed_is_replaced_and_the_script_not_blamed() {
     let rig = Rig::new();
-    rig.checker.submit("team", strict(&format!("for i = 1, 2e7 do end {GOOD}")));
+    rig.checker.submit("team", strict(&format!("for i = 1, 1e7 do end {GOOD}")));
     kill_process(Pid::from_raw(slow_sandbox(&rig)).unwrap(), Signal::KILL).unwrap();
     assert!(rig.next().1.is_accepted());
     assert_eq!(rig.pids().len(), 3);

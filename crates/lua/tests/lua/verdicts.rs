@@ -95,6 +95,10 @@ fn a_refusal_names_the_request_and_the_fix() {
         "`envoy_on_request` fails: attempt to concatenate local 'user' (a nil value), on `GET /` with no `x-user`"
     );
     assert_eq!(error(&read("reject/misspelt_handle_method.lua")).help, "did you mean `respond`?");
+    assert_eq!(
+        error("pairs(nil)").message,
+        "the script fails as it loads: bad argument #1 to 'pairs' (table expected, got nil)"
+    );
     for name in ["getfenv", "setfenv", "newproxy", "module"] {
         let finding = error(&format!("local é = 1; {name}()"));
         assert_eq!((&*finding.code, finding.column), ("lua-banned-global", Some(14)));

@@ -21,11 +21,9 @@ local function copy(library)
 end
 
 local function ordered_pairs(...)
-  local map = ...
-  local metatable = getmetatable(map)
-  if type(map) ~= "table" or type(metatable) == "table" and rawget(metatable, "__pairs") or metatable == false then
-    local iterator, state, first = pairs(...)
-    return iterator, state, first
+  local iterator, map, first = pairs(...)
+  if iterator ~= next or first ~= nil then
+    return iterator, map, first
   end
   local keys, position = sim.sorted_keys(map), 0
   return function(_, previous)
