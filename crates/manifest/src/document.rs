@@ -11,20 +11,13 @@ pub(crate) fn for_each_manifest(
     document: Span,
     mut visit: impl FnMut(&Node, Option<&Node>),
 ) -> Result<(), Box<ParseError>> {
-    fn unwrap_lists(node: &Node, list: Option<&Node>, visit: &mut impl FnMut(&Node, Option<&Node>)) {
-        if is_list(node) {
-            let items = node.get("items").map_or(&[][..], Node::items);
-            items.iter().for_each(|item| unwrap_lists(item, Some(node), visit));
-        } else if list.is_some() || !matches!(node.data, Data::Null) {
-            visit(node, list);
-        }
-    }
-
+    let mut had_items = false;
     let root = yaml::parse(&source.text, document, &mut |list, item| {
-        // kubectl writes a list's kind after its items.
-        let is_manifest = is_list(list) || (list.get("kind").is_none() && type_of(item, None).is_some());
+        // kubectl goes by `items`, whatever the list's kind, and writes that kind after them.
+        let is_manifest = is_list(list) || type_of(item, None).is_some();
+        had_items |= is_manifest;
         if is_manifest {
-            unwrap_lists(item, Some(list), &mut visit);
+            unwrap(item, Some(list), &mut visit);
         }
         is_manifest
     })?;
@@ -33,8 +26,24 @@ pub(crate) fn for_each_manifest(
         let diagnostic = Diagnostic::error("duplicate-key", message, "put a line with `---` before it");
         return Err(Box::new(ParseError { diagnostic, span: entry }));
     }
-    unwrap_lists(&root, None, &mut visit);
+    if had_items {
+        unwrap_items(&root, &mut visit);
+    } else {
+        unwrap(&root, None, &mut visit);
+    }
     Ok(())
+}
+
+fn unwrap(node: &Node, list: Option<&Node>, visit: &mut impl FnMut(&Node, Option<&Node>)) {
+    if is_list(node) {
+        unwrap_items(node, visit);
+    } else if list.is_some() || !matches!(node.data, Data::Null) {
+        visit(node, list);
+    }
+}
+
+fn unwrap_items(list: &Node, visit: &mut impl FnMut(&Node, Option<&Node>)) {
+    list.get("items").into_iter().flat_map(Node::items).for_each(|item| unwrap(item, Some(list), visit));
 }
 
 fn is_list(node: &Node) -> bool {

@@ -58,6 +58,7 @@ fn every_way_to_write_two_objects_gives_them() {
         format!("{a:#}\n{b:#}\n").replace("  ", "\t"),
         format!("{a}\n---\n{b} # a comment"),
         list(json!([a, b])).to_string(),
+        format!("kind: list\nitems: [{a}, {b}]"),
         list(json!([list(json!([a])), list(Value::Null), b])).to_string(),
         format!("apiVersion: v1\nkind: NamespaceList\nitems: {bare_items}"),
         format!("apiVersion: v1\nitems: {bare_items}\nkind: NamespaceList"),
