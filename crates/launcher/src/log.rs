@@ -42,7 +42,9 @@ impl Log {
         match (level, component) {
             ("critical" | "error", _) => tracing::error!(target: "envoy", %gateway, component, "{message}"),
             ("warning", "lua") => tracing::warn!(target: "envoy", %gateway, component, "{message}"),
-            ("info", "lua") => tracing::info!(target: "envoy", %gateway, component, "{message}"),
+            ("info", "lua") if message.starts_with("script log") => {
+                tracing::info!(target: "envoy", %gateway, component, "{message}")
+            }
             ("debug", _) => tracing::trace!(target: "envoy", %gateway, component, "{message}"),
             _ => tracing::debug!(target: "envoy", %gateway, component, "{message}"),
         }

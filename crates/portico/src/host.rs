@@ -1,6 +1,5 @@
 //! What the pure crates need from the machine.
 
-use std::path::PathBuf;
 use std::time::{SystemTime, UNIX_EPOCH};
 
 use anyhow::Context;
@@ -8,11 +7,7 @@ use portico_lua::SandboxCommand;
 
 /// Scripts are checked by another process of this same program.
 pub(crate) fn sandbox_command() -> anyhow::Result<SandboxCommand> {
-    // Linux's link still works once an upgrade has replaced the file under a running process.
-    let program = match PathBuf::from("/proc/self/exe") {
-        link if link.exists() => link,
-        _ => std::env::current_exe().context("cannot find this program, which checks Lua scripts")?,
-    };
+    let program = std::env::current_exe().context("cannot find this program, which checks Lua scripts")?;
     Ok(SandboxCommand { program, args: vec!["lua".into(), "sandbox".into()] })
 }
 

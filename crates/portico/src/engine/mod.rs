@@ -37,6 +37,12 @@ pub(crate) struct Batch {
     pub(crate) removed: Vec<ObjectId>,
 }
 
+impl Batch {
+    pub(crate) fn is_empty(&self) -> bool {
+        self.put.is_empty() && self.removed.is_empty()
+    }
+}
+
 /// What one pass of the engine has changed.
 pub(crate) struct Progress {
     /// `None` where there is no longer anything to say of the object.

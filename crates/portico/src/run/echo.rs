@@ -5,13 +5,14 @@ use std::io;
 use std::net::SocketAddr;
 
 use axum::Router;
-use axum::body::{Body, Bytes};
+use axum::body::Body;
 use axum::extract::ws::{Message, WebSocket, WebSocketUpgrade};
 use axum::extract::{FromRequestParts, Request, State};
 use axum::http::request::Parts;
 use axum::http::{HeaderMap, HeaderName, HeaderValue, header};
 use axum::response::{IntoResponse, Response};
-use http_body_util::{BodyExt, Full};
+use futures::stream;
+use http_body_util::BodyExt;
 use itertools::Itertools;
 use portico_api::{Name, Str};
 use prost::Message as _;
@@ -123,6 +124,8 @@ fn grpc_reply(description: String) -> Response {
     let uncompressed = [0];
     let frame = [&uncompressed[..], &(message.len() as u32).to_be_bytes(), &message].concat();
     let trailers = HeaderMap::from_iter([(HeaderName::from_static("grpc-status"), HeaderValue::from(0))]);
-    let body = Full::new(Bytes::from(frame)).with_trailers(async { Some(Ok(trailers)) });
+    // As a stream it has no content length, at which a client would stop short of the trailers.
+    let body = Body::from_stream(stream::iter([io::Result::Ok(frame)]));
+    let body = body.with_trailers(async { Some(Ok(trailers)) });
     ([(header::CONTENT_TYPE, GRPC)], Body::new(body)).into_response()
 }

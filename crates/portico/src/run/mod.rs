@@ -23,6 +23,7 @@ use std::time::Duration;
 
 use anyhow::Context;
 use clap::{Args, ValueHint};
+use portico_launcher::PortClaim;
 use portico_manifest::{Manifests, Watcher};
 use portico_pipeline::{Binder, Pipeline};
 use portico_xds::{ByNodeCluster, Options, Server};
@@ -79,7 +80,7 @@ pub(crate) fn run(args: RunArgs, format: logging::Format) -> anyhow::Result<Exit
             .error("not starting: text that cannot be read may hold a policy, and its routes would be open");
         return Ok(ExitCode::FAILURE);
     }
-    let binary = (!args.no_envoy).then(|| portico_launcher::locate(args.envoy.as_deref())).transpose()?;
+    let binary = (!args.no_envoy).then(|| prepare_for_envoy(&args)).transpose()?;
 
     let runtime = Runtime::new().context("cannot start the runtime")?;
     let _in_runtime = runtime.enter();
@@ -122,6 +123,13 @@ pub(crate) fn run(args: RunArgs, format: logging::Format) -> anyhow::Result<Exit
     let stand_ins = StandIns::new(args.input.classes.first(), args.backends, args.echo, console);
     Session::new(manifests, stand_ins, engine, fleet, admin, console).run(&events)?;
     Ok(ExitCode::SUCCESS)
+}
+
+/// Fails now on what would otherwise fail in every Envoy. Returns the binary.
+fn prepare_for_envoy(args: &RunArgs) -> anyhow::Result<PathBuf> {
+    let ip = args.proxy.listen;
+    PortClaim::new((ip, 0).into()).with_context(|| format!("cannot listen on {ip} for --listen"))?;
+    Ok(portico_launcher::locate(args.envoy.as_deref())?)
 }
 
 /// The first signal asks for an orderly end, and the second does not wait for it.

@@ -17,7 +17,7 @@ use super::ledger::Ledger;
 use super::stand_in::StandIns;
 use crate::admin::Admin;
 use crate::coverage::Coverage;
-use crate::engine::{Engine, Progress};
+use crate::engine::{Batch, Engine, Progress};
 
 /// Envoy does not say when a listener opens, so it is tried this often while something waits for that.
 const POLL_PERIOD: Duration = Duration::from_millis(10);
@@ -70,6 +70,7 @@ impl Session {
 
     /// Returns once told to stop, and with every Envoy gone.
     pub(super) fn run(mut self, events: &Receiver<Event>) -> anyhow::Result<()> {
+        self.ledger.update_from_reader(&self.manifests, self.console);
         self.stand_ins.record(self.manifests.objects().cloned(), []);
         self.engine.apply(self.stand_ins.batch(&self.manifests));
         let outcome = self.serve(events);
@@ -104,8 +105,8 @@ impl Session {
         let reload = self.manifests.reload();
         self.stand_ins.record(reload.put, reload.removed);
         let was_holding = std::mem::replace(&mut self.holding, self.manifests.hides_guard());
-        if !self.holding && self.stand_ins.has_changes() {
-            let batch = self.stand_ins.batch(&self.manifests);
+        let batch = if self.holding { Batch::default() } else { self.stand_ins.batch(&self.manifests) };
+        if !batch.is_empty() {
             self.curl.reconsider(batch.put.iter().map(|object| object.id()).chain(&batch.removed));
             self.engine.apply(batch);
         }

@@ -142,3 +142,13 @@ fn echo_repeats_websocket_messages() {
     stream.read_exact(&mut frame).unwrap();
     assert_eq!(&frame, b"\x81\x02hi");
 }
+
+#[test]
+fn a_gateway_with_a_mistake_gets_no_stand_in_until_it_is_deleted() {
+    let folder = Folder::new(&[&route("shop")]);
+    folder.write("gateway.yaml", &gateway(80).replace("listeners", "listener"));
+    let running = folder.serve(ECHO);
+    running.says("no Gateway of Portico's to serve");
+    std::fs::remove_file(folder.path().join("gateway.yaml")).unwrap();
+    assert_eq!(paste(&running, "default/shop")["service"], "shop");
+}

@@ -76,10 +76,6 @@ impl StandIns {
         }
     }
 
-    pub(super) fn has_changes(&self) -> bool {
-        !self.changed.is_empty()
-    }
-
     /// The recorded changes, with those of the stand-ins that follow from them.
     pub(super) fn batch(&mut self, manifests: &Manifests) -> Batch {
         let mut overlay = Overlay::default();
