@@ -1,0 +1,88 @@
+//! A TLS client that takes any certificate, so that a test can ask which one it was served.
+
+use std::sync::Arc;
+
+use anyhow::{Context, Result};
+use rustls::client::danger::{HandshakeSignatureValid, ServerCertVerified, ServerCertVerifier};
+use rustls::crypto::{self, WebPkiSupportedAlgorithms, aws_lc_rs};
+use rustls::pki_types::{CertificateDer, ServerName, UnixTime};
+use rustls::{ClientConfig, DigitallySignedStruct, SignatureScheme};
+use tokio::net::TcpStream;
+use tokio_rustls::TlsConnector;
+use tokio_rustls::client::TlsStream;
+
+use crate::Request;
+
+/// Also returns the common name of the server's certificate.
+pub(crate) async fn handshake(
+    stream: TcpStream,
+    request: &Request,
+) -> Result<(TlsStream<TcpStream>, String)> {
+    let provider = aws_lc_rs::default_provider();
+    let verifier =
+        AnyCertificate { algorithms: provider.signature_verification_algorithms, rsa_only: request.rsa_only };
+    let mut config = ClientConfig::builder_with_provider(provider.into())
+        .with_safe_default_protocol_versions()?
+        .dangerous()
+        .with_custom_certificate_verifier(Arc::new(verifier))
+        .with_no_client_auth();
+    config.enable_sni = request.sni;
+    let protocol: &[u8] = if request.http2 { b"h2" } else { b"http/1.1" };
+    config.alpn_protocols = vec![protocol.to_vec()];
+
+    let name = ServerName::try_from(request.server_name.clone())?;
+    let stream = TlsConnector::from(Arc::new(config)).connect(name, stream).await?;
+    let (_, session) = stream.get_ref();
+    anyhow::ensure!(session.alpn_protocol() == Some(protocol), "the server did not agree on a protocol");
+    let leaf = session.peer_certificates().and_then(<[_]>::first).context("no certificate")?;
+    let (_, leaf) = x509_parser::parse_x509_certificate(leaf)?;
+    let common_name =
+        leaf.subject().iter_common_name().next().context("no common name")?.as_str()?.to_owned();
+    Ok((stream, common_name))
+}
+
+/// The server must still prove that it has the certificate's key.
+#[derive(Debug)]
+struct AnyCertificate {
+    algorithms: WebPkiSupportedAlgorithms,
+    rsa_only: bool,
+}
+
+impl ServerCertVerifier for AnyCertificate {
+    fn verify_server_cert(
+        &self,
+        _: &CertificateDer<'_>,
+        _: &[CertificateDer<'_>],
+        _: &ServerName<'_>,
+        _: &[u8],
+        _: UnixTime,
+    ) -> Result<ServerCertVerified, rustls::Error> {
+        Ok(ServerCertVerified::assertion())
+    }
+
+    fn verify_tls12_signature(
+        &self,
+        message: &[u8],
+        certificate: &CertificateDer<'_>,
+        signature: &DigitallySignedStruct,
+    ) -> Result<HandshakeSignatureValid, rustls::Error> {
+        crypto::verify_tls12_signature(message, certificate, signature, &self.algorithms)
+    }
+
+    fn verify_tls13_signature(
+        &self,
+        message: &[u8],
+        certificate: &CertificateDer<'_>,
+        signature: &DigitallySignedStruct,
+    ) -> Result<HandshakeSignatureValid, rustls::Error> {
+        crypto::verify_tls13_signature(message, certificate, signature, &self.algorithms)
+    }
+
+    fn supported_verify_schemes(&self) -> Vec<SignatureScheme> {
+        if self.rsa_only {
+            vec![SignatureScheme::RSA_PSS_SHA256]
+        } else {
+            self.algorithms.supported_schemes()
+        }
+    }
+}

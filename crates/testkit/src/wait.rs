@@ -1,0 +1,22 @@
+//! Waiting for something that is bound to happen.
+
+use std::time::Duration;
+
+use anyhow::Result;
+use tokio::time::{Instant, sleep};
+
+/// Only a failing test waits this long.
+pub const DEADLINE: Duration = Duration::from_secs(60);
+const LONGEST_PAUSE: Duration = Duration::from_millis(50);
+
+/// Repeats `attempt` until it succeeds, and panics with its last error at the deadline.
+pub async fn eventually<T>(mut attempt: impl AsyncFnMut() -> Result<T>) -> T {
+    let started = Instant::now();
+    loop {
+        match attempt().await {
+            Ok(value) => return value,
+            Err(error) if started.elapsed() > DEADLINE => panic!("still, after {DEADLINE:?}: {error:#}"),
+            Err(_) => sleep((started.elapsed() / 4).min(LONGEST_PAUSE)).await,
+        }
+    }
+}
