@@ -21,6 +21,8 @@ pub struct Diagnostic {
     pub message: String,
     /// What to do about it.
     pub help: String,
+    /// The object whose absence is the fault.
+    pub missing: Option<Box<ObjectId>>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
@@ -47,6 +49,7 @@ impl Diagnostic {
             code: code.into(),
             message: message.into(),
             help: help.into(),
+            missing: None,
         }
     }
 

@@ -74,13 +74,16 @@ impl<'a> Place<'a> {
     }
 
     pub(crate) fn missing(&self, settings: &Settings, reason: &'static str, wanted: &ObjectId) -> Fault {
-        if !settings.is_partial() {
+        let mut fault = if settings.is_partial() {
+            let help = "if it lives elsewhere, all is well; add its manifest to check this reference too";
+            let mut fault = self.fault(reason, OUTSIDE_INPUT, format!("{wanted} is not in the input"), help);
+            fault.diagnostic.severity = Severity::Warning;
+            fault
+        } else {
             let help = "create it, or correct the reference";
-            return self.fault(reason, "not-found", format!("{wanted} does not exist"), help);
-        }
-        let help = "if it lives elsewhere, all is well; add its manifest to check this reference too";
-        let mut fault = self.fault(reason, OUTSIDE_INPUT, format!("{wanted} is not in the input"), help);
-        fault.diagnostic.severity = Severity::Warning;
+            self.fault(reason, "not-found", format!("{wanted} does not exist"), help)
+        };
+        fault.diagnostic.missing = Some(Box::new(wanted.clone()));
         fault
     }
 

@@ -80,6 +80,11 @@ pub(crate) fn printable(text: &str, max_chars: usize) -> String {
     shown
 }
 
+/// Whether the sandbox failed, and not the script. Another try may then give another verdict.
+pub fn is_inconclusive(verdict: &Verdict) -> bool {
+    verdict.errors.iter().any(|finding| finding.code == Code::SandboxFailed.name())
+}
+
 pub(crate) fn refusal(finding: Finding) -> Verdict {
     Verdict { errors: vec![finding], warnings: Vec::new() }
 }

@@ -23,4 +23,5 @@ mod sandbox;
 mod simulation;
 
 pub use checker::{Checker, SandboxCommand, check_all};
+pub use finding::is_inconclusive;
 pub use sandbox::serve;

@@ -10,7 +10,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant, SystemTime};
 use std::{fs, mem};
 
-use portico_api::{Diagnostic, ObjectId};
+use portico_api::{Diagnostic, Object, ObjectId};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::limits::{self, MIB};
@@ -224,7 +224,14 @@ impl File {
         }
         let refused: FxHashSet<&ObjectId> = reading.refused.iter().collect();
         let good = self.accepted.entries.iter().filter(|entry| entry.standing != Standing::StandIn);
-        let kept: Vec<_> = good.filter(|entry| refused.contains(entry.object.id())).collect();
+        let stand_ins: Vec<_> =
+            reading.entries.iter().filter(|entry| entry.standing == Standing::StandIn).collect();
+        let kept: Vec<_> = good
+            .filter(|entry| refused.contains(entry.object.id()))
+            .filter(|entry| {
+                !stand_ins.iter().any(|stand_in| reaches_further(&stand_in.object, &entry.object))
+            })
+            .collect();
         let mut kept_by_id: FxHashMap<_, _> = kept.iter().map(|entry| (entry.object.id(), *entry)).collect();
 
         reading.aimless_guards.retain(|id| !kept_by_id.contains_key(id));
@@ -253,6 +260,12 @@ impl Stamp {
             changed: (metadata.ctime(), metadata.ctime_nsec()),
         })
     }
+}
+
+/// Whether a refused guard has a target that its last good version would leave unguarded.
+fn reaches_further(refused: &Object, good: &Object) -> bool {
+    let (Object::Policy(refused), Object::Policy(good)) = (refused, good) else { return false };
+    refused.meta.id == good.meta.id && !good.spec.targets.include(&refused.spec.targets)
 }
 
 fn extends(longer: &str, shorter: &str) -> bool {

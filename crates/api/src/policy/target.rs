@@ -76,6 +76,12 @@ impl PolicyTargets {
         }])
     }
 
+    /// Whether every target of `other` is written here too.
+    pub fn include(&self, other: &Self) -> bool {
+        other.references().all(|(_, theirs)| self.references().any(|(_, ours)| ours == theirs))
+            && other.target_selectors.iter().all(|theirs| self.target_selectors.contains(theirs))
+    }
+
     /// The targets that can be made out in a spec that is wrong in some way, so that they can be closed.
     pub(super) fn salvage(spec: &Value) -> Self {
         let entries = |field: &str| match &spec[field] {

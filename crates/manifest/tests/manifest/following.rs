@@ -8,6 +8,7 @@ use std::sync::mpsc::{self, Receiver};
 use std::thread::sleep;
 use std::time::Duration;
 
+use portico_api::Object;
 use portico_manifest::{Manifests, Reload, Watcher};
 use tempfile::TempDir;
 
@@ -124,6 +125,17 @@ fn a_refused_object_keeps_its_last_good_version_while_others_change() {
         assert_eq!(save(&mut manifests, &file, &shop(host).replace("lua", "lau")), "+shop");
         assert_eq!((names(&manifests), codes(&manifests)), (vec!["shop", "guard"], vec!["unknown-field"]));
     }
+}
+
+#[test]
+fn a_refused_guard_closes_a_target_that_its_last_good_version_lacks() {
+    let (_folder, file) = folder_with(&shop("a.example"));
+    let mut manifests = read(&file);
+    let guard = GUARD.replace("name: shop", "name: blog").replace("lua", "lau");
+    assert_eq!(save(&mut manifests, &file, &(route("shop", "a.example") + &guard)), "+guard");
+    let Some(Object::Policy(guard)) = manifests.objects().last() else { panic!("the guard is gone") };
+    let targets: Vec<_> = guard.spec.targets.references().map(|(_, target)| &target.name).collect();
+    assert_eq!(targets, ["blog"]);
 }
 
 #[test]

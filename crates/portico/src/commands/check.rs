@@ -3,7 +3,7 @@
 use std::process::ExitCode;
 
 use clap::Args;
-use portico_compiler::Compiler;
+use portico_compiler::{Compiler, OUTSIDE_INPUT};
 use portico_manifest::{Manifests, Problem};
 
 use super::offline;
@@ -32,7 +32,7 @@ pub(crate) fn run(args: &CheckArgs) -> anyhow::Result<ExitCode> {
     }
     let mut summary = vec![format!("Checked {}: {}.", coverage.taken(), diagnostics::tally(&problems))];
     summary.extend(coverage.passed_over());
-    match problems.iter().filter(|problem| problem.diagnostic.code == "outside-input").count() {
+    match problems.iter().filter(|problem| problem.diagnostic.code == OUTSIDE_INPUT).count() {
         0 => {}
         outside => {
             summary.push(format!("Could not follow {} outside the input.", count(outside, "reference")));

@@ -52,7 +52,7 @@ pub(super) fn settle(manifests: &Manifests, stages: &mut impl Stages) -> anyhow:
     }
 
     let found = stages.compiler().reports().flat_map(|(_, report)| report.diagnostics.iter().cloned());
-    let mut problems = manifests.locate_all(found);
+    let mut problems = diagnostics::of_compiler(manifests, found);
     problems.extend(manifests.problems().cloned());
     diagnostics::arrange(&mut problems);
     Ok(problems)

@@ -3,11 +3,13 @@
 mod machine;
 mod text;
 
+use std::collections::HashSet;
 use std::io::{self, Write};
 use std::process::ExitCode;
 
 use clap::ValueEnum;
-use portico_manifest::Problem;
+use portico_api::Diagnostic;
+use portico_manifest::{Manifests, Problem};
 pub(crate) use text::draw;
 
 use crate::output::{self, count};
@@ -51,6 +53,17 @@ pub(crate) fn exit_code(problems: &[Problem]) -> ExitCode {
 pub(crate) fn tally(problems: &[Problem]) -> String {
     let errors = problems.iter().filter(|problem| problem.diagnostic.is_error()).count();
     format!("{}, {}", count(errors, "error"), count(problems.len() - errors, "warning"))
+}
+
+/// Places the compiler's diagnostics. It misses the objects that the reader refused, which is no news.
+pub(crate) fn of_compiler(
+    manifests: &Manifests,
+    found: impl IntoIterator<Item = Diagnostic>,
+) -> Vec<Problem> {
+    let refusals = manifests.problems().map(|problem| &problem.diagnostic).filter(|found| found.is_error());
+    let refused: HashSet<_> = refusals.filter_map(|refusal| refusal.object.as_ref()).collect();
+    let is_news = |found: &Diagnostic| found.missing.as_deref().is_none_or(|id| !refused.contains(id));
+    manifests.locate_all(found.into_iter().filter(is_news))
 }
 
 /// Puts problems in reading order. A refused guard is reported by both reader and compiler, and kept once.

@@ -1,16 +1,15 @@
 //! The thread that owns the pipeline.
 
-use std::collections::HashSet;
 use std::sync::mpsc::Receiver;
 use std::time::{Duration, Instant};
 
 use portico_lua::Checker;
-use portico_model::{Guard, ProxyId, ScriptCheck};
 use portico_pipeline::Pipeline;
 
 use super::metrics::Metrics;
 use super::publisher::Publisher;
 use super::rejections::Rejections;
+use super::scripts::Scripts;
 use super::{Message, Progress};
 use crate::host;
 
@@ -19,8 +18,7 @@ const CLOCK_PERIOD: Duration = Duration::from_secs(3600);
 
 pub(super) struct Driver {
     pipeline: Pipeline,
-    checker: Checker,
-    awaited: HashSet<ScriptCheck>,
+    scripts: Scripts,
     publisher: Publisher,
     rejections: Rejections,
     metrics: Metrics,
@@ -35,8 +33,14 @@ impl Driver {
         rejections: Rejections,
         metrics: Metrics,
     ) -> Self {
-        let (awaited, clock_due) = (HashSet::new(), Instant::now());
-        Self { pipeline, checker, awaited, publisher, rejections, metrics, clock_due }
+        Self {
+            pipeline,
+            scripts: Scripts::new(checker),
+            publisher,
+            rejections,
+            metrics,
+            clock_due: Instant::now(),
+        }
     }
 
     pub(super) fn run(mut self, inbox: &Receiver<Message>, on_progress: impl Fn(Progress)) {
@@ -54,8 +58,8 @@ impl Driver {
                         batch.put.into_iter().for_each(|object| compiler.put(object));
                     }
                     Message::Verdict(check, verdict) => {
-                        self.awaited.remove(&check);
                         self.metrics.record_verdict(&verdict);
+                        self.scripts.answered(&check, &verdict);
                         self.pipeline.compiler_mut().set_verdict(check, verdict);
                     }
                     Message::Rejections(message) => self.rejections.handle(message, &mut self.pipeline),
@@ -68,7 +72,8 @@ impl Driver {
             }
             questions.into_iter().for_each(|question| question(&self.pipeline));
 
-            let due = self.publisher.deadline().map_or(self.clock_due, |due| due.min(self.clock_due));
+            let deadlines = [self.publisher.deadline(), self.scripts.deadline()];
+            let due = deadlines.into_iter().flatten().fold(self.clock_due, Instant::min);
             first = inbox.recv_timeout(due.saturating_duration_since(Instant::now())).ok();
         }
     }
@@ -83,24 +88,10 @@ impl Driver {
         self.metrics.record_compile(started.elapsed());
         tracing::debug!(elapsed = ?started.elapsed(), steps = ?output.steps_run, "compiled");
 
-        for check in &output.checks_dropped {
-            self.awaited.remove(check);
-            self.checker.cancel(check);
-        }
-        for (namespace, check) in output.checks_wanted {
-            self.awaited.insert(check.clone());
-            self.checker.submit(&namespace, check);
-        }
-
-        let settled = self.awaited.is_empty();
+        self.scripts.update(output.checks_wanted, &output.checks_dropped);
+        let settled = self.scripts.are_settled();
         let (proxies_added, proxies_removed) = self.publisher.update(output.updates);
-        self.publisher.release(|proxy| settled || !has_closed_rule(&self.pipeline, proxy));
+        self.publisher.release(|proxy| !self.pipeline.compiler().awaits_verdicts(proxy));
         Progress { reports: output.reports, proxies_added, proxies_removed, settled }
     }
-}
-
-/// A rule whose script has no verdict is closed, so a proxy without closed rules waits for none.
-fn has_closed_rule(pipeline: &Pipeline, proxy: &ProxyId) -> bool {
-    let mut guards = pipeline.hosts(proxy).flat_map(|(_, host)| &host.rules).flat_map(|rule| &rule.guards);
-    guards.any(|guard| matches!(guard, Guard::Closed(_)))
 }

@@ -4,6 +4,7 @@
 //! the clock all reach it as messages. It takes in all that are waiting and then compiles once, so a
 //! lone change waits for no timer and a burst costs one pass.
 //!
+//! - `scripts` has scripts checked.
 //! - `publisher` keeps a Gateway's first config back until its scripts have verdicts.
 //! - `rejections` turns a proxy's refusal into a diagnostic on the object at fault.
 //! - `metrics` counts.
@@ -12,6 +13,7 @@ mod driver;
 mod metrics;
 mod publisher;
 mod rejections;
+mod scripts;
 
 use std::sync::{Arc, mpsc};
 use std::time::Duration;

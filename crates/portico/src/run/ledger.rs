@@ -7,6 +7,7 @@ use portico_api::{Diagnostic, ObjectId};
 use portico_manifest::{Manifests, Problem};
 
 use super::console::Console;
+use crate::diagnostics;
 use crate::output::count;
 
 const MOST_CLEARED_LISTED: usize = 10;
@@ -48,7 +49,7 @@ impl Ledger {
             }
         }
         tell_cleared(&cleared, console);
-        console.problems(manifests.locate_all(arisen));
+        console.problems(diagnostics::of_compiler(manifests, arisen));
     }
 }
 

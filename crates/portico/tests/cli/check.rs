@@ -73,6 +73,13 @@ fn references_outside_the_input_are_counted_but_pass() {
 }
 
 #[test]
+fn a_refused_object_is_not_said_to_be_outside_the_input() {
+    let folder = Folder::new(&[&gateway(80), &route("a"), &service("a").replace("ports", "prots")]);
+    let checked = folder.portico("check . --format json").exits(1).prints("unknown-field");
+    assert!(!checked.stdout.contains("outside-input"), "{}", checked.stdout);
+}
+
+#[test]
 fn what_is_passed_over_is_counted_aloud() {
     let folder = Folder::new(&[FOREIGN, &route("a"), &service("a")]);
     let checked = folder.portico("check .").exits(0).prints("warning[nothing-checked]");
