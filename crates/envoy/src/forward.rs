@@ -24,7 +24,7 @@ use crate::rewrite::Rewrite;
 const INVALID_BACKEND: &str = "invalid-backend";
 
 /// Also returns the header changes that are left to the route.
-pub(crate) fn action(action: &Action, forward: &Forward, grpc: bool) -> (RouteAction, Changes) {
+pub(crate) fn action(action: &Action, forward: &Forward) -> (RouteAction, Changes) {
     let (clusters, changes) = clusters(action, &forward.backends);
     let limit = time_limit(forward.timeouts);
     let mut route = RouteAction {
@@ -42,8 +42,8 @@ pub(crate) fn action(action: &Action, forward: &Forward, grpc: bool) -> (RouteAc
         // A silent backend gets all the time that the rule gives it.
         route.idle_timeout = duration(limit.saturating_add(STREAM_IDLE_TIMEOUT));
     }
-    // GRPCRoute asks for UNAVAILABLE instead, which is what Envoy makes of its default, 503.
-    if !grpc && forward.backends.iter().any(|backend| backend.cluster.is_none()) {
+    // Envoy's default is 503.
+    if forward.invalid_status == 500 && forward.backends.iter().any(|backend| backend.cluster.is_none()) {
         route.set_cluster_not_found_response_code(ClusterNotFoundResponseCode::InternalServerError);
     }
     match forward.path_rewrite.as_ref().map(Rewrite::of) {
@@ -131,8 +131,12 @@ fn millionths(numerator: u32, denominator: u32) -> u32 {
 mod tests {
     use super::*;
 
-    fn translate(forward: &Forward, grpc: bool) -> RouteAction {
-        action(&Action::respond(200), forward, grpc).0
+    /// With one backend, which is invalid.
+    fn translate(timeouts: Timeouts, invalid_status: u16) -> RouteAction {
+        let (request_headers, response_headers, mirrors, host_rewrite, path_rewrite) = Default::default();
+        let backends = vec![Backend { cluster: None, weight: 1, request_headers, response_headers }];
+        let forward = Forward { backends, invalid_status, mirrors, host_rewrite, path_rewrite, timeouts };
+        action(&Action::respond(200), &forward).0
     }
 
     #[test]
@@ -142,7 +146,7 @@ mod tests {
                 request: request.map(Duration::from_secs),
                 backend_request: backend.map(Duration::from_secs),
             };
-            let route = translate(&Forward { timeouts, ..Default::default() }, false);
+            let route = translate(timeouts, 500);
             (route.timeout.unwrap().seconds, route.idle_timeout.map(|idle| idle.seconds))
         };
         assert_eq!(limits(None, None), (0, None));
@@ -151,13 +155,10 @@ mod tests {
     }
 
     #[test]
-    fn an_invalid_backend_is_500_or_for_grpc_unavailable() {
-        let (request_headers, response_headers) = Default::default();
-        let invalid = Backend { cluster: None, weight: 1, request_headers, response_headers };
-        let forward = Forward { backends: vec![invalid], ..Default::default() };
-        let code = |grpc| translate(&forward, grpc).cluster_not_found_response_code();
-        assert_eq!(code(false), ClusterNotFoundResponseCode::InternalServerError);
-        assert_eq!(code(true), ClusterNotFoundResponseCode::ServiceUnavailable);
+    fn an_invalid_backend_gets_the_status_that_its_rule_names() {
+        let code = |status| translate(Timeouts::default(), status).cluster_not_found_response_code();
+        assert_eq!(code(500), ClusterNotFoundResponseCode::InternalServerError);
+        assert_eq!(code(503), ClusterNotFoundResponseCode::ServiceUnavailable);
     }
 
     #[test]

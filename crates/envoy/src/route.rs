@@ -37,7 +37,7 @@ pub(crate) fn unguarded(matcher: &Match, action: &Action, site: Site<'_>) -> Vec
     };
     match &action.target {
         Target::Forward(target) => {
-            let (forward, changes) = forward::action(action, target, matcher.grpc);
+            let (forward, changes) = forward::action(action, target);
             vec![route(matcher, route::Action::Route(forward), changes)]
         }
         Target::Redirect(target) => redirect::cases(target, matcher, site)

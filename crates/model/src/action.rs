@@ -42,10 +42,12 @@ pub enum Target {
     Respond(u16),
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Forward {
     /// Never empty, and no weight is zero.
     pub backends: Vec<Backend>,
+    /// What an invalid backend's share of the requests gets: 500 or 503.
+    pub invalid_status: u16,
     pub mirrors: Vec<Mirror>,
     pub host_rewrite: Option<Str>,
     pub path_rewrite: Option<PathRewrite>,
@@ -54,7 +56,7 @@ pub struct Forward {
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Backend {
-    /// `None` for an invalid backend, whose share of the requests gets 500.
+    /// `None` for an invalid backend.
     pub cluster: Option<Arc<Cluster>>,
     pub weight: u32,
     /// Applied after the action's own changes, as are `response_headers`.

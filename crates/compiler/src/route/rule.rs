@@ -128,6 +128,7 @@ impl RuleScope<'_> {
             }
             None => Target::Forward(Forward {
                 backends,
+                invalid_status,
                 mirrors: effects.mirrors,
                 host_rewrite: effects.host_rewrite,
                 path_rewrite: effects.path_rewrite,
