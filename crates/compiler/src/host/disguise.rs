@@ -3,7 +3,6 @@
 //! `%2F` reaches the backend intact, so `/admin%2Fx` does not match the prefix `/admin`. Were a rule for `/`
 //! to send it to a backend that decodes it, the guard on `/admin` would be skipped. Such paths get 400.
 
-use std::fmt::Write;
 use std::sync::Arc;
 
 use portico_model::{Action, Guard, HeaderMatch, Match, PathMatch, Rule, Str, TextMatch};
@@ -57,28 +56,32 @@ fn refusal(guarded: &Rule, matcher: Match) -> Arc<Rule> {
 
 /// The same match for every spelling of the path. `None` where it takes every path already.
 fn disguised(matcher: &Match) -> Option<Match> {
-    let pattern = match &matcher.path {
+    let (spellings, rest) = match &matcher.path {
         PathMatch::Prefix(prefix) if prefix == "/" => return None,
-        PathMatch::Prefix(prefix) => format!("{}(?:{SLASH}.*)?", any_spelling(prefix)),
-        PathMatch::Exact(path) => any_spelling(path),
-        PathMatch::Regex(pattern) => re2::replace_slashes(pattern, &format!("(?:{SLASH}+)")),
+        PathMatch::Prefix(prefix) => (any_spelling(prefix), format!("(?:{SLASH}.*)?")),
+        PathMatch::Exact(path) => (any_spelling(path), String::new()),
+        PathMatch::Regex(pattern) => {
+            // Envoy has decoded letters and digits before it matches.
+            let respell = |literal: char| literal.is_ascii_punctuation().then(|| spellings_of(literal as u8));
+            (re2::replace_literals(&re2::embeddable(pattern), respell), String::new())
+        }
     };
-    Some(Match { path: PathMatch::Regex(pattern.into()), ..matcher.clone() })
+    Some(Match {
+        path: PathMatch::Regex(format_smolstr!("{spellings}{PARAMETERS}{rest}")),
+        ..matcher.clone()
+    })
 }
 
 fn any_spelling(path: &str) -> String {
-    let mut pattern = String::new();
-    for segment in path.split('/').skip(1) {
-        let _ = write!(pattern, "{SLASH}+");
-        for byte in percent_encoding::percent_decode_str(segment) {
-            let _ = match byte.is_ascii_graphic() {
-                true => {
-                    write!(pattern, "(?:{}|(?i:%{byte:02x}))", re2::escape(&char::from(byte).to_string()))
-                }
-                false => write!(pattern, "(?i:%{byte:02x})"),
-            };
-        }
-        pattern.push_str(PARAMETERS);
+    percent_encoding::percent_decode_str(path).map(spellings_of).collect()
+}
+
+/// As one group, so that a repeat may follow it.
+fn spellings_of(byte: u8) -> String {
+    match char::from(byte) {
+        // A segment of nothing but parameters is empty, and its two slashes merge.
+        '/' => format!("(?:(?:{PARAMETERS}{SLASH})+)"),
+        plain @ '!'..='~' => format!("(?:{}|(?i:%{byte:02x}))", re2::escape(&plain.to_string())),
+        _ => format!("(?i:%{byte:02x})"),
     }
-    pattern
 }

@@ -25,18 +25,20 @@ pub(crate) fn escape(text: &str) -> String {
 
 /// A checked pattern as a group within a longer one, less the anchors that would never match there.
 pub(crate) fn embeddable(pattern: &str) -> String {
-    let inner = respell(pattern, |token| matches!(token, Token::Syntax("^" | "$")).then_some("(?:)"));
+    let inner = respell(pattern, |token| {
+        matches!(token, Token::Syntax("^" | "$" | r"\A" | r"\z")).then(|| "(?:)".to_owned())
+    });
     format!("(?:{inner})")
 }
 
-/// A checked pattern with `group` in place of each literal slash.
-pub(crate) fn replace_slashes(pattern: &str, group: &str) -> String {
-    respell(pattern, |token| (*token == Token::Literal('/')).then_some(group))
+/// A checked pattern with a group in place of each literal character that `group` has one for.
+pub(crate) fn replace_literals(pattern: &str, group: impl Fn(char) -> Option<String>) -> String {
+    respell(pattern, |token| if let Token::Literal(character) = token { group(*character) } else { None })
 }
 
-fn respell<'r>(pattern: &str, replacement: impl Fn(&Token) -> Option<&'r str>) -> String {
+fn respell(pattern: &str, replacement: impl Fn(&Token) -> Option<String>) -> String {
     let tokens = token::split(pattern).unwrap_or_default();
-    tokens.iter().map(|token| replacement(token).map_or_else(|| token.for_re2(), str::to_owned)).collect()
+    tokens.iter().map(|token| replacement(token).unwrap_or_else(|| token.for_re2())).collect()
 }
 
 #[cfg(test)]
@@ -58,8 +60,9 @@ mod tests {
     }
 
     #[test]
-    fn only_literal_slashes_are_replaced() {
-        assert_eq!(replace_slashes(r"/a\/[^/]+\Q/.\E", "S"), r"SaS[^/]+S\.");
+    fn only_literals_are_replaced() {
+        let slashes = |character| (character == '/').then(|| "S".to_owned());
+        assert_eq!(replace_literals(r"/a\/[^/]+\Q/.\E", slashes), r"SaS[^/]+S\.");
     }
 
     #[test]

@@ -27,8 +27,8 @@ fn size(tree: &Ast, repeats_left: u32) -> Result<u64, String> {
     let sum = |parts: &[Ast]| parts.iter().map(|part| size(part, repeats_left)).sum::<Result<u64, _>>();
     Ok(match tree {
         Ast::Empty(_) | Ast::Assertion(_) => 1,
-        // Under a guard, a slash is also looked for in its escaped forms.
-        Ast::Literal(literal) if literal.c == '/' => WIDE_SET,
+        // Under a guard, punctuation is also looked for in its disguises.
+        Ast::Literal(literal) if literal.c.is_ascii_punctuation() => WIDE_SET,
         Ast::Literal(literal) => literal.c.len_utf8() as u64,
         Ast::Dot(_) | Ast::ClassPerl(_) => WIDE_SET,
         Ast::ClassUnicode(_) => UNICODE_CLASS,
