@@ -26,8 +26,7 @@ use http::request::Parts;
 use http::{HeaderMap, header};
 use serde::{Deserialize, Serialize};
 use tokio::net::TcpListener;
-use tokio::sync::watch;
-use tokio::task::JoinHandle;
+use tokio::sync::{oneshot, watch};
 use tokio::time::sleep;
 
 use crate::grpc;
@@ -82,11 +81,11 @@ pub(crate) fn joined(headers: &HeaderMap) -> BTreeMap<String, String> {
     headers.keys().map(|name| (name.to_string(), values(name).collect::<Vec<_>>().join(","))).collect()
 }
 
-/// Speaks HTTP/1.1, h2c, gRPC and WebSocket on one loopback port, and stops accepting when dropped.
+/// Speaks HTTP/1.1, h2c, gRPC and WebSocket on one loopback port, and closes its connections when dropped.
 pub struct Backend {
     address: SocketAddr,
     shared: Arc<Shared>,
-    server: JoinHandle<()>,
+    _stop: oneshot::Sender<()>,
 }
 
 struct Shared {
@@ -102,8 +101,11 @@ impl Backend {
         let listener = listener.tap_io(|stream| _ = stream.set_nodelay(true));
         let shared = Arc::new(Shared { name: name.into(), seen: Mutex::default(), released: <_>::default() });
         let app = Router::new().fallback(answer).with_state(shared.clone());
-        let server = tokio::spawn(async { axum::serve(listener, app).await.expect("the backend serves") });
-        Self { address, shared, server }
+        let (_stop, stopped) = oneshot::channel();
+        tokio::spawn(
+            axum::serve(listener, app).with_graceful_shutdown(async { _ = stopped.await }).into_future(),
+        );
+        Self { address, shared, _stop }
     }
 
     pub fn name(&self) -> &str {
@@ -147,12 +149,6 @@ ports: [{{name: http, port: {port}}}, {{name: h2c, port: {port}}}, {{name: ws, p
     /// Answers the requests with `x-want-hold`, from now on.
     pub fn release(&self) {
         self.shared.released.send_replace(true);
-    }
-}
-
-impl Drop for Backend {
-    fn drop(&mut self) {
-        self.server.abort();
     }
 }
 

@@ -17,7 +17,7 @@ pub(crate) const NO_REPLY: &str = "no reply";
 /// |---|---|
 /// | `name: value`, `has name`, `no name` | a header or trailer of the response |
 /// | `sees name: value`, `sees has name`, `sees no name` | a header that the backend got |
-/// | `sees path P`, `sees host H`, `sees method M`, `sees protocol P`, `sees body TEXT` | the rest that it got |
+/// | `sees path TEXT`, and likewise `host`, `method`, `protocol` and `body` | the rest that it got |
 /// | `says TEXT` | a part of the response's body |
 /// | `certificate NAME` | the common name that was served |
 ///

@@ -49,7 +49,7 @@ impl Client {
             let case: Case = text.parse()?;
             case.judge(self.exchange(&case.request).await)
         };
-        attempt.await.with_context(|| format!("{text}\n   "))
+        attempt.await.with_context(|| format!("`{text}`"))
     }
 
     /// The case must hold at the first attempt.

@@ -22,7 +22,7 @@ pub(crate) const SEPARATOR: &str = " | ";
 /// | `no sni` | TLS with no server name |
 /// | `rsa only` | TLS as a client that knows no ECDSA |
 ///
-/// The URL's port is a listener's, and its host is never looked up. The method `GRPC` makes a unary gRPC call.
+/// The URL's port is a listener's, and its host is never looked up. The method `GRPC` makes a unary call.
 #[derive(Clone, Debug)]
 pub struct Request {
     pub(crate) port: u16,

@@ -34,8 +34,8 @@ impl SteadyTraffic {
         Self { lanes }
     }
 
-    /// Waits until each connection has carried a request that was sent after this call, and returns how many all
-    /// have carried. Panics if any request so far has failed, or any connection was closed or told to go away.
+    /// Waits until each connection has carried a request that was sent after this call, and returns the
+    /// total. Panics if any request so far has failed, or any connection was closed or told to go away.
     pub async fn confirm(&mut self) -> usize {
         let before: Vec<usize> = self.lanes.iter().map(|lane| *lane.passed.borrow()).collect();
         for (lane, before) in self.lanes.iter_mut().zip(before) {
@@ -76,5 +76,19 @@ mod tests {
         let address = backend.address();
         let case = "http://a.test/ | x-want-header: connection=close => v1".to_owned();
         SteadyTraffic::start(&Client::new(move |_| address), [case]).await.confirm().await;
+    }
+
+    #[tokio::test]
+    #[should_panic = "good requests"]
+    async fn a_goaway_is_noticed() {
+        let backend = Backend::start("v1").await;
+        let address = backend.address();
+        let mut traffic =
+            SteadyTraffic::start(&Client::new(move |_| address), ["http://a.test/ | h2 => v1".into()]).await;
+        traffic.confirm().await;
+        drop(backend);
+        for _ in 0..1000 {
+            traffic.confirm().await;
+        }
     }
 }

@@ -1,0 +1,15 @@
+//! Requests through `portico run` and a real Envoy.
+//!
+//! Most are the `#>` lines of `manifests/`, beside the rules that they try, in the notation of
+//! [`portico_testkit::Case`]. The code here starts each manifest, and adds what one line cannot say.
+
+#![cfg(test)]
+
+mod backends;
+mod defaults;
+mod edits;
+mod examples;
+mod lua;
+mod rejections;
+mod routing;
+mod scene;

@@ -1,0 +1,116 @@
+//! What every test starts from: `portico run` on a folder, and the Services `v1`, `v2` and `v3`.
+
+use std::collections::BTreeMap;
+
+use portico_testkit::{Backend, Client, Folder, Run};
+use serde_json::{Value, json};
+
+pub(crate) const PORTICO: &str = env!("CARGO_BIN_EXE_portico");
+
+/// The Gateway `edge`, with HTTP on port 80.
+pub(crate) const GATEWAY: &str = "---
+apiVersion: gateway.networking.k8s.io/v1
+kind: Gateway
+metadata: {name: edge}
+spec: {gatewayClassName: portico, listeners: [{name: http, protocol: HTTP, port: 80}]}
+";
+
+/// A scene that has not started.
+pub(crate) struct Stage {
+    pub(crate) folder: Folder,
+    pub(crate) backends: [Backend; 3],
+}
+
+pub(crate) struct Scene {
+    pub(crate) run: Run,
+    pub(crate) client: Client,
+    pub(crate) folder: Folder,
+    pub(crate) backends: [Backend; 3],
+}
+
+impl Stage {
+    pub(crate) async fn new() -> Self {
+        let backends = [Backend::start("v1").await, Backend::start("v2").await, Backend::start("v3").await];
+        let folder = Folder::default();
+        folder
+            .write("services.yaml", &backends.each_ref().map(|it| it.service("default", it.name())).concat());
+        Self { folder, backends }
+    }
+
+    pub(crate) fn with(self, file: &str, text: &str) -> Self {
+        self.folder.write(file, text);
+        self
+    }
+
+    pub(crate) async fn start(self, xds_protocol: &str) -> Scene {
+        let Self { folder, backends } = self;
+        let run = Run::start(PORTICO, folder.path(), &["--xds-protocol", xds_protocol]).await;
+        Scene { client: run.client(), run, folder, backends }
+    }
+
+    /// Serves a manifest, in which `${v1}` is that backend's port, and holds it to its cases.
+    pub(crate) async fn play(self, manifest: &str) -> Scene {
+        let filled = self.backends.iter().fold(manifest.to_owned(), |text, backend| {
+            text.replace(&format!("${{{}}}", backend.name()), &backend.address().port().to_string())
+        });
+        let scene = self.with("manifest.yaml", &filled).start("delta").await;
+        scene.client.expect_cases_of(manifest).await;
+        scene
+    }
+}
+
+pub(crate) async fn play(manifest: &str) -> Scene {
+    Stage::new().await.play(manifest).await
+}
+
+impl Scene {
+    /// A quarter of the requests must end in `rare`, and the rest in `common`.
+    pub(crate) async fn expect_split(&self, request: &str, common: &str, rare: &str) {
+        let mut tally = self.client.tally(request, SAMPLE).await;
+        let count = tally.remove(rare).unwrap_or_default();
+        assert!(is_about_a_quarter(count), "{request}: {count} of {SAMPLE} got {rare}, beside {tally:?}");
+        assert_eq!(tally, BTreeMap::from([(common.to_owned(), SAMPLE - count)]), "{request}");
+    }
+}
+
+pub(crate) const SAMPLE: usize = 400;
+
+/// Of [`SAMPLE`]. Chance alone misses this less than once in ten million times.
+pub(crate) fn is_about_a_quarter(count: usize) -> bool {
+    (50..=150).contains(&count)
+}
+
+/// An HTTPRoute on `edge` for the host `NAME.test`.
+pub(crate) fn route(name: &str, rules: Value) -> String {
+    let spec =
+        json!({"parentRefs": [{"name": "edge"}], "hostnames": [format!("{name}.test")], "rules": rules});
+    document("gateway.networking.k8s.io/v1", "HTTPRoute", name, spec)
+}
+
+/// A policy with one script, on the HTTPRoute of the same name or on one of its rules.
+pub(crate) fn policy(name: &str, rule: Option<&str>, script: Value) -> String {
+    let mut target = json!({"group": "gateway.networking.k8s.io", "kind": "HTTPRoute", "name": name});
+    if let Some(rule) = rule {
+        target["sectionName"] = rule.into();
+    }
+    let spec = json!({"targetRefs": [target], "lua": [script]});
+    document("gateway.portico.dev/v1alpha1", "EnvoyExtensionPolicy", name, spec)
+}
+
+/// The host `NAME.test`, which leads through a script to `v1`.
+pub(crate) fn scripted_route(name: &str, script: Value) -> String {
+    route(name, json!([{"backendRefs": [{"name": "v1", "port": 80}]}])) + &policy(name, None, script)
+}
+
+/// A script that tells the backend, in `x-stamp`, that it ran.
+pub(crate) fn stamping(word: &str) -> Value {
+    let script = format!("function envoy_on_request(handle) handle:headers():add('x-stamp', '{word}') end");
+    json!({"inline": script})
+}
+
+pub(crate) fn document(api_version: &str, kind: &str, name: &str, spec: Value) -> String {
+    format!(
+        "---\n{}\n",
+        json!({"apiVersion": api_version, "kind": kind, "metadata": {"name": name}, "spec": spec})
+    )
+}
