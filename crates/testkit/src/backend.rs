@@ -25,11 +25,14 @@ use axum::serve::ListenerExt;
 use http::request::Parts;
 use http::{HeaderMap, header};
 use serde::{Deserialize, Serialize};
-use tokio::net::TcpListener;
+use tokio::net::TcpSocket;
 use tokio::sync::{oneshot, watch};
 use tokio::time::sleep;
 
 use crate::grpc;
+
+/// The usual 128 would drop part of a burst of connections.
+const BACKLOG: u32 = 4096;
 
 /// A request as a backend saw it. The backend of `portico run --echo` answers in the same shape.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -96,7 +99,9 @@ struct Shared {
 
 impl Backend {
     pub async fn start(name: &str) -> Self {
-        let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).await.expect("a free loopback port");
+        let socket = TcpSocket::new_v4().expect("a socket");
+        socket.bind((Ipv4Addr::LOCALHOST, 0).into()).expect("a free loopback port");
+        let listener = socket.listen(BACKLOG).expect("a bound socket can listen");
         let address = listener.local_addr().expect("a bound socket has an address");
         let listener = listener.tap_io(|stream| _ = stream.set_nodelay(true));
         let shared = Arc::new(Shared { name: name.into(), seen: Mutex::default(), released: <_>::default() });

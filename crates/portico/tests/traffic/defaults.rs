@@ -57,6 +57,9 @@ async fn a_crowd_is_served_at_once(scene: &Scene, path: &str, backend: &Backend)
         }
     }
     eventually(async || {
+        if let Some(early) = crowd.try_join_next() {
+            panic!("a request ended while it should have been held: {early:?}");
+        }
         let arrived = backend.seen(path).len();
         ensure!(arrived == CROWD, "{arrived} of {CROWD} requests have reached {}", backend.name());
         Ok(())
