@@ -18,6 +18,14 @@ pub(crate) struct AssembledHost {
     pub(super) is_cut: bool,
 }
 
+#[derive(Default)]
+struct Gathered {
+    rules: Vec<Arc<Rule>>,
+    /// Where each hostname's rules start.
+    tiers: Vec<usize>,
+    is_cut: bool,
+}
+
 /// How many rules each host may copy. It moves in steps of two, so that a new host rarely touches the others.
 pub(super) fn allowance(open_hosts: usize) -> usize {
     (MAX_COPIES_PER_LISTENER / open_hosts.next_power_of_two()).max(1)
@@ -37,8 +45,8 @@ impl Assembler<'_> {
             return None;
         }
         // A listener that is not served keeps its hostname, or a wider one would serve it without its guards.
-        let (rules, is_cut) =
-            if listener.is_served() { self.rules(reads, key, listener) } else { (Vec::new(), false) };
+        let Gathered { rules, tiers, is_cut } =
+            if listener.is_served() { self.rules(reads, key, listener) } else { Gathered::default() };
         let host = Host {
             port: listener.port,
             hostname: key.hostname.clone(),
@@ -47,13 +55,14 @@ impl Assembler<'_> {
                 .listeners
                 .iter()
                 .any(|other| other.port == listener.port && other.is_served() && other.is_tls()),
-            rules: disguise::add_refusals(rules),
+            rules: disguise::add_refusals(rules, &tiers),
         };
         Some(AssembledHost { model: Arc::new(host), is_cut })
     }
 
-    fn rules(&self, reads: &mut Reads, key: &HostKey, listener: &Listener) -> (Vec<Arc<Rule>>, bool) {
+    fn rules(&self, reads: &mut Reads, key: &HostKey, listener: &Listener) -> Gathered {
         let mut rules: Vec<Arc<Rule>> = Vec::new();
+        let mut tiers = Vec::new();
         let mut copies = 0;
         for hostname in key.hostname.widening() {
             let is_own = hostname == key.hostname;
@@ -61,6 +70,7 @@ impl Assembler<'_> {
             else {
                 continue;
             };
+            tiers.push(rules.len());
             // The listener's own host is the first home of every wider hostname, so those are no copies.
             if is_own || key.hostname == listener.hostname {
                 rules.extend_from_slice(&group.rules);
@@ -72,7 +82,7 @@ impl Assembler<'_> {
                     }
                     // Only the tail may go: past a gap, a request could miss its guard and meet a later rule.
                     if copies == allowance {
-                        return (rules, true);
+                        return Gathered { rules, tiers, is_cut: true };
                     }
                     copies += 1;
                     rules.push(rule.clone());
@@ -82,7 +92,7 @@ impl Assembler<'_> {
                 break;
             }
         }
-        (rules, false)
+        Gathered { rules, tiers, is_cut: false }
     }
 }
 

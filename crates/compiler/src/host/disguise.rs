@@ -15,7 +15,8 @@ const SLASH: &str = "(?:/|%2[fF]|%5[cC])";
 /// What some servers cut from the end of a segment.
 const PARAMETERS: &str = "(?:(?:;|%3[bB])[^/]*)?";
 
-pub(super) fn add_refusals(rules: Vec<Arc<Rule>>) -> Vec<Arc<Rule>> {
+/// `tiers` are the positions at which the rules of a wider hostname start.
+pub(super) fn add_refusals(rules: Vec<Arc<Rule>>, tiers: &[usize]) -> Vec<Arc<Rule>> {
     // No path can avoid a guard that every rule has.
     let first_guards = rules.first().map_or(&[][..], |rule| &rule.guards);
     let shared: Vec<&Guard> =
@@ -26,8 +27,12 @@ pub(super) fn add_refusals(rules: Vec<Arc<Rule>>) -> Vec<Arc<Rule>> {
     let dot_segment = format_smolstr!(r".*{SLASH}(?:\.|%2[eE]){{1,2}}{PARAMETERS}(?:{SLASH}.*)?");
     let mut result = vec![refusal(exposed, Match::path(PathMatch::Regex(dot_segment)))];
     // A regex outranks every prefix and may match just the disguise, so prefixes' refusals go before it.
+    // They stay behind the rules of a narrower hostname, whose requests are not theirs to refuse.
     let mut first_regex = None;
-    for rule in &rules {
+    for (index, rule) in rules.iter().enumerate() {
+        if tiers.contains(&index) {
+            first_regex = None;
+        }
         if matches!(rule.matcher.path, PathMatch::Regex(_)) {
             first_regex.get_or_insert(result.len());
         }
@@ -63,7 +68,7 @@ fn disguised(matcher: &Match) -> Option<Match> {
         PathMatch::Regex(pattern) => {
             // Envoy has decoded letters and digits before it matches.
             let respell = |literal: char| literal.is_ascii_punctuation().then(|| spellings_of(literal as u8));
-            (re2::replace_literals(&re2::embeddable(pattern), respell), String::new())
+            (re2::widen(&re2::embeddable(pattern), respell, SLASH), String::new())
         }
     };
     Some(Match {

@@ -58,12 +58,20 @@ pub(super) fn place(
     let mut listeners = Vec::new();
     for attachment in reads.get(&routes.parents, id)?.attachments() {
         let mode = reads.get(&gateways.compiled, &attachment.listener.gateway)?.lua_mode;
-        let guarded = rules.ranked.iter().map(|ranked| {
+        let mut guarded = Vec::with_capacity(rules.ranked.len());
+        let stopgaps = rules.stopgaps.iter().map(|ranked| (ranked, true));
+        for (ranked, is_stopgap) in rules.ranked.iter().map(|ranked| (ranked, false)).chain(stopgaps) {
             let levels = levels(&attachment.listener, id, &ranked.rule.name);
             let guards = policies.guards_for(inputs, reads, &levels, mode);
-            RankedRule { precedence: ranked.precedence, rule: with_guards(&ranked.rule, guards) }
-        });
-        listeners.push((attachment.clone(), guarded.collect()));
+            // The listener's guards are on every rule, so only the route's own can be skipped.
+            if !is_stopgap || guards != policies.guards_for(inputs, reads, &levels[..2], mode) {
+                guarded.push(RankedRule {
+                    precedence: ranked.precedence,
+                    rule: with_guards(&ranked.rule, guards),
+                });
+            }
+        }
+        listeners.push((attachment.clone(), guarded));
     }
     listeners.shrink_to_fit();
     Some(Placement { seniority, is_accepted: !rules.is_wholly_invalid(), listeners })

@@ -39,6 +39,7 @@ struct PolicyGuards {
 pub(crate) struct PolicyStage {
     pub(crate) targets: Step<ObjectId, Targets>,
     by_target: Index<Target, ObjectId>,
+    misaimed: Index<Target, ObjectId>,
     wanted: Index<GuardsKey, ObjectId>,
     guards: Step<GuardsKey, PolicyGuards>,
     pub(crate) checks: Index<ScriptCheck, GuardsKey>,
@@ -57,6 +58,7 @@ impl PolicyStage {
             target::resolve(inputs, gateways, routes, reads, id)
         });
         self.by_target.follow(pass, &self.targets, |_, targets| targets.attached().cloned());
+        self.misaimed.follow(pass, &self.targets, |_, targets| targets.misaimed.iter().cloned());
         self.wanted.follow(pass, &self.targets, |id, targets| {
             targets.modes().map(|mode| GuardsKey { policy: id.clone(), mode })
         });
@@ -83,7 +85,10 @@ impl PolicyStage {
             holding.retain(|(held, overridable)| !(*overridable && held.kind == id.kind));
             holding.push((id, reads.get(&inputs.policies, id).is_some_and(|policy| policy.spec.overridable)));
         }
-        let mut guards = Vec::new();
+        let whole_routes =
+            levels.iter().filter(|level| level.object.kind.is_route() && level.section.is_none());
+        let mut guards =
+            whole_routes.flat_map(|route| reads.members(&self.misaimed, route)).map(closed).collect_vec();
         for (id, _) in holding {
             match reads.get(&self.guards, &GuardsKey { policy: id.clone(), mode }) {
                 Some(policy) => guards.extend_from_slice(&policy.guards),

@@ -36,6 +36,8 @@ impl fmt::Display for Target {
 pub(crate) struct Targets {
     /// By Gateway.
     pub(super) ancestors: BTreeMap<Name, Ancestor>,
+    /// Routes that lack the rule that the policy names. Any of their rules may be the one that was meant.
+    pub(super) misaimed: Vec<Target>,
     /// Of targets that lead to no Gateway.
     pub(super) unplaced: Vec<Diagnostic>,
     /// In files, a policy whose Gateway is not at hand is still checked.
@@ -142,16 +144,19 @@ impl Resolver<'_> {
                 .unplaced
                 .push(*place.missing(&self.inputs.settings, NOT_FOUND, &target.object).diagnostic);
         };
+        let is_route = target.object.kind.is_route();
         let unknown = target.section.as_ref().filter(|section| !sections.contains(section)).map(|section| {
-            let message = format!(
-                "{} has nothing named `{section}`, so the policy does not apply to it",
-                target.object
-            );
+            let effect =
+                if is_route { "the whole route answers 500" } else { "the policy does not apply to it" };
+            let message = format!("{} has nothing named `{section}`, so {effect}", target.object);
             let help = format!("name one of [{}], or leave `sectionName` out", sections.iter().format(", "));
             place.field("sectionName").fault(NOT_FOUND, "section-not-found", message, help)
         });
         if gateways.is_empty() && self.found.is_checked_alone {
             self.found.unplaced.extend(unknown.iter().map(|fault| (*fault.diagnostic).clone()));
+        }
+        if unknown.is_some() && is_route && !gateways.is_empty() {
+            self.found.misaimed.push(Target { object: target.object.clone(), section: None });
         }
         for name in gateways {
             let Some(gateway) = self.reads.get(&self.gateways.compiled, &name) else { continue };

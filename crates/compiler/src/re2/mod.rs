@@ -6,6 +6,7 @@ mod size;
 mod token;
 
 use regex_syntax::ast::parse::ParserBuilder;
+use regex_syntax::hir::{Class, HirKind};
 
 use self::token::Token;
 
@@ -31,9 +32,42 @@ pub(crate) fn embeddable(pattern: &str) -> String {
     format!("(?:{inner})")
 }
 
-/// A checked pattern with a group in place of each literal character that `group` has one for.
-pub(crate) fn replace_literals(pattern: &str, group: impl Fn(char) -> Option<String>) -> String {
-    respell(pattern, |token| if let Token::Literal(character) = token { group(*character) } else { None })
+/// A checked pattern with a group in place of each literal that `group` has one for, and with `slash` as an
+/// alternative to each class that takes a slash.
+pub(crate) fn widen(pattern: &str, group: impl Fn(char) -> Option<String>, slash: &str) -> String {
+    respell(pattern, |token| match token {
+        Token::Literal(character) => group(*character),
+        _ => takes_slash(token).then(|| format!("(?:{}|{slash})", token.for_re2())),
+    })
+}
+
+/// The text that every match of a pattern starts with, as far as one can tell of a pattern that may be invalid.
+pub(crate) fn literal_start(pattern: &str) -> &str {
+    let pattern = pattern.trim_start_matches('^');
+    let end =
+        pattern.find(|character: char| !character.is_ascii_alphanumeric() && !"/-_".contains(character));
+    let (start, rest) = pattern.split_at(end.unwrap_or(pattern.len()));
+    let mut depth = 0;
+    let has_alternatives = rest.chars().any(|character| {
+        depth += i32::from(character == '(') - i32::from(character == ')');
+        character == '|' && depth <= 0
+    });
+    match rest.chars().next() {
+        _ if has_alternatives => "",
+        Some('?' | '*' | '{') => &start[..start.len().saturating_sub(1)],
+        _ => start,
+    }
+}
+
+fn takes_slash(token: &Token) -> bool {
+    let Ok(hir) = regex_syntax::parse(&token.for_rust()) else { return false };
+    match hir.kind() {
+        HirKind::Class(Class::Unicode(class)) => {
+            class.iter().any(|range| (range.start()..=range.end()).contains(&'/'))
+        }
+        HirKind::Literal(literal) => *literal.0 == *b"/",
+        _ => false,
+    }
 }
 
 fn respell(pattern: &str, replacement: impl Fn(&Token) -> Option<String>) -> String {
@@ -60,9 +94,15 @@ mod tests {
     }
 
     #[test]
-    fn only_literals_are_replaced() {
-        let slashes = |character| (character == '/').then(|| "S".to_owned());
-        assert_eq!(replace_literals(r"/a\/[^/]+\Q/.\E", slashes), r"SaS[^/]+S\.");
+    fn widening_reaches_literals_and_the_classes_that_take_a_slash() {
+        let group = |literal| (literal == '/').then(|| "L".to_owned());
+        assert_eq!(widen(r"/a\/[^/]+\Q/.\E[/:].", group, "S"), r"LaL[^/]+L\.(?:[/:]|S)(?:.|S)");
+    }
+
+    #[test]
+    fn the_literal_start_is_never_too_long() {
+        let starts = ["^/admin(?!a|b).*", "/admins?(", "/a|/b(", "(?i)/a("].map(literal_start);
+        assert_eq!(starts, ["/admin", "/admin", "", ""]);
     }
 
     #[test]

@@ -48,6 +48,21 @@ pub(super) fn compile(spec: &RouteMatch, place: &Place) -> Result<(Match, Preced
     Ok((matcher, precedence))
 }
 
+/// A valid match for every request that an invalid one may have been meant for.
+pub(super) fn widened(spec: &RouteMatch, place: &Place) -> (Match, Precedence) {
+    if place.object.kind == Kind::GrpcRoute {
+        let matcher = Match { grpc: true, ..Match::EVERYTHING };
+        let precedence = Precedence::grpc(&matcher, 0, 0);
+        return (matcher, precedence);
+    }
+    let matcher = Match::path(match path(&spec.path, place) {
+        Ok(path @ (PathMatch::Exact(_) | PathMatch::Prefix(_))) => path,
+        _ => PathMatch::Regex(format_smolstr!("{}.*", re2::literal_start(&spec.path.value))),
+    });
+    let precedence = Precedence::first_for_path(&matcher);
+    (matcher, precedence)
+}
+
 /// A prefix without the trailing slash that the spec says to ignore.
 pub(super) fn segments(prefix: &str) -> Str {
     match prefix.trim_end_matches('/') {

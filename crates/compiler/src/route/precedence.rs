@@ -30,6 +30,10 @@ impl Precedence {
         Self::new(path, matcher)
     }
 
+    pub(super) fn first_for_path(matcher: &Match) -> Self {
+        Self { has_method: true, headers: usize::MAX, ..Self::http(matcher) }
+    }
+
     pub(super) fn grpc(matcher: &Match, service: usize, method: usize) -> Self {
         Self::new(PathRank::Grpc { service, method }, matcher)
     }

@@ -16,6 +16,8 @@ use crate::inputs::{Inputs, origin};
 pub(crate) struct Rules {
     /// One for each match, in the order written.
     pub(crate) ranked: Vec<RankedRule>,
+    /// For each dropped match, a wider one that answers 500. They serve only where a policy guards the rule.
+    pub(crate) stopgaps: Vec<RankedRule>,
     /// Why rules or matches were dropped.
     pub(super) dropped: Vec<Fault>,
     pub(super) unresolved: Vec<Fault>,
@@ -75,16 +77,25 @@ impl RuleScope<'_> {
 
         let implied = [RouteMatch::default()];
         let matches = if self.spec.matches.is_empty() { &implied[..] } else { &self.spec.matches };
+        let name = &self.spec.name;
+        let ranked = |(matcher, precedence), action| {
+            let origin = origin(place.object, &place.path);
+            let rule = Rule { origin, index, name: name.clone(), matcher, guards: Vec::new(), action };
+            RankedRule { precedence, rule: Arc::new(rule) }
+        };
         for (position, spec) in matches.iter().enumerate() {
-            match self.matcher(spec, &place.item("matches", position)) {
-                Ok((matcher, precedence)) => {
-                    let (origin, name) = (origin(place.object, &place.path), self.spec.name.clone());
-                    let rule =
-                        Rule { origin, index, name, matcher, guards: Vec::new(), action: action.clone() };
-                    rules.ranked.push(RankedRule { precedence, rule: Arc::new(rule) });
+            let place = place.item("matches", position);
+            match self.matcher(spec, &place) {
+                Ok(matcher) => {
+                    rules.ranked.push(ranked(matcher, action.clone()));
                     rules.has_valid |= is_valid;
                 }
-                Err(fault) => rules.dropped.push(fault),
+                Err(fault) => {
+                    rules
+                        .stopgaps
+                        .push(ranked(matching::widened(spec, &place), Arc::new(Action::respond(500))));
+                    rules.dropped.push(fault);
+                }
             }
         }
 

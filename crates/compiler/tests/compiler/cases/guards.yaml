@@ -62,13 +62,6 @@ spec:
 ---
 apiVersion: gateway.portico.dev/v1alpha1
 kind: EnvoyExtensionPolicy
-metadata: {name: typo}
-spec:
-  targetRefs: [{group: gateway.networking.k8s.io, kind: HTTPRoute, name: shop, sectionName: admn}]
-  lua: [{type: Inline, inline: lost}]
----
-apiVersion: gateway.portico.dev/v1alpha1
-kind: EnvoyExtensionPolicy
 metadata: {name: selector}
 spec:
   targetSelectors: [{kind: HTTPRoute, matchLabels: {tier: web}}]
