@@ -25,7 +25,7 @@ use axum::serve::ListenerExt;
 use http::request::Parts;
 use http::{HeaderMap, header};
 use serde::{Deserialize, Serialize};
-use tokio::net::TcpSocket;
+use tokio::net::{TcpListener, TcpSocket};
 use tokio::sync::{oneshot, watch};
 use tokio::time::sleep;
 
@@ -93,8 +93,17 @@ pub struct Backend {
 
 struct Shared {
     name: String,
-    seen: Mutex<Vec<Seen>>,
+    /// `None` where nobody can ask for them.
+    seen: Option<Mutex<Vec<Seen>>>,
     released: watch::Sender<bool>,
+}
+
+impl Shared {
+    async fn serve(self: Arc<Self>, listener: TcpListener, stop: impl Future<Output = ()> + Send + 'static) {
+        let listener = listener.tap_io(|stream| _ = stream.set_nodelay(true));
+        let app = Router::new().fallback(answer).with_state(self);
+        axum::serve(listener, app).with_graceful_shutdown(stop).await.expect("serving never fails");
+    }
 }
 
 impl Backend {
@@ -103,14 +112,18 @@ impl Backend {
         socket.bind((Ipv4Addr::LOCALHOST, 0).into()).expect("a free loopback port");
         let listener = socket.listen(BACKLOG).expect("a bound socket can listen");
         let address = listener.local_addr().expect("a bound socket has an address");
-        let listener = listener.tap_io(|stream| _ = stream.set_nodelay(true));
-        let shared = Arc::new(Shared { name: name.into(), seen: Mutex::default(), released: <_>::default() });
-        let app = Router::new().fallback(answer).with_state(shared.clone());
+        let shared =
+            Arc::new(Shared { name: name.into(), seen: Some(<_>::default()), released: <_>::default() });
         let (_stop, stopped) = oneshot::channel();
-        tokio::spawn(
-            axum::serve(listener, app).with_graceful_shutdown(async { _ = stopped.await }).into_future(),
-        );
+        tokio::spawn(shared.clone().serve(listener, async { _ = stopped.await }));
         Self { address, shared, _stop }
+    }
+
+    /// For a process of its own: answers until `stop`, finishes what is under way, and keeps no record.
+    pub async fn serve(name: &str, listener: TcpListener, stop: impl Future<Output = ()> + Send + 'static) {
+        Arc::new(Shared { name: name.into(), seen: None, released: <_>::default() })
+            .serve(listener, stop)
+            .await;
     }
 
     pub fn name(&self) -> &str {
@@ -147,7 +160,8 @@ ports: [{{name: http, port: {port}}}, {{name: h2c, port: {port}}}, {{name: ws, p
 
     /// The plain HTTP requests so far whose path starts with `prefix`.
     pub fn seen(&self, prefix: &str) -> Vec<Seen> {
-        let seen = self.shared.seen.lock().expect("no holder panics");
+        let seen =
+            self.shared.seen.as_ref().expect("`start` keeps a record").lock().expect("no holder panics");
         seen.iter().filter(|request| request.path.starts_with(prefix)).cloned().collect()
     }
 
@@ -169,7 +183,9 @@ async fn answer(State(backend): State<Arc<Shared>>, request: Request) -> Respons
 
     let body = axum::body::to_bytes(body, usize::MAX).await.unwrap_or_default();
     seen.body = String::from_utf8_lossy(&body).into_owned();
-    backend.seen.lock().expect("no holder panics").push(seen.clone());
+    if let Some(record) = &backend.seen {
+        record.lock().expect("no holder panics").push(seen.clone());
+    }
     if seen.wanted("hold").is_some() {
         backend.released.subscribe().wait_for(|released| *released).await.ok();
     }
