@@ -8,7 +8,7 @@
 //! | `Cluster`, `Endpoints` | a [`cluster`] and its [`load_assignment`] | `cluster` |
 //! | `Certificate` | a [`secret`] | `tls` |
 //!
-//! [`Bootstrap`] starts a proxy, [`probe_listener`] asks one what it makes of some [`Piece`]s, and
+//! [`Bootstrap`] and [`PodBootstrap`] start a proxy, [`probe_listener`] asks one what it makes of some [`Piece`]s, and
 //! [`to_json`] prints any resource. [`rejection_reason`] shortens what Envoy says of one that it refuses.
 //!
 //! Two rules hold throughout. Nothing about a route is in a listener, since a changed listener drains its
@@ -37,7 +37,7 @@ mod route;
 mod table;
 mod tls;
 
-pub use bootstrap::{AdminAddress, Bootstrap, XdsProtocol};
+pub use bootstrap::{AdminAddress, Bootstrap, EnvValue, PodBootstrap, PodLayout, StopRequest, XdsProtocol};
 pub use cluster::{cluster, load_assignment};
 pub use json::{JsonError, to_json};
 pub use listener::{listener, port_name};
