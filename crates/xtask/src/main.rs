@@ -1,6 +1,14 @@
 //! Developer commands: `cargo xtask --help`.
+//!
+//! - `cluster` runs a local cluster with Portico installed; `e2e` and `bench` use one.
+//! - `codegen` writes the files that are generated from the types.
+//! - `workspace` builds, and `process` runs other programs.
 
 mod bench;
+mod cluster;
+mod codegen;
+mod e2e;
+mod process;
 mod workspace;
 
 use clap::Parser;
@@ -8,6 +16,12 @@ use clap::Parser;
 #[derive(Parser)]
 #[command(bin_name = "cargo xtask")]
 enum Task {
+    /// Runs a local cluster with Portico installed
+    Cluster(cluster::Arguments),
+    /// Runs the tests that need a cluster
+    E2e(e2e::Arguments),
+    /// Writes the chart's CRDs from the types
+    Codegen,
     /// Measures a release build
     #[command(subcommand)]
     Bench(bench::Benchmark),
@@ -15,6 +29,9 @@ enum Task {
 
 fn main() -> anyhow::Result<()> {
     match Task::parse() {
+        Task::Cluster(arguments) => arguments.run(),
+        Task::E2e(arguments) => arguments.run(),
+        Task::Codegen => codegen::run(),
         Task::Bench(benchmark) => benchmark.run(),
     }
 }

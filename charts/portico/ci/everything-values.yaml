@@ -1,0 +1,32 @@
+# Turns on each part that is off by default, for `helm lint`.
+image:
+  pullSecrets: [registry]
+envoy:
+  pullSecrets: [registry]
+gatewayClass:
+  envoyProxy:
+    lua:
+      validationType: Strict
+watchNamespaces: [edge, shop]
+rbac:
+  editors:
+    routes: true
+    luaPolicies: true
+serviceAccount:
+  annotations: {team: platform}
+serviceMonitor:
+  enabled: true
+  labels: {release: prometheus}
+networkPolicy:
+  enabled: true
+  metricsFrom:
+    - namespaceSelector:
+        matchLabels: {kubernetes.io/metadata.name: monitoring}
+podAnnotations: {team: platform}
+podLabels: {team: platform}
+priorityClassName: system-cluster-critical
+nodeSelector: {kubernetes.io/os: linux}
+tolerations:
+  - {key: dedicated, operator: Exists}
+extraEnv:
+  - {name: NO_PROXY, value: .svc}

@@ -1,0 +1,16 @@
+apiVersion: v1
+kind: Service
+metadata:
+  {{- include "portico.metadata" . | nindent 2 }}
+spec:
+  selector:
+    {{- include "portico.selector" . | nindent 4 }}
+  ports:
+    - name: xds
+      port: 18000
+      targetPort: xds
+      appProtocol: tls
+    - name: admin
+      port: 19000
+      targetPort: admin
+      appProtocol: http

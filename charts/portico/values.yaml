@@ -1,0 +1,96 @@
+# Portico publishes no image: build the Dockerfile, push it, and name it here.
+image:
+  repository: portico
+  # Default: the chart's appVersion.
+  tag: ""
+  pullPolicy: IfNotPresent
+  # Names of Secrets in the release's namespace.
+  pullSecrets: []
+
+# The proxies' image, unless an EnvoyProxy names another. It needs Envoy 1.40 or later, and no shell.
+envoy:
+  image: docker.io/envoyproxy/envoy:distroless-v1.40.2
+  pullPolicy: IfNotPresent
+  # Names of Secrets, which must exist in each Gateway's namespace.
+  pullSecrets: []
+
+# Two installations in one cluster need different controller names and class names.
+controllerName: portico.dev/gateway-controller
+
+gatewayClass:
+  create: true
+  name: portico
+  # The spec of an EnvoyProxy for all Gateways of the class. Helm can create one only once its CRD exists, so
+  # set this in an upgrade, not in the cluster's first `helm install`.
+  envoyProxy: {}
+
+# Empty: all namespaces. Otherwise Portico watches only these, and gets Roles in them in place of a ClusterRole.
+watchNamespaces: []
+
+crds:
+  # Portico's own CRDs, which upgrades update and an uninstall keeps. Only one release in a cluster can own them.
+  install: true
+
+rbac:
+  create: true
+  # Rights added to the built-in roles `edit` and `admin`.
+  editors:
+    # Write routes, and read Gateways and policies. `view` gets the reading.
+    routes: false
+    # Write EnvoyExtensionPolicies. Their Lua runs inside the proxy, which other teams may share.
+    luaPolicies: false
+
+serviceAccount:
+  create: true
+  # Default: the release's full name.
+  name: ""
+  annotations: {}
+
+log:
+  level: info
+  format: json
+
+replicas: 2
+
+# There is no memory limit by default: use grows with the config, and a Lua check may briefly take 128 MiB.
+resources:
+  requests:
+    cpu: 50m
+    memory: 64Mi
+
+# Made only for two replicas or more.
+podDisruptionBudget:
+  enabled: true
+  maxUnavailable: 1
+
+# For the Prometheus Operator, whose CRDs must be installed.
+serviceMonitor:
+  enabled: false
+  interval: 30s
+  labels: {}
+
+# Admits proxies to the xDS port, and `metricsFrom` to the admin port. Egress is left alone.
+networkPolicy:
+  enabled: false
+  # NetworkPolicy peers. Empty: any source.
+  metricsFrom: []
+
+podAnnotations: {}
+podLabels: {}
+podSecurityContext:
+  runAsNonRoot: true
+  runAsUser: 65532
+  runAsGroup: 65532
+  seccompProfile:
+    type: RuntimeDefault
+priorityClassName: ""
+nodeSelector: {}
+tolerations: []
+affinity: {}
+# Empty: spread over nodes where possible.
+topologySpreadConstraints: []
+extraArgs: []
+extraEnv: []
+
+# Default: the release's name, with `-portico` added unless it holds that word.
+fullnameOverride: ""

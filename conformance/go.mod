@@ -1,0 +1,5 @@
+module portico.dev/conformance
+
+go 1.26.0
+
+require sigs.k8s.io/gateway-api v1.6.1

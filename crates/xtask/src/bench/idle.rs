@@ -1,0 +1,110 @@
+//! The memory of the controller, as the chart installs it, with one Gateway and nothing to do.
+
+use std::fs;
+use std::path::Path;
+use std::process::{Command, Stdio};
+use std::thread::sleep;
+use std::time::Duration;
+
+use anyhow::{Context, Result, ensure};
+use serde_json::json;
+
+use crate::cluster::Cluster;
+use crate::process::Run;
+use crate::workspace;
+
+const MAX_MIB: f64 = 25.0;
+const SECRETS: usize = 2_000;
+const SECRET_BYTES: usize = 100_000;
+/// Keeps kubectl's own memory small.
+const SECRETS_AT_ONCE: usize = 100;
+/// Time for the allocator to give back what a burst of work took.
+const SETTLE: Duration = Duration::from_secs(20);
+
+pub(super) fn run() -> Result<()> {
+    let portico = workspace::build_release()?;
+    let manifests = workspace::root().join("examples/quickstart");
+    let cluster = Cluster::start()?;
+    cluster.install_portico(&portico)?;
+    cluster.command("kubectl").args(["apply", "--filename"]).arg(&manifests).read()?;
+    cluster
+        .command("kubectl")
+        .args(["wait", "gateway/edge", "--for=condition=Programmed", "--timeout=2m"])
+        .read()?;
+
+    let mut worst = 0.0_f64;
+    let mut measure = |name: &str| -> Result<()> {
+        sleep(SETTLE);
+        let mib = largest_replica(&cluster)?;
+        println!("| {name} | {mib:.1} MiB |");
+        worst = worst.max(mib);
+        Ok(())
+    };
+    println!("| Controller with one Gateway | Resident memory of the larger replica |\n|---|---|");
+    measure("Alone")?;
+    create_secrets(&cluster)?;
+    measure("After 2,000 unrelated Secrets of 100 KB are created")?;
+    cluster.restart_controller()?;
+    measure("Restarted beside those Secrets")?;
+    println!(
+        "| Floor: `portico run --no-envoy` on the same Gateway | {:.1} MiB |",
+        floor(&portico, &manifests)?
+    );
+
+    ensure!(worst <= MAX_MIB, "the idle controller takes more than {MAX_MIB} MiB");
+    Ok(())
+}
+
+fn create_secrets(cluster: &Cluster) -> Result<()> {
+    let file = tempfile::NamedTempFile::new()?;
+    let contents = "x".repeat(SECRET_BYTES);
+    let secret = |number| {
+        let metadata = json!({"name": format!("unrelated-{number}")});
+        json!({"apiVersion": "v1", "kind": "Secret", "metadata": metadata, "stringData": {"release": contents}})
+    };
+    for first in (0..SECRETS).step_by(SECRETS_AT_ONCE) {
+        let items: Vec<_> = (first..first + SECRETS_AT_ONCE).map(secret).collect();
+        fs::write(&file, json!({"apiVersion": "v1", "kind": "List", "items": items}).to_string())?;
+        cluster.command("kubectl").args(["create", "--filename"]).arg(file.path()).read()?;
+    }
+    Ok(())
+}
+
+fn largest_replica(cluster: &Cluster) -> Result<f64> {
+    let mut largest = None::<f64>;
+    for pod in cluster.controller_pods()? {
+        let container = &pod["status"]["containerStatuses"][0];
+        ensure!(container["restartCount"] == 0, "{} has crashed", pod["metadata"]["name"]);
+        let id = container["containerID"].as_str().and_then(|id| id.rsplit('/').next());
+        let mib = container_mib(id.context("a controller pod has no container")?)?;
+        largest = Some(mib.max(largest.unwrap_or_default()));
+    }
+    largest.context("no controller is running")
+}
+
+/// The node shares this kernel, so a container's processes are those whose cgroup names it.
+fn container_mib(id: &str) -> Result<f64> {
+    let processes = fs::read_dir("/proc")?.flatten().map(|entry| entry.path());
+    let inside = processes
+        .filter(|process| fs::read_to_string(process.join("cgroup")).is_ok_and(|it| it.contains(id)));
+    let mib: f64 = inside.filter_map(|process| resident_mib(&process)).sum();
+    ensure!(mib > 0.0, "no process of container {id} can be seen from here");
+    Ok(mib)
+}
+
+fn resident_mib(process: &Path) -> Option<f64> {
+    let status = fs::read_to_string(process.join("status")).ok()?;
+    let kib = status.lines().find_map(|line| line.strip_prefix("VmRSS:"))?.split_whitespace().next()?;
+    Some(kib.parse::<f64>().ok()? / 1024.0)
+}
+
+fn floor(portico: &Path, manifests: &Path) -> Result<f64> {
+    let mut command = Command::new(portico);
+    command.args(["run", "--no-envoy"]).arg(manifests).stdout(Stdio::null()).stderr(Stdio::null());
+    let mut run = command.spawn()?;
+    sleep(SETTLE);
+    let mib = resident_mib(&Path::new("/proc").join(run.id().to_string()));
+    run.kill()?;
+    run.wait()?;
+    mib.context("`portico run` ended early")
+}

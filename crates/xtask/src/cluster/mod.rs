@@ -1,0 +1,79 @@
+//! `cargo xtask cluster`: a local cluster with Portico installed.
+//!
+//! - `node` starts and stops the [`Cluster`], through `node.sh`, and runs commands on its network.
+//! - `image` packs a program as an [`Image`], with no Docker.
+//! - `install` adds Gateway API's CRDs and the chart.
+
+mod image;
+mod install;
+mod node;
+
+use std::ffi::OsString;
+use std::os::unix::process::CommandExt;
+use std::path::PathBuf;
+
+use anyhow::Result;
+
+pub(crate) use image::Image;
+pub(crate) use install::{ENVOY_IMAGE, PORTICO_IMAGE};
+pub(crate) use node::Cluster;
+
+use crate::workspace;
+
+#[derive(clap::Args)]
+pub(crate) struct Arguments {
+    #[command(subcommand)]
+    action: Option<Action>,
+    /// Installs a release build
+    #[arg(long, global = true)]
+    release: bool,
+}
+
+#[derive(clap::Subcommand)]
+enum Action {
+    /// Starts a fresh cluster in place of the last one (the default)
+    Up,
+    /// Builds Portico again, and installs it on the running cluster
+    Reload,
+    /// Runs a command on the node's network, with KUBECONFIG set and kubectl and helm on PATH
+    Exec {
+        program: OsString,
+        #[arg(trailing_var_arg = true, allow_hyphen_values = true)]
+        arguments: Vec<OsString>,
+    },
+    /// Kills the API server, or starts it again (not with kind)
+    Api {
+        #[arg(value_parser = ["stop", "start"])]
+        verb: String,
+    },
+    /// Stops the cluster and deletes it
+    Down,
+}
+
+impl Arguments {
+    pub(crate) fn run(self) -> Result<()> {
+        match self.action.unwrap_or(Action::Up) {
+            Action::Up => {
+                let portico = build_portico(self.release)?;
+                let cluster = Cluster::start()?;
+                cluster.install_portico(&portico)?;
+                cluster.keep();
+                eprintln!("Portico is running. Try: cargo xtask cluster exec -- kubectl get gatewayclasses");
+                Ok(())
+            }
+            Action::Reload => Cluster::running()?.install_portico(&build_portico(self.release)?),
+            Action::Exec { program, arguments } => {
+                Err(Cluster::running()?.command(program).args(arguments).exec().into())
+            }
+            Action::Api { verb } => Cluster::running()?.api_server(&verb),
+            Action::Down => Cluster::find()?.stop(),
+        }
+    }
+}
+
+pub(crate) fn build_portico(release: bool) -> Result<PathBuf> {
+    if release {
+        return workspace::build_release();
+    }
+    workspace::build_debug(&["--bin", "portico"])?.executable("portico")
+}

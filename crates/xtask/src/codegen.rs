@@ -1,0 +1,45 @@
+//! The chart's CRDs, which are what `portico crds` prints.
+
+use std::fs;
+use std::path::PathBuf;
+use std::process::Command;
+
+use anyhow::{Context, Result};
+
+use crate::process::Run;
+use crate::workspace;
+
+const HEADER: &str = "# Generated from the types in crates/api by `cargo xtask codegen`. Do not edit.\n";
+
+fn path() -> PathBuf {
+    workspace::chart().join("files/crds.yaml")
+}
+
+pub(crate) fn run() -> Result<()> {
+    let portico = workspace::build_debug(&["--bin", "portico"])?.executable("portico")?;
+    let crds = Command::new(portico).arg("crds").read()?;
+    fs::write(path(), format!("{HEADER}{crds}")).with_context(|| format!("cannot write {}", path().display()))
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::Value;
+
+    fn committed() -> String {
+        std::fs::read_to_string(super::path()).unwrap()
+    }
+
+    #[test]
+    fn the_charts_crds_are_those_of_the_types() {
+        let committed: Vec<Value> = serde_saphyr::from_multiple(&committed()).unwrap();
+        let current = serde_json::to_value(portico_api::crds::all()).unwrap();
+        assert!(Value::from(committed) == current, "the chart's CRDs are stale: run `cargo xtask codegen`");
+    }
+
+    /// Helm keeps a release, which holds them twice, in one Secret of at most 1 MiB.
+    #[test]
+    fn the_charts_crds_stay_under_400_kb() {
+        let size = committed().len();
+        assert!(size < 400_000, "the CRDs take {size} bytes");
+    }
+}

@@ -1,0 +1,47 @@
+//! `cargo xtask e2e`: the tests of crates/e2e, on the local cluster.
+
+use anyhow::Result;
+
+use crate::cluster::{self, Cluster, Image};
+use crate::process::Run;
+use crate::workspace;
+
+const TEST: &str = "cluster";
+const ECHO: &str = "portico-echo";
+const ECHO_IMAGE: &str = "localhost/portico-echo:dev";
+
+#[derive(clap::Args)]
+pub(crate) struct Arguments {
+    /// Runs only the tests whose names hold this
+    filter: Option<String>,
+    /// Uses the running cluster, and keeps it
+    #[arg(long)]
+    reuse: bool,
+    /// Tests a release build
+    #[arg(long)]
+    release: bool,
+    /// Options for the test binary, such as --nocapture
+    #[arg(last = true)]
+    options: Vec<String>,
+}
+
+impl Arguments {
+    pub(crate) fn run(self) -> Result<()> {
+        let selection = ["--features", "portico-e2e/cluster", "--bin", ECHO, "--test", TEST];
+        let built = workspace::build_debug(&selection)?;
+        let portico = cluster::build_portico(self.release)?;
+
+        let cluster = if self.reuse { Cluster::running()? } else { Cluster::start()? };
+        cluster.load(&Image::of(ECHO_IMAGE, built.executable(ECHO)?))?;
+        cluster.install_portico(&portico)?;
+
+        let mut tests = cluster.command(built.executable(TEST)?);
+        tests.current_dir(workspace::root().join("crates/e2e")).args(self.filter).args(self.options);
+        tests.env("PORTICO_CHART", workspace::chart()).envs([
+            ("PORTICO_IMAGE", cluster::PORTICO_IMAGE),
+            ("ENVOY_IMAGE", cluster::ENVOY_IMAGE),
+            ("ECHO_IMAGE", ECHO_IMAGE),
+        ]);
+        tests.run().inspect_err(|_| cluster.show_state())
+    }
+}
