@@ -377,6 +377,40 @@ spec:
               Settings for the proxies of a GatewayClass or a Gateway, which names them in
               its `parametersRef`.
             properties:
+              allowedOverrides:
+                description: |-
+                  What a Gateway's own EnvoyProxy may set of that which otherwise comes only from the class. It counts only
+                  in the EnvoyProxy of a GatewayClass.
+                items:
+                  description: A group of fields that are the cluster owner's to decide.
+                  enum:
+                  - Image
+                  - Lua
+                  - Patches
+                  - PodSpec
+                  - DaemonSet
+                  - HostPorts
+                  type: string
+                maxItems: 16
+                type: array
+              concurrency:
+                description: >-
+                  Envoy's worker threads. The default is the CPU limit rounded up, or 2 if there
+                  is none.
+                format: uint16
+                maximum: 1024.0
+                minimum: 1.0
+                nullable: true
+                type: integer
+              ipFamily:
+                description: >-
+                  The IP families that the proxies listen on and that their Service has. Without
+                  it, proxies listen on IPv4.
+                enum:
+                - IPv4
+                - IPv6
+                - DualStack
+                type: string
               lua:
                 description: How Lua scripts are handled.
                 nullable: true
@@ -399,6 +433,464 @@ spec:
                 - InsecureSyntax
                 - Disabled
                 type: string
+              provider:
+                description: The Kubernetes objects that run the proxies.
+                nullable: true
+                properties:
+                  kubernetes:
+                    nullable: true
+                    properties:
+                      envoyDaemonSet:
+                        description: Runs a proxy on each node.
+                        nullable: true
+                        properties:
+                          container:
+                            description: Envoy's container, which is named `envoy`.
+                            nullable: true
+                            properties:
+                              env:
+                                items:
+                                  type: object
+                                  x-kubernetes-preserve-unknown-fields: true
+                                nullable: true
+                                type: array
+                              image:
+                                description: An image whose entry point runs Envoy. It needs no shell.
+                                nullable: true
+                                type: string
+                              resources:
+                                nullable: true
+                                properties:
+                                  limits:
+                                    additionalProperties:
+                                      x-kubernetes-int-or-string: true
+                                    nullable: true
+                                    type: object
+                                  requests:
+                                    additionalProperties:
+                                      x-kubernetes-int-or-string: true
+                                    nullable: true
+                                    type: object
+                                type: object
+                              securityContext:
+                                description: Merged over Portico's.
+                                nullable: true
+                                type: object
+                                x-kubernetes-preserve-unknown-fields: true
+                              volumeMounts:
+                                items:
+                                  type: object
+                                  x-kubernetes-preserve-unknown-fields: true
+                                nullable: true
+                                type: array
+                            type: object
+                          patch:
+                            description: Changes the object that Portico has made, before it is applied.
+                            nullable: true
+                            properties:
+                              type:
+                                description: "`StrategicMerge`, the default, merges lists such as `containers` by key. `JSONMerge` replaces lists."
+                                enum:
+                                - StrategicMerge
+                                - JSONMerge
+                                type: string
+                              value:
+                                type: object
+                                x-kubernetes-preserve-unknown-fields: true
+                            required:
+                            - value
+                            type: object
+                          pod:
+                            description: Each field is as in a Kubernetes Pod.
+                            nullable: true
+                            properties:
+                              affinity:
+                                nullable: true
+                                type: object
+                                x-kubernetes-preserve-unknown-fields: true
+                              annotations:
+                                additionalProperties:
+                                  type: string
+                                nullable: true
+                                type: object
+                              imagePullSecrets:
+                                items:
+                                  type: object
+                                  x-kubernetes-preserve-unknown-fields: true
+                                nullable: true
+                                type: array
+                              labels:
+                                additionalProperties:
+                                  type: string
+                                nullable: true
+                                type: object
+                              nodeSelector:
+                                additionalProperties:
+                                  type: string
+                                nullable: true
+                                type: object
+                              priorityClassName:
+                                nullable: true
+                                type: string
+                              securityContext:
+                                description: Merged over Portico's.
+                                nullable: true
+                                type: object
+                                x-kubernetes-preserve-unknown-fields: true
+                              tolerations:
+                                items:
+                                  type: object
+                                  x-kubernetes-preserve-unknown-fields: true
+                                nullable: true
+                                type: array
+                              topologySpreadConstraints:
+                                description: One without a `labelSelector` spreads the Gateway's own pods.
+                                items:
+                                  type: object
+                                  x-kubernetes-preserve-unknown-fields: true
+                                nullable: true
+                                type: array
+                              volumes:
+                                items:
+                                  type: object
+                                  x-kubernetes-preserve-unknown-fields: true
+                                nullable: true
+                                type: array
+                            type: object
+                          replicas:
+                            description: Of a Deployment. Without it there is one pod at first, and anyone may scale it.
+                            format: uint16
+                            maximum: 65535.0
+                            minimum: 0.0
+                            nullable: true
+                            type: integer
+                          strategy:
+                            description: A Deployment's `strategy` or a DaemonSet's `updateStrategy`.
+                            nullable: true
+                            type: object
+                            x-kubernetes-preserve-unknown-fields: true
+                        type: object
+                      envoyDeployment:
+                        description: Runs the proxies as a Deployment, which is the default.
+                        nullable: true
+                        properties:
+                          container:
+                            description: Envoy's container, which is named `envoy`.
+                            nullable: true
+                            properties:
+                              env:
+                                items:
+                                  type: object
+                                  x-kubernetes-preserve-unknown-fields: true
+                                nullable: true
+                                type: array
+                              image:
+                                description: An image whose entry point runs Envoy. It needs no shell.
+                                nullable: true
+                                type: string
+                              resources:
+                                nullable: true
+                                properties:
+                                  limits:
+                                    additionalProperties:
+                                      x-kubernetes-int-or-string: true
+                                    nullable: true
+                                    type: object
+                                  requests:
+                                    additionalProperties:
+                                      x-kubernetes-int-or-string: true
+                                    nullable: true
+                                    type: object
+                                type: object
+                              securityContext:
+                                description: Merged over Portico's.
+                                nullable: true
+                                type: object
+                                x-kubernetes-preserve-unknown-fields: true
+                              volumeMounts:
+                                items:
+                                  type: object
+                                  x-kubernetes-preserve-unknown-fields: true
+                                nullable: true
+                                type: array
+                            type: object
+                          patch:
+                            description: Changes the object that Portico has made, before it is applied.
+                            nullable: true
+                            properties:
+                              type:
+                                description: "`StrategicMerge`, the default, merges lists such as `containers` by key. `JSONMerge` replaces lists."
+                                enum:
+                                - StrategicMerge
+                                - JSONMerge
+                                type: string
+                              value:
+                                type: object
+                                x-kubernetes-preserve-unknown-fields: true
+                            required:
+                            - value
+                            type: object
+                          pod:
+                            description: Each field is as in a Kubernetes Pod.
+                            nullable: true
+                            properties:
+                              affinity:
+                                nullable: true
+                                type: object
+                                x-kubernetes-preserve-unknown-fields: true
+                              annotations:
+                                additionalProperties:
+                                  type: string
+                                nullable: true
+                                type: object
+                              imagePullSecrets:
+                                items:
+                                  type: object
+                                  x-kubernetes-preserve-unknown-fields: true
+                                nullable: true
+                                type: array
+                              labels:
+                                additionalProperties:
+                                  type: string
+                                nullable: true
+                                type: object
+                              nodeSelector:
+                                additionalProperties:
+                                  type: string
+                                nullable: true
+                                type: object
+                              priorityClassName:
+                                nullable: true
+                                type: string
+                              securityContext:
+                                description: Merged over Portico's.
+                                nullable: true
+                                type: object
+                                x-kubernetes-preserve-unknown-fields: true
+                              tolerations:
+                                items:
+                                  type: object
+                                  x-kubernetes-preserve-unknown-fields: true
+                                nullable: true
+                                type: array
+                              topologySpreadConstraints:
+                                description: One without a `labelSelector` spreads the Gateway's own pods.
+                                items:
+                                  type: object
+                                  x-kubernetes-preserve-unknown-fields: true
+                                nullable: true
+                                type: array
+                              volumes:
+                                items:
+                                  type: object
+                                  x-kubernetes-preserve-unknown-fields: true
+                                nullable: true
+                                type: array
+                            type: object
+                          replicas:
+                            description: Of a Deployment. Without it there is one pod at first, and anyone may scale it.
+                            format: uint16
+                            maximum: 65535.0
+                            minimum: 0.0
+                            nullable: true
+                            type: integer
+                          strategy:
+                            description: A Deployment's `strategy` or a DaemonSet's `updateStrategy`.
+                            nullable: true
+                            type: object
+                            x-kubernetes-preserve-unknown-fields: true
+                        type: object
+                      envoyHpa:
+                        description: Scales the Deployment, whose `replicas` then has no effect.
+                        nullable: true
+                        properties:
+                          behavior:
+                            description: As in a HorizontalPodAutoscaler.
+                            nullable: true
+                            type: object
+                            x-kubernetes-preserve-unknown-fields: true
+                          maxReplicas:
+                            format: uint16
+                            maximum: 65535.0
+                            minimum: 1.0
+                            type: integer
+                          metrics:
+                            description: As in a HorizontalPodAutoscaler. The default is 80% of the CPU request.
+                            items:
+                              type: object
+                              x-kubernetes-preserve-unknown-fields: true
+                            nullable: true
+                            type: array
+                          minReplicas:
+                            format: uint16
+                            maximum: 65535.0
+                            minimum: 1.0
+                            nullable: true
+                            type: integer
+                          patch:
+                            description: Changes the object that Portico has made, before it is applied.
+                            nullable: true
+                            properties:
+                              type:
+                                description: "`StrategicMerge`, the default, merges lists such as `containers` by key. `JSONMerge` replaces lists."
+                                enum:
+                                - StrategicMerge
+                                - JSONMerge
+                                type: string
+                              value:
+                                type: object
+                                x-kubernetes-preserve-unknown-fields: true
+                            required:
+                            - value
+                            type: object
+                        required:
+                        - maxReplicas
+                        type: object
+                        x-kubernetes-validations:
+                        - message: "`maxReplicas` is less than `minReplicas`; raise it"
+                          rule: "!has(self.minReplicas) || self.maxReplicas >= self.minReplicas"
+                      envoyPDB:
+                        description: Limits how many proxies may be evicted at once.
+                        nullable: true
+                        properties:
+                          maxUnavailable:
+                            nullable: true
+                            x-kubernetes-int-or-string: true
+                          minAvailable:
+                            nullable: true
+                            x-kubernetes-int-or-string: true
+                          patch:
+                            description: Changes the object that Portico has made, before it is applied.
+                            nullable: true
+                            properties:
+                              type:
+                                description: "`StrategicMerge`, the default, merges lists such as `containers` by key. `JSONMerge` replaces lists."
+                                enum:
+                                - StrategicMerge
+                                - JSONMerge
+                                type: string
+                              value:
+                                type: object
+                                x-kubernetes-preserve-unknown-fields: true
+                            required:
+                            - value
+                            type: object
+                        type: object
+                        x-kubernetes-validations:
+                        - message: a budget takes either `minAvailable` or `maxUnavailable`; set one of them
+                          rule: has(self.minAvailable) != has(self.maxUnavailable)
+                      envoyService:
+                        description: The proxies' Service. Fields with no description are as in a Kubernetes Service.
+                        nullable: true
+                        properties:
+                          allocateLoadBalancerNodePorts:
+                            nullable: true
+                            type: boolean
+                          annotations:
+                            additionalProperties:
+                              type: string
+                            nullable: true
+                            type: object
+                          externalTrafficPolicy:
+                            description: The default is `Local`, which keeps clients' addresses.
+                            enum:
+                            - Local
+                            - Cluster
+                            type: string
+                          labels:
+                            additionalProperties:
+                              type: string
+                            nullable: true
+                            type: object
+                          loadBalancerClass:
+                            nullable: true
+                            type: string
+                          loadBalancerIP:
+                            nullable: true
+                            type: string
+                          loadBalancerSourceRanges:
+                            items:
+                              type: string
+                            nullable: true
+                            type: array
+                          name:
+                            description: |-
+                              An existing Service of this name is used only if its annotation `gateway.portico.dev/lend-to` names the
+                              Gateway, and is never deleted.
+                            maxLength: 63
+                            nullable: true
+                            pattern: ^[a-z]([-a-z0-9]*[a-z0-9])?$
+                            type: string
+                          patch:
+                            description: Changes the object that Portico has made, before it is applied.
+                            nullable: true
+                            properties:
+                              type:
+                                description: "`StrategicMerge`, the default, merges lists such as `containers` by key. `JSONMerge` replaces lists."
+                                enum:
+                                - StrategicMerge
+                                - JSONMerge
+                                type: string
+                              value:
+                                type: object
+                                x-kubernetes-preserve-unknown-fields: true
+                            required:
+                            - value
+                            type: object
+                          type:
+                            description: The default is `LoadBalancer`, or `ClusterIP` with `useHostPorts`.
+                            enum:
+                            - LoadBalancer
+                            - NodePort
+                            - ClusterIP
+                            type: string
+                        type: object
+                      healthHostPort:
+                        description: With `useHostPorts`, the node's port for a balancer's health checks.
+                        format: uint16
+                        maximum: 65535.0
+                        minimum: 1.0
+                        nullable: true
+                        type: integer
+                      useHostPorts:
+                        description: >-
+                          Opens each listener's port on the pod's node. Adding a listener then replaces
+                          the pods.
+                        nullable: true
+                        type: boolean
+                    type: object
+                    x-kubernetes-validations:
+                    - message: "`envoyDaemonSet` and `envoyDeployment` are both set; keep one"
+                      rule: "!has(self.envoyDaemonSet) || !has(self.envoyDeployment)"
+                    - message: a DaemonSet cannot be scaled; remove `envoyHpa`
+                      rule: "!has(self.envoyDaemonSet) || !has(self.envoyHpa)"
+                    - message: a DaemonSet has one pod on each node; remove `replicas`
+                      rule: "!has(self.envoyDaemonSet) || !has(self.envoyDaemonSet.replicas)"
+                  type:
+                    description: Always `Kubernetes`.
+                    enum:
+                    - Kubernetes
+                    type: string
+                type: object
+              shutdown:
+                description: How a proxy stops.
+                nullable: true
+                properties:
+                  drainTimeout:
+                    description: >-
+                      How long after it began to stop a proxy may wait for requests to finish. The
+                      default is 60s.
+                    nullable: true
+                    pattern: ^([0-9]{1,5}(h|m|s|ms)){1,4}$
+                    type: string
+                  minDrainDuration:
+                    description: |-
+                      How long a stopping proxy fails its health port and still takes connections, for balancers to notice. The
+                      default is 10s.
+                    nullable: true
+                    pattern: ^([0-9]{1,5}(h|m|s|ms)){1,4}$
+                    type: string
+                type: object
             type: object
             x-kubernetes-validations:
             - fieldPath: .luaValidation
