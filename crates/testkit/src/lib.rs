@@ -32,4 +32,4 @@ pub use reply::Reply;
 pub use request::Request;
 pub use run::{Folder, PORT_OFFSET, Run};
 pub use steady::SteadyTraffic;
-pub use wait::{DEADLINE, eventually};
+pub use wait::{DEADLINE, eventually, eventually_every};

@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
+use futures::future::join_all;
 use tokio::sync::watch;
 use tokio::task::JoinHandle;
 
@@ -11,31 +12,47 @@ use crate::{Case, Client, Connection};
 /// Leaves the processor to what is being tested.
 const PAUSE: Duration = Duration::from_millis(2);
 
-/// Repeats each of some [`Case`]s on one kept-alive connection, until it fails once or this is dropped.
+/// Repeats [`Case`]s side by side, until one fails or this is dropped.
 pub struct SteadyTraffic {
     lanes: Vec<Lane>,
 }
 
+/// When a lane may take a new connection.
+#[derive(Clone, Copy, PartialEq)]
+enum Reconnect {
+    Never,
+    WhenTold,
+    Always,
+}
+
 struct Lane {
-    case: String,
+    /// How often all its cases have passed.
     passed: watch::Receiver<usize>,
     task: JoinHandle<Result<()>>,
 }
 
 impl SteadyTraffic {
+    /// Each case on one kept-alive connection, which must never be drained.
     pub async fn start(client: &Client, cases: impl IntoIterator<Item = String>) -> Self {
-        let mut lanes = Vec::new();
-        for text in cases {
-            let case: Case = text.parse().expect("a case");
-            let connection = client.connect(&case.request).await.expect("a connection");
-            let (counter, passed) = watch::channel(0);
-            lanes.push(Lane { case: text, passed, task: tokio::spawn(repeat(case, connection, counter)) });
-        }
-        Self { lanes }
+        let lanes = cases.into_iter().map(|case| Lane::start(client, vec![case], Reconnect::Never));
+        Self { lanes: join_all(lanes).await }
+    }
+
+    /// All cases in turn, on one kept-alive connection: for more of them than could run side by side.
+    pub async fn in_turn(client: &Client, cases: impl IntoIterator<Item = String>) -> Self {
+        Self { lanes: vec![Lane::start(client, cases.into_iter().collect(), Reconnect::Never).await] }
+    }
+
+    /// Each case twice: on a new connection every time, and on one that is kept until `connection: close`.
+    pub async fn reconnecting(client: &Client, cases: impl IntoIterator<Item = String>) -> Self {
+        let lanes = cases.into_iter().flat_map(|case| {
+            [Reconnect::Always, Reconnect::WhenTold].map(|when| Lane::start(client, vec![case.clone()], when))
+        });
+        Self { lanes: join_all(lanes).await }
     }
 
     /// Waits until each connection has carried a request that was sent after this call, and returns the
-    /// total. Panics if any request so far has failed, or any connection was closed or told to go away.
+    /// total. Panics if any request so far has failed, or a connection that must stay was drained.
     pub async fn confirm(&mut self) -> usize {
         let before: Vec<usize> = self.lanes.iter().map(|lane| *lane.passed.borrow()).collect();
         for (lane, before) in self.lanes.iter_mut().zip(before) {
@@ -43,25 +60,55 @@ impl SteadyTraffic {
             if lane.passed.wait_for(|passed| *passed >= before + 2).await.is_err() {
                 let error =
                     (&mut lane.task).await.expect("no panic").expect_err("only a failure ends a lane");
-                panic!("{}\n    {error:#}", lane.case);
+                panic!("{error:#}");
             }
         }
         self.lanes.iter().map(|lane| *lane.passed.borrow()).sum()
     }
 }
 
-async fn repeat(case: Case, mut connection: Connection, passed: watch::Sender<usize>) -> Result<()> {
-    while !passed.is_closed() {
-        let attempt = async {
-            let reply = connection.send(&case.request).await?;
-            ensure!(reply.headers.get("connection").is_none_or(|it| it != "close"), "told to close");
-            case.judge(Ok(reply))
-        };
-        attempt.await.with_context(|| format!("after {} good requests", *passed.borrow()))?;
-        passed.send_modify(|passed| *passed += 1);
-        tokio::time::sleep(PAUSE).await;
+impl Lane {
+    async fn start(client: &Client, texts: Vec<String>, reconnect: Reconnect) -> Self {
+        let cases: Vec<Case> = texts.iter().map(|text| text.parse().expect("a case")).collect();
+        let connection = Some(client.connect(&cases[0].request).await.expect("a connection"));
+        let mut caller = Caller { client: client.clone(), connection, reconnect };
+        let (counter, passed) = watch::channel(0);
+        let task = tokio::spawn(async move {
+            while !counter.is_closed() {
+                for (case, text) in cases.iter().zip(&texts) {
+                    let outcome = caller.try_case(case).await;
+                    outcome
+                        .with_context(|| format!("`{text}`, after {} good requests", *counter.borrow()))?;
+                    tokio::time::sleep(PAUSE).await;
+                }
+                counter.send_modify(|passed| *passed += 1);
+            }
+            Ok(())
+        });
+        Self { passed, task }
     }
-    Ok(())
+}
+
+struct Caller {
+    client: Client,
+    connection: Option<Connection>,
+    reconnect: Reconnect,
+}
+
+impl Caller {
+    async fn try_case(&mut self, case: &Case) -> Result<()> {
+        let mut connection = match self.connection.take() {
+            Some(connection) => connection,
+            None => self.client.connect(&case.request).await?,
+        };
+        let reply = connection.send(&case.request).await?;
+        if reply.headers.get("connection").is_some_and(|it| it == "close") {
+            ensure!(self.reconnect != Reconnect::Never, "told to close");
+        } else if self.reconnect != Reconnect::Always {
+            self.connection = Some(connection);
+        }
+        case.judge(Ok(reply))
+    }
 }
 
 #[cfg(test)]

@@ -37,6 +37,12 @@ impl Arguments {
 
         let mut tests = cluster.command(built.executable(TEST)?);
         tests.current_dir(workspace::root().join("crates/e2e")).args(self.filter).args(self.options);
+        // The node's network has no way out, so these are fetched here.
+        tests.env("GATEWAY_API_CRDS", cluster::gateway_api_crds()?);
+        tests.env(
+            "OLDEST_GATEWAY_API_CRDS",
+            cluster::pinned_crds("crates/e2e/oldest-gateway-api", "standard")?,
+        );
         tests.env("PORTICO_CHART", workspace::chart()).envs([
             ("PORTICO_IMAGE", cluster::PORTICO_IMAGE),
             ("ENVOY_IMAGE", cluster::ENVOY_IMAGE),

@@ -16,15 +16,20 @@ const NAMESPACE: &str = "portico-system";
 const CONTROLLER_PODS: &str = "app.kubernetes.io/name=portico,app.kubernetes.io/instance=portico";
 
 /// The folder of the experimental CRDs, in the Go module that conformance/go.mod pins.
-pub(super) fn gateway_api_crds() -> Result<PathBuf> {
+pub(crate) fn gateway_api_crds() -> Result<PathBuf> {
+    pinned_crds("conformance", "experimental")
+}
+
+/// The folder of a channel's CRDs, in the version of Gateway API that the go.mod in `folder` requires.
+pub(crate) fn pinned_crds(folder: &str, channel: &str) -> Result<PathBuf> {
     let go = which::which("go").context("Go is needed to fetch Gateway API's CRDs: put `go` on PATH")?;
     let on_module = |arguments: &[&str]| {
-        let folder = workspace::root().join("conformance");
+        let folder = workspace::root().join(folder);
         Command::new(&go).current_dir(folder).args(arguments).arg("sigs.k8s.io/gateway-api").read()
     };
     on_module(&["mod", "download"])?;
     let module = on_module(&["list", "-m", "-f", "{{.Dir}}"])?;
-    Ok(Path::new(module.trim()).join("config/crd/experimental"))
+    Ok(Path::new(module.trim()).join("config/crd").join(channel))
 }
 
 impl Cluster {

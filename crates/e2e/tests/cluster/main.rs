@@ -1,0 +1,91 @@
+//! Portico on a real cluster, installed by its chart. `cargo xtask e2e` sets that up and runs these.
+//!
+//! Pods are slow to start, so most tests share one Gateway and its backends: the [`Shop`]. The order matters,
+//! hence a harness of our own: first the tests that can run side by side, then those that disturb the
+//! controller, and last those that replace CRDs.
+
+// Clippy's allowance for tests knows only `#[test]`.
+#![allow(clippy::unwrap_used)]
+
+mod chart;
+mod crds;
+mod isolation;
+mod outages;
+mod proxies;
+mod settings;
+mod status;
+mod support;
+mod traffic;
+
+use std::process::ExitCode;
+use std::sync::{Arc, LazyLock};
+
+use libtest_mimic::{Arguments, Trial};
+use tokio::runtime::Runtime;
+use tokio::sync::OnceCell;
+
+use crate::support::{Namespace, Shop};
+
+/// They mostly wait, so this need not follow the number of cores.
+const SIDE_BY_SIDE: usize = 4;
+
+static RUNTIME: LazyLock<Runtime> = LazyLock::new(|| Runtime::new().expect("a runtime"));
+
+fn main() -> ExitCode {
+    let shop = Arc::new(OnceCell::new());
+    macro_rules! trials {
+        ($($module:ident::$test:ident),* $(,)?) => {
+            vec![$({
+                let shop = shop.clone();
+                Trial::test(concat!(stringify!($module), "::", stringify!($test)), move || {
+                    RUNTIME.block_on(async { $module::$test(shop.get_or_init(Shop::open).await).await });
+                    Ok(())
+                })
+            }),*]
+        };
+    }
+    let side_by_side = trials![
+        traffic::http_tls_grpc_and_lua_are_served,
+        traffic::no_request_fails_while_the_proxy_rolls_behind_a_lagging_balancer,
+        traffic::no_request_fails_while_the_backend_rolls,
+        traffic::no_request_fails_while_a_certificate_rotates,
+        traffic::headless_services_and_named_ports_are_followed,
+        status::every_kind_reports_at_its_generation,
+        status::a_bad_policy_shows_its_line_in_kubectl_describe,
+        status::only_porticos_own_parent_entries_are_touched,
+        status::a_script_that_only_envoy_rejects_is_reported,
+        isolation::a_token_gets_only_its_own_gateway,
+        isolation::no_token_gets_nothing,
+        isolation::envoys_admin_is_not_served_outside_the_pod,
+        proxies::objects_are_repaired_and_go_with_their_gateway,
+        proxies::a_foreign_object_is_not_taken_over,
+        proxies::adding_a_listener_restarts_nothing,
+        settings::a_gateway_sets_what_its_class_permits,
+        settings::an_existing_service_keeps_its_address,
+    ];
+    let one_by_one = trials![
+        outages::nothing_is_written_at_rest_or_after_a_restart,
+        outages::no_request_fails_when_the_leader_is_killed,
+        outages::no_guard_opens_or_closes_when_all_controllers_come_back,
+        chart::it_renders_the_same_every_time,
+        chart::an_upgrade_restores_a_changed_crd,
+        chart::the_controller_can_be_limited_to_namespaces,
+        chart::uninstalling_keeps_crds_and_users_resources,
+        crds::a_missing_one_is_reported_and_picked_up,
+        crds::the_oldest_supported_standard_ones_work,
+    ];
+
+    let arguments = Arguments::from_args();
+    let run = |trials, threads| {
+        libtest_mimic::run(&Arguments { test_threads: Some(threads), ..arguments.clone() }, trials)
+    };
+    let conclusions = [run(side_by_side, SIDE_BY_SIDE), run(one_by_one, 1)];
+    if conclusions.iter().any(|it| it.has_failed()) {
+        // The namespaces stay for a look, until the next run.
+        return ExitCode::FAILURE;
+    }
+    if shop.initialized() {
+        RUNTIME.block_on(Namespace::delete_all());
+    }
+    ExitCode::SUCCESS
+}

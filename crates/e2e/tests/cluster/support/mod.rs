@@ -1,0 +1,18 @@
+//! What the tests stand on. As in the test kit, what a test cannot go on without panics.
+
+mod balancer;
+mod controller;
+mod gateway;
+pub(crate) mod manifest;
+mod namespace;
+pub(crate) mod object;
+mod shop;
+mod tools;
+
+pub(crate) use balancer::LaggingBalancer;
+pub(crate) use controller::{CONTROLLER_NAME, Controller, RELEASE, SYSTEM, WriteCounter};
+pub(crate) use gateway::{Gateway, HEALTH_PORT, STATS_PORT, pod_ip};
+pub(crate) use namespace::Namespace;
+pub(crate) use object::{Kind, Object, holds, text, until};
+pub(crate) use shop::Shop;
+pub(crate) use tools::{apply, env, helm, kubectl};

@@ -1,0 +1,38 @@
+//! kubectl and helm, as a user runs them.
+
+use std::process::Stdio;
+
+use tokio::io::AsyncWriteExt;
+use tokio::process::Command;
+
+use super::SYSTEM;
+
+pub(crate) fn env(name: &str) -> String {
+    std::env::var(name).unwrap_or_else(|_| panic!("{name} is not set: run these tests by `cargo xtask e2e`"))
+}
+
+pub(crate) async fn kubectl(arguments: &[&str]) -> String {
+    run("kubectl", arguments, "").await
+}
+
+/// On the namespace of Portico's release.
+pub(crate) async fn helm(arguments: &[&str]) -> String {
+    run("helm", &[arguments, &["--namespace", SYSTEM]].concat(), "").await
+}
+
+/// `namespace` is for the objects that name none.
+pub(crate) async fn apply(namespace: &str, manifests: &str) {
+    run("kubectl", &["apply", "--server-side", "--namespace", namespace, "--filename=-"], manifests).await;
+}
+
+async fn run(program: &str, arguments: &[&str], input: &str) -> String {
+    let mut command = Command::new(program);
+    command.args(arguments).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+    let mut child = command.spawn().unwrap_or_else(|error| panic!("{program}: {error}"));
+    let mut stdin = child.stdin.take().expect("it is piped");
+    let feed = async move { stdin.write_all(input.as_bytes()).await };
+    let (_, output) = tokio::join!(feed, child.wait_with_output());
+    let output = output.expect("the child's output");
+    assert!(output.status.success(), "{program} {arguments:?}: {}", String::from_utf8_lossy(&output.stderr));
+    String::from_utf8_lossy(&output.stdout).into_owned()
+}
