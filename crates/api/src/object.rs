@@ -16,15 +16,26 @@ use crate::{Diagnostic, FieldPath, Kind, Labels, ObjectId, Str};
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Meta {
     pub id: ObjectId,
+    /// Manifests in files usually have none.
+    pub uid: Option<Str>,
     pub generation: Option<i64>,
     /// Seconds since 1970. Manifests in files usually have none, and count as the newest.
     pub created: Option<i64>,
+    /// It has been deleted, and waits for its finalizers.
+    pub is_terminating: bool,
     pub labels: Labels,
 }
 
 impl Meta {
     pub fn new(id: ObjectId) -> Self {
-        Self { id, generation: None, created: None, labels: Labels::default() }
+        Self {
+            id,
+            uid: None,
+            generation: None,
+            created: None,
+            is_terminating: false,
+            labels: Labels::default(),
+        }
     }
 
     /// Gateway API's order for settling conflicts: the oldest first, then by `namespace/name`.
@@ -38,8 +49,10 @@ impl Meta {
         struct Metadata {
             name: Str,
             namespace: Option<Str>,
+            uid: Option<Str>,
             generation: Option<i64>,
             creation_timestamp: Option<Time>,
+            deletion_timestamp: Option<Time>,
             #[serde(default)]
             labels: Labels,
         }
@@ -52,8 +65,10 @@ impl Meta {
         };
         Ok(Self {
             id: ObjectId::new(kind, namespace, metadata.name),
+            uid: metadata.uid,
             generation: metadata.generation,
             created: metadata.creation_timestamp.map(|time| time.0.as_second()),
+            is_terminating: metadata.deletion_timestamp.is_some(),
             labels: metadata.labels,
         })
     }

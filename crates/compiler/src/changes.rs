@@ -9,13 +9,15 @@ use portico_incremental::Pass;
 use portico_model::{Change, Part, Port, ProxyId, ScriptCheck};
 
 use crate::compiler::Stages;
-use crate::gateway::Gateway;
+use crate::gateway::{Gateway, Infrastructure};
 use crate::reports::ReportStage;
 
 #[derive(Debug, Default)]
 pub struct Changes {
     /// To be applied in order. `None` if the Gateway is gone; a new one is here even if it has no parts.
     pub proxies: BTreeMap<ProxyId, Option<Vec<Change>>>,
+    /// What a cluster must run for each Gateway. `None` if the Gateway is gone, or no longer Portico's.
+    pub infrastructure: Vec<(ProxyId, Option<Arc<Infrastructure>>)>,
     /// `None` if the object is gone, or no longer Portico's.
     pub reports: Vec<(ObjectId, Option<Arc<Report>>)>,
     /// Scripts that need a verdict, each with a namespace that waits for it.
@@ -31,6 +33,9 @@ impl Changes {
             reports.objects.changes().map(|change| (change.key.clone(), change.new.cloned())).collect();
         let mut changes = Self { reports, steps_run: pass.into_runs(), ..Self::default() };
         changes.collect_parts(stages);
+        let infrastructure = stages.gateways.infrastructure.changes();
+        changes.infrastructure =
+            infrastructure.map(|change| (proxy_id(change.key), change.new.cloned())).collect();
 
         let checks = &stages.policies.checks;
         for check in checks.turned() {

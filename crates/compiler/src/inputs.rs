@@ -13,7 +13,7 @@ use portico_model::{Fingerprint, Origin, Rejection, ScriptCheck, Verdict};
 
 use crate::Settings;
 
-/// What has become of a Gateway's proxies. Without one, the Gateway counts as served, at no known address.
+/// What has become of a Gateway's proxies. Without one, the Gateway is pending in a cluster, and served in files.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct ProxyState {
     pub addresses: Vec<Address>,

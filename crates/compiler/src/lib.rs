@@ -28,5 +28,6 @@ mod settings;
 pub use changes::Changes;
 pub use compiler::Compiler;
 pub use fault::OUTSIDE_INPUT;
+pub use gateway::{Infrastructure, POD_PORTS};
 pub use inputs::{ProxyProblem, ProxyState};
 pub use settings::{Settings, Source};

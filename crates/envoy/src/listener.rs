@@ -83,6 +83,7 @@ mod tests {
             certificates: vec!["infra/cert".into()],
         });
         let port = Port {
+            ipv6: false,
             origin: origin("Gateway", ""),
             number: 443,
             transport: Transport::Https(listeners.collect()),

@@ -9,6 +9,8 @@ pub struct Port {
     /// The Gateway.
     pub origin: Origin,
     pub number: u16,
+    /// Clients come over IPv6, and perhaps over IPv4 too.
+    pub ipv6: bool,
     pub transport: Transport,
 }
 

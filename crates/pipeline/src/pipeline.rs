@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use portico_api::ObjectId;
 use portico_api::status::Report;
-use portico_compiler::{Changes, Compiler, Settings};
+use portico_compiler::{Changes, Compiler, Infrastructure, Settings};
 use portico_model::{Host, ProxyId, ScriptCheck, Str};
 use portico_xds::{Resource, ResourceType, Update, Version};
 
@@ -23,6 +23,7 @@ pub struct Pipeline {
 pub struct Output {
     /// `None` for a Gateway that is gone. An update is empty only for a new Gateway with nothing to serve.
     pub updates: BTreeMap<ProxyId, Option<Update>>,
+    pub infrastructure: Vec<(ProxyId, Option<Arc<Infrastructure>>)>,
     pub reports: Vec<(ObjectId, Option<Arc<Report>>)>,
     /// Each with the namespace that wants it.
     pub checks_wanted: Vec<(Str, ScriptCheck)>,
@@ -47,7 +48,7 @@ impl Pipeline {
     }
 
     pub fn run(&mut self) -> Output {
-        let Changes { proxies, reports, checks_wanted, checks_dropped, mut steps_run } =
+        let Changes { proxies, infrastructure, reports, checks_wanted, checks_dropped, mut steps_run } =
             self.compiler.compile();
 
         // Ports are released before any is bound, so that one can pass from Gateway to Gateway in a single
@@ -73,7 +74,7 @@ impl Pipeline {
                 updates.insert(id, Some(update));
             }
         }
-        Output { updates, reports, checks_wanted, checks_dropped, steps_run }
+        Output { updates, infrastructure, reports, checks_wanted, checks_dropped, steps_run }
     }
 
     /// Every resource, by Gateway, type and name.

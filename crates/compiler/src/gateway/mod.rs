@@ -1,21 +1,25 @@
 //! The first stage: classes, Gateways, listeners and certificates.
 
 mod certificate;
+mod infrastructure;
 mod listener;
+mod merge;
 mod parameters;
 mod port;
 pub(crate) mod report;
 
 use std::sync::Arc;
 
+pub use infrastructure::Infrastructure;
 pub(crate) use listener::{Listener, ListenerId, NamespaceRule};
+pub use port::POD_PORTS;
 use portico_api::gateway::GatewaySpec;
 use portico_api::{Diagnostic, Name};
 use portico_incremental::{Index, Pass, Reads, Step};
 use portico_model::{Certificate, Port, ValidationMode};
 
 use self::certificate::KeyPair;
-use self::parameters::Class;
+use self::parameters::{Class, Parameters};
 use crate::fault::{Fault, Place};
 use crate::inputs::Inputs;
 
@@ -42,7 +46,10 @@ pub(crate) struct GatewayStage {
     named_secrets: Index<Name, Name>,
     /// By Secret. One that cannot be served gives the reason.
     key_pairs: Step<Name, Result<KeyPair, String>>,
+    /// By Gateway. Apart from `compiled`, so that a change to a proxy's pods reruns no route.
+    parameters: Step<Name, Parameters>,
     pub(crate) compiled: Step<Name, Gateway>,
+    pub(crate) infrastructure: Step<Name, Arc<Infrastructure>>,
     used_secrets: Index<(Name, Name), Name>,
     /// By Gateway and Secret.
     pub(crate) served_certificates: Step<(Name, Name), Arc<Certificate>>,
@@ -61,8 +68,17 @@ impl GatewayStage {
             certificate::key_pair(inputs, reads, name)
         });
 
-        let scope = Scope { inputs, classes: &self.classes, key_pairs: &self.key_pairs };
+        self.parameters.run("parameters", pass, &*inputs.gateways, |reads, name| {
+            parameters::of_gateway(inputs, &self.classes, reads, name)
+        });
+
+        let scope = Scope { inputs, parameters: &self.parameters, key_pairs: &self.key_pairs };
         self.compiled.run("gateway", pass, &*inputs.gateways, |reads, name| scope.gateway(reads, name));
+        self.infrastructure.run("infrastructure", pass, &*inputs.gateways, |reads, name| {
+            let (compiled, parameters) =
+                (reads.get(&self.compiled, name)?, reads.get(&self.parameters, name)?);
+            Some(Arc::new(Infrastructure::new(reads.get(&inputs.gateways, name)?, compiled, parameters)))
+        });
 
         self.used_secrets.follow(pass, &self.compiled, |name, gateway| {
             let served = gateway.listeners.iter().filter(|listener| listener.is_served());
@@ -77,14 +93,14 @@ impl GatewayStage {
 /// What compiling a Gateway may read.
 struct Scope<'a> {
     inputs: &'a Inputs,
-    classes: &'a Step<Name, Class>,
+    parameters: &'a Step<Name, Parameters>,
     key_pairs: &'a Step<Name, Result<KeyPair, String>>,
 }
 
 impl Scope<'_> {
     fn gateway(&self, reads: &mut Reads, name: &Name) -> Option<Gateway> {
         let gateway = reads.get(&self.inputs.gateways, name)?;
-        let parameters = self.parameters(reads, gateway)?;
+        let parameters = reads.get(self.parameters, name)?;
         let spec = Place::new(&gateway.meta.id, "spec");
 
         let mut listeners: Vec<Listener> = (gateway.spec.listeners.iter().enumerate())
@@ -92,11 +108,19 @@ impl Scope<'_> {
                 self.listener(reads, &gateway.spec, listener, &spec.item("listeners", index))
             })
             .collect();
-        let ports = port::assign(self.inputs, reads, &spec, &mut listeners);
+        // On a workstation, the command line says where to listen.
+        let ipv6 = parameters.settings.has_ipv6() && !self.inputs.settings.is_partial();
+        let ports = port::assign(self.inputs, reads, &spec, &mut listeners, ipv6);
 
-        let mut warnings = parameters.warnings;
+        let mut warnings = parameters.warnings.clone();
         warnings.extend(unimplemented_fields(&gateway.spec, &spec));
-        Some(Gateway { listeners, ports, lua_mode: parameters.lua_mode, refusal: parameters.fault, warnings })
+        Some(Gateway {
+            listeners,
+            ports,
+            lua_mode: parameters.lua_mode(),
+            refusal: parameters.fault.clone(),
+            warnings,
+        })
     }
 }
 

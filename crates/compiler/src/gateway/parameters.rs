@@ -3,12 +3,12 @@
 use std::sync::Arc;
 
 use portico_api::envoy_proxy::{EnvoyProxySpec, LuaValidation};
-use portico_api::gateway::{GatewaySpec, ObjectReference};
+use portico_api::gateway::ObjectReference;
 use portico_api::{Diagnostic, GROUP, Kind, Name, Resource};
-use portico_incremental::Reads;
+use portico_incremental::{Reads, Step};
 use portico_model::ValidationMode;
 
-use super::Scope;
+use super::merge::merge;
 use crate::fault::{Fault, Place};
 use crate::inputs::Inputs;
 
@@ -23,10 +23,21 @@ pub(crate) struct Class {
 }
 
 /// A Gateway's settings, from its class and itself.
+#[derive(PartialEq)]
 pub(super) struct Parameters {
-    pub(super) lua_mode: ValidationMode,
+    pub(super) settings: EnvoyProxySpec,
     pub(super) fault: Option<Fault>,
     pub(super) warnings: Vec<Diagnostic>,
+}
+
+impl Parameters {
+    pub(super) fn lua_mode(&self) -> ValidationMode {
+        match self.settings.lua_validation() {
+            None | Some(LuaValidation::Strict) => ValidationMode::Strict,
+            Some(LuaValidation::InsecureSyntax) => ValidationMode::InsecureSyntax,
+            Some(LuaValidation::Disabled) => ValidationMode::Disabled,
+        }
+    }
 }
 
 pub(super) fn class(inputs: &Inputs, reads: &mut Reads, name: &Name) -> Option<Class> {
@@ -54,40 +65,59 @@ pub(super) fn class(inputs: &Inputs, reads: &mut Reads, name: &Name) -> Option<C
     Some(Class { parameters })
 }
 
-impl Scope<'_> {
-    /// `None` if the Gateway is another controller's.
-    pub(super) fn parameters(
-        &self,
-        reads: &mut Reads,
-        gateway: &Resource<GatewaySpec>,
-    ) -> Option<Parameters> {
-        let id = &gateway.meta.id;
-        let class_name = Name::new("", gateway.spec.gateway_class_name.clone());
-        let class = reads.get(self.classes, &class_name);
-        if class.is_none()
-            && (reads.get(&self.inputs.classes, &class_name).is_some()
-                || !self.inputs.settings.claims(&class_name.name, None))
-        {
-            return None;
-        }
+/// `None` if the Gateway is another controller's.
+pub(super) fn of_gateway(
+    inputs: &Inputs,
+    classes: &Step<Name, Class>,
+    reads: &mut Reads,
+    name: &Name,
+) -> Option<Parameters> {
+    let gateway = reads.get(&inputs.gateways, name)?;
+    let id = &gateway.meta.id;
+    let class_name = Name::new("", gateway.spec.gateway_class_name.clone());
+    let class = reads.get(classes, &class_name);
+    if class.is_none()
+        && (reads.get(&inputs.classes, &class_name).is_some()
+            || !inputs.settings.claims(&class_name.name, None))
+    {
+        return None;
+    }
 
-        let inherited = class.map_or(Ok(None), |class| class.parameters.clone()).map_err(|mut fault| {
-            let place = Place::new(id, "spec.gatewayClassName");
-            fault.diagnostic.message = format!("in GatewayClass {class_name}: {}", fault.diagnostic.message);
-            *fault.diagnostic = fault.diagnostic.at(id, place.path);
-            fault
-        });
-        let place = Place::new(id, "spec.infrastructure.parametersRef");
-        let reference = gateway.spec.infrastructure.parameters_ref.as_ref();
-        let own = reference
-            .map_or(Ok(None), |reference| find(self.inputs, reads, &place, reference, id.namespace()));
+    let inherited = class.map_or(Ok(None), |class| class.parameters.clone()).map_err(|mut fault| {
+        let place = Place::new(id, "spec.gatewayClassName");
+        fault.diagnostic.message = format!("in GatewayClass {class_name}: {}", fault.diagnostic.message);
+        *fault.diagnostic = fault.diagnostic.at(id, place.path);
+        fault
+    });
+    let place = Place::new(id, "spec.infrastructure.parametersRef");
+    let reference = gateway.spec.infrastructure.parameters_ref.as_ref();
+    let own = reference.map_or(Ok(None), |reference| find(inputs, reads, &place, reference, id.namespace()));
 
-        Some(Parameters {
-            lua_mode: lua_mode(&own).or(lua_mode(&inherited)).unwrap_or_default(),
+    let base = usable(&inherited).map(|proxy| proxy.spec.clone()).unwrap_or_default();
+    let Some(proxy) = usable(&own) else {
+        return Some(Parameters {
+            settings: base,
             fault: own.err().or(inherited.err()),
             warnings: Vec::new(),
-        })
-    }
+        });
+    };
+    // A class that is not in the files may well permit everything.
+    let merged =
+        merge(&base, &proxy.spec, |group| class.is_none() || base.allowed_overrides.contains(&group));
+    let warnings = merged.ignored.iter().map(|(field, group)| {
+        place.warning(
+            "override-not-allowed",
+            format!("`spec.{field}` of {} is ignored: GatewayClass {class_name} decides it", proxy.meta.id),
+            format!(
+                "remove the field, or have `{group:?}` added to `allowedOverrides` in the class's EnvoyProxy"
+            ),
+        )
+    });
+    Some(Parameters { warnings: warnings.collect(), settings: merged.settings, fault: inherited.err() })
+}
+
+fn usable(found: &Found) -> Option<&Resource<EnvoyProxySpec>> {
+    found.as_ref().ok()?.as_deref()
 }
 
 fn find(
@@ -112,12 +142,4 @@ fn find(
         Some(proxy) => Ok(Some(proxy.clone())),
         None => Err(place.missing(&inputs.settings, INVALID, &name.of_kind(Kind::EnvoyProxy))),
     }
-}
-
-fn lua_mode(found: &Found) -> Option<ValidationMode> {
-    Some(match found.as_ref().ok()?.as_ref()?.spec.lua_validation()? {
-        LuaValidation::Strict => ValidationMode::Strict,
-        LuaValidation::InsecureSyntax => ValidationMode::InsecureSyntax,
-        LuaValidation::Disabled => ValidationMode::Disabled,
-    })
 }

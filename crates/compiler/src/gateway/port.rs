@@ -11,15 +11,27 @@ use super::Listener;
 use crate::fault::{Fault, Place};
 use crate::inputs::{Inputs, origin};
 
+/// What a proxy pod listens on for its own ends.
+pub const POD_PORTS: [u16; 2] = [19001, 19002];
+
 /// Marks the listeners that cannot have their port, and gives the ports that the others need.
 pub(super) fn assign(
     inputs: &Inputs,
     reads: &mut Reads,
     spec: &Place,
     listeners: &mut [Listener],
+    ipv6: bool,
 ) -> Vec<Arc<Port>> {
     for index in 0..listeners.len() {
-        listeners[index].conflict = conflict(listeners, index, &spec.item("listeners", index));
+        let place = spec.item("listeners", index);
+        listeners[index].conflict = conflict(listeners, index, &place);
+        let listener = &mut listeners[index];
+        if !inputs.settings.is_partial() && POD_PORTS.contains(&listener.port) {
+            let message = format!("proxy pods keep port {} for probes and metrics", listener.port);
+            let fault =
+                place.field("port").fault("PortUnavailable", "reserved-port", message, "use another port");
+            listener.refusal.get_or_insert(fault);
+        }
     }
 
     let mut sharers: BTreeMap<u16, Vec<(usize, &mut Listener)>> = BTreeMap::new();
@@ -30,7 +42,7 @@ pub(super) fn assign(
     let mut ports = Vec::new();
     for (number, listeners) in sharers {
         let transport = transport(listeners.iter().map(|(_, listener)| &**listener));
-        let port = Port { origin: origin(spec.object, &FieldPath::ROOT), number, transport };
+        let port = Port { origin: origin(spec.object, &FieldPath::ROOT), number, ipv6, transport };
         let Some(message) = inputs.rejection(reads, spec.object, &port) else {
             ports.push(Arc::new(port));
             continue;

@@ -10,7 +10,7 @@ use super::{Gateway, Listener};
 use crate::compiler::Stages;
 use crate::fault::{Conditions, Fault, Place, diagnostics};
 use crate::features;
-use crate::inputs::{Inputs, ProxyProblem};
+use crate::inputs::{Inputs, ProxyProblem, ProxyState};
 
 pub(crate) fn class(inputs: &Inputs, stages: &Stages, reads: &mut Reads, name: &Name) -> Option<Report> {
     let conditions = Conditions::of(&reads.get(&inputs.classes, name)?.meta);
@@ -34,7 +34,11 @@ pub(crate) fn class(inputs: &Inputs, stages: &Stages, reads: &mut Reads, name: &
 pub(crate) fn gateway(inputs: &Inputs, stages: &Stages, reads: &mut Reads, name: &Name) -> Option<Report> {
     let meta = &reads.get(&inputs.gateways, name)?.meta;
     let gateway = reads.get(&stages.gateways.compiled, name)?;
-    let state = reads.get(&inputs.proxy_states, name).cloned().unwrap_or_default();
+    let state = reads.get(&inputs.proxy_states, name).cloned().unwrap_or_else(|| {
+        let problem =
+            ProxyProblem { reason: "Pending", message: "Waiting for a proxy pod to be ready".into() };
+        ProxyState { addresses: Vec::new(), problem: (!inputs.settings.is_partial()).then_some(problem) }
+    });
     let writer = Writer { conditions: Conditions::of(meta), gateway, problem: state.problem.as_ref() };
 
     let mut found: Vec<Diagnostic> = diagnostics(&gateway.refusal).chain(gateway.warnings.clone()).collect();

@@ -5,6 +5,7 @@
 #![allow(clippy::unwrap_used)]
 
 mod edits;
+mod parameters;
 mod secrets;
 mod summary;
 mod world;

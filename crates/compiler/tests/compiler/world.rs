@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use portico_compiler::{Compiler, Settings, Source};
+use portico_compiler::{Compiler, ProxyState, Settings, Source};
 use portico_manifest::Manifests;
 use portico_model::{Change, Finding, Host, Part, ProxyId, ScriptCheck, Verdict};
 
@@ -59,8 +59,13 @@ impl World {
         self.compile();
     }
 
+    /// Proxies are ready as soon as they are asked for.
     pub(crate) fn compile(&mut self) -> BTreeMap<&'static str, usize> {
         let changes = self.compiler.compile();
+        let has_started = !changes.infrastructure.is_empty();
+        for (proxy, infrastructure) in changes.infrastructure {
+            self.compiler.set_proxy_state(&proxy, infrastructure.map(|_| ProxyState::default()));
+        }
         self.unchecked.extend(changes.checks_wanted.into_iter().map(|(_, check)| check));
         for (proxy, edits) in changes.proxies {
             let Some(edits) = edits else {
@@ -74,6 +79,9 @@ impl World {
                     Change::Remove(part) => assert_eq!(parts.remove(&identity(&part)), Some(part)),
                 }
             }
+        }
+        if has_started {
+            self.compile();
         }
         changes.steps_run
     }

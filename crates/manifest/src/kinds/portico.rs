@@ -10,25 +10,36 @@ pub(super) fn envoy_proxy_spec() -> Schema {
     let lacking = [
         "backendTLS",
         "bootstrap",
-        "concurrency",
         "dynamicModules",
         "extraArgs",
         "filterOrder",
         "geoIP",
-        "ipFamily",
         "logging",
         "mergeBackends",
         "mergeGateways",
         "mergeType",
         "preserveRouteOrder",
-        "provider",
         "routingType",
-        "shutdown",
         "telemetry",
     ];
-    spec_from_crd(Kind::EnvoyProxy)
-        .with(lacking.map(|field| (field, unsupported(Severity::Warning))))
-        .with_at(&["lua"], "strictValidation", unsupported(Severity::Warning).default(json!({})))
+    let lacking_below: [(&[&str], &str); 10] = [
+        (&["shutdown"], "healthCheckFailureDelay"),
+        (&["provider"], "host"),
+        (&["provider", "kubernetes"], "envoyServiceAccount"),
+        (&["provider", "kubernetes", "envoyDeployment"], "initContainers"),
+        (&["provider", "kubernetes", "envoyDeployment"], "name"),
+        (&["provider", "kubernetes", "envoyDeployment", "container"], "imageRepository"),
+        (&["provider", "kubernetes", "envoyDaemonSet"], "name"),
+        (&["provider", "kubernetes", "envoyDaemonSet", "container"], "imageRepository"),
+        (&["provider", "kubernetes", "envoyHpa"], "name"),
+        (&["provider", "kubernetes", "envoyPDB"], "name"),
+    ];
+    let warning = || unsupported(Severity::Warning);
+    let spec = spec_from_crd(Kind::EnvoyProxy)
+        .with(lacking.map(|field| (field, warning())))
+        .with_at(&["lua"], "strictValidation", warning().default(json!({})))
+        .with_at(&["provider", "kubernetes"], "useListenerPortAsContainerPort", warning().default(true));
+    lacking_below.into_iter().fold(spec, |spec, (path, field)| spec.with_at(path, field, warning()))
 }
 
 /// A guard that ran with a part left out would let requests through, so these are errors.

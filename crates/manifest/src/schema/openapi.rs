@@ -27,6 +27,8 @@ fn structure(openapi: &Value) -> Schema {
         "minimum" => schema.range(bound(argument)..=i64::MAX),
         "maximum" => schema.range(i64::MIN..=bound(argument)),
         "pattern" => with_pattern(schema, argument.as_str().unwrap_or_default()),
+        // The width of a Rust integer, which the bounds say too.
+        "format" if openapi["type"] == "integer" => schema,
         "type"
         | "properties"
         | "required"
@@ -34,6 +36,7 @@ fn structure(openapi: &Value) -> Schema {
         | "additionalProperties"
         | "nullable"
         | "description"
+        | "x-kubernetes-int-or-string"
         | "x-kubernetes-preserve-unknown-fields"
         | "x-kubernetes-validations" => schema,
         other => panic!("a CRD of Portico's uses `{other}`, which is not checked in files"),

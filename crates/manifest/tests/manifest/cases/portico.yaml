@@ -2,7 +2,14 @@ apiVersion: gateway.envoyproxy.io/v1alpha1
 kind: EnvoyProxy
 metadata: {name: from-envoy-gateway}
 spec:
-  provider: {type: Kubernetes} #~ warning unsupported-field: `spec.provider`
+  telemetry: {metrics: {}} #~ warning unsupported-field: `spec.telemetry`
+  provider:
+    type: Kubernetes
+    kubernetes:
+      useListenerPortAsContainerPort: true
+      envoyDeployment:
+        name: envoy #~ warning unsupported-field: envoyDeployment.name
+        container: {resources: {limits: {cpu: 2, memory: 1Gi}}}
   lua:
     validationType: Strict
     strictValidation: {allowedPaths: [/data]} #~ warning unsupported-field: strictValidation
@@ -12,6 +19,9 @@ kind: EnvoyProxyList
 items:
 - {metadata: {name: a}, spec: {luaValidation: strict}} #~ invalid-value: `Strict`?
 - {metadata: {name: a}, spec: {lua: {}, luaValidation: Strict}} #~ invalid-value: both set
+- {metadata: {name: a}, spec: {shutdown: {drainTimeout: soon}}} #~ invalid-value: wrong form
+- {metadata: {name: a}, spec: {provider: {kubernetes: {envoyDaemonSet: {}, envoyDeployment: {}}}}} #~ invalid-value: both set
+- {metadata: {name: a}, spec: {provider: {kubernetes: {envoyHpa: {minReplicas: 3, maxReplicas: 2}}}}} #~ invalid-value: less than
 ---
 apiVersion: gateway.portico.dev/v1alpha1
 kind: EnvoyExtensionPolicy

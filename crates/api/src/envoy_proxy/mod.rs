@@ -1,0 +1,114 @@
+//! `EnvoyProxy`: the platform team's settings for a class of Gateways, or for one.
+//!
+//! `provider` has the settings of the Kubernetes objects, and `values` the types that its fields share.
+
+mod provider;
+mod values;
+
+use kube::CustomResource;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+pub use self::provider::*;
+pub use self::values::{Amount, Embedded, Span};
+
+/// Settings for the proxies of a GatewayClass or a Gateway, which names them in its `parametersRef`.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema, CustomResource)]
+#[kube(group = "gateway.portico.dev", version = "v1alpha1", kind = "EnvoyProxy", namespaced)]
+#[kube(category = "portico", doc = "Settings for the proxies of a GatewayClass or a Gateway.")]
+#[kube(printcolumn(name = "Lua", type_ = "string", json_path = ".spec.lua.validationType"))]
+#[kube(printcolumn(name = "Age", type_ = "date", json_path = ".metadata.creationTimestamp"))]
+#[schemars(extend("x-kubernetes-validations" = [{
+    "rule": "!has(self.lua) || !has(self.luaValidation)",
+    "message": "`lua` and `luaValidation` are both set; keep only `lua.validationType`",
+    "fieldPath": ".luaValidation",
+}]))]
+#[serde(rename_all = "camelCase")]
+pub struct EnvoyProxySpec {
+    /// How Lua scripts are handled.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub lua: Option<LuaSettings>,
+    /// The older name of `lua.validationType`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schemars(with = "LuaValidation")]
+    pub lua_validation: Option<LuaValidation>,
+    /// The Kubernetes objects that run the proxies.
+    pub provider: Option<Provider>,
+    /// How a proxy stops.
+    pub shutdown: Option<Shutdown>,
+    /// The IP families that the proxies listen on and that their Service has. Without it, proxies listen on IPv4.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schemars(with = "IpFamily")]
+    pub ip_family: Option<IpFamily>,
+    /// Envoy's worker threads. The default is the CPU limit rounded up, or 2 if there is none.
+    #[schemars(range(min = 1, max = 1024))]
+    pub concurrency: Option<u16>,
+    /// What a Gateway's own EnvoyProxy may set of that which otherwise comes only from the class. It counts only
+    /// in the EnvoyProxy of a GatewayClass.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    #[schemars(length(max = 16))]
+    pub allowed_overrides: Vec<Override>,
+}
+
+impl EnvoyProxySpec {
+    pub fn lua_validation(&self) -> Option<LuaValidation> {
+        self.lua.as_ref().and_then(|lua| lua.validation_type).or(self.lua_validation)
+    }
+
+    pub fn has_ipv6(&self) -> bool {
+        matches!(self.ip_family, Some(IpFamily::IPv6 | IpFamily::DualStack))
+    }
+
+    pub fn kubernetes(&self) -> Option<&Kubernetes> {
+        self.provider.as_ref()?.kubernetes.as_ref()
+    }
+}
+
+/// A group of fields that are the cluster owner's to decide.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub enum Override {
+    Image,
+    Lua,
+    Patches,
+    PodSpec,
+    DaemonSet,
+    HostPorts,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub enum IpFamily {
+    IPv4,
+    IPv6,
+    DualStack,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Shutdown {
+    /// How long a stopping proxy fails its health port and still takes connections, for balancers to notice. The
+    /// default is 10s.
+    pub min_drain_duration: Option<Span>,
+    /// How long after it began to stop a proxy may wait for requests to finish. The default is 50s more than
+    /// `minDrainDuration`.
+    pub drain_timeout: Option<Span>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct LuaSettings {
+    /// How scripts are checked before they reach a proxy. `Strict`, the default, runs them in a sandbox and
+    /// refuses all that reaches outside the script. `InsecureSyntax` only compiles them. `Disabled` checks
+    /// nothing.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schemars(with = "LuaValidation")]
+    pub validation_type: Option<LuaValidation>,
+}
+
+// Fields of this type say `schemars(with)`: the API server refuses a null for a nullable enum, and prunes it
+// otherwise. The variants run from strict to lax.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+pub enum LuaValidation {
+    Strict,
+    InsecureSyntax,
+    Disabled,
+}

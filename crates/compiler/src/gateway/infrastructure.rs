@@ -1,0 +1,43 @@
+//! What a cluster must run for a Gateway.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use portico_api::envoy_proxy::EnvoyProxySpec;
+use portico_api::gateway::GatewaySpec;
+use portico_api::{Resource, Str};
+
+use super::parameters::Parameters;
+use super::{Gateway, POD_PORTS};
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Infrastructure {
+    /// The Gateway's. Empty in files.
+    pub uid: Str,
+    pub class: Str,
+    /// Also those of listeners that lack only a certificate, so that a cloud balancer need not change twice.
+    pub ports: BTreeSet<u16>,
+    /// Whether any listener can be served.
+    pub has_traffic: bool,
+    pub labels: BTreeMap<Str, Str>,
+    pub annotations: BTreeMap<Str, Str>,
+    /// The Gateway's EnvoyProxy over its class's.
+    pub settings: EnvoyProxySpec,
+    /// What runs must be left as it is: the parameters are broken, or the Gateway is being deleted.
+    pub is_frozen: bool,
+}
+
+impl Infrastructure {
+    pub(super) fn new(gateway: &Resource<GatewaySpec>, compiled: &Gateway, parameters: &Parameters) -> Self {
+        let listeners = compiled.listeners.iter().filter(|listener| listener.protocol.is_some());
+        Self {
+            uid: gateway.meta.uid.clone().unwrap_or_default(),
+            class: gateway.spec.gateway_class_name.clone(),
+            ports: listeners.map(|listener| listener.port).filter(|port| !POD_PORTS.contains(port)).collect(),
+            has_traffic: !compiled.ports.is_empty(),
+            labels: gateway.spec.infrastructure.labels.clone(),
+            annotations: gateway.spec.infrastructure.annotations.clone(),
+            settings: parameters.settings.clone(),
+            is_frozen: parameters.fault.is_some() || gateway.meta.is_terminating,
+        }
+    }
+}

@@ -1,0 +1,133 @@
+//! The generated objects.
+
+use portico_envoy::PodLayout;
+
+use super::*;
+
+pub(crate) fn gateway() -> ProxyId {
+    ProxyId { namespace: "team".into(), name: "shop".into() }
+}
+
+pub(crate) fn infrastructure(settings: Value) -> Infrastructure {
+    let settings = serde_json::from_value(settings).unwrap();
+    Infrastructure {
+        uid: "u1".into(),
+        class: "portico".into(),
+        ports: [80].into(),
+        settings,
+        ..Infrastructure::default()
+    }
+}
+
+fn with(kubernetes: Value) -> Infrastructure {
+    infrastructure(json!({"provider": {"kubernetes": kubernetes}}))
+}
+
+fn made(infrastructure: &Infrastructure, kind: Kind, trust_bundle: &str, lent: Option<&str>) -> Value {
+    let settings =
+        Settings { envoy_image: "envoy".into(), xds_host: "portico".into(), ..Settings::default() };
+    Plan::new(&gateway(), infrastructure, &settings, trust_bundle).object(kind, lent)
+}
+
+fn object(infrastructure: &Infrastructure, kind: Kind) -> Value {
+    made(infrastructure, kind, "", None)
+}
+
+fn envoy(workload: &Value) -> &Value {
+    &workload["spec"]["template"]["spec"]["containers"][0]
+}
+
+#[test]
+fn the_compiler_reserves_the_ports_that_pods_keep() {
+    assert_eq!(portico_compiler::POD_PORTS, [PodLayout::READY_PORT, PodLayout::HEALTH_PORT]);
+}
+
+#[test]
+fn only_a_new_bootstrap_replaces_pods() {
+    let plain = with(json!({}));
+    let deployment = object(&plain, Kind::Deployment);
+    assert_eq!(made(&plain, Kind::Deployment, "new CA", None), deployment);
+    assert_eq!(made(&plain, Kind::ConfigMap, "new CA", None)["data"]["ca.crt"], "new CA");
+    assert_eq!(object(&Infrastructure { ports: [80, 443].into(), ..plain }, Kind::Deployment), deployment);
+
+    let hash = |deployment: &Value| {
+        deployment["spec"]["template"]["metadata"]["annotations"][names::BOOTSTRAP].clone()
+    };
+    assert_ne!(
+        hash(&object(&infrastructure(json!({"ipFamily": "IPv6"})), Kind::Deployment)),
+        hash(&deployment)
+    );
+    assert_eq!(deployment["spec"]["strategy"]["rollingUpdate"]["maxUnavailable"], 0);
+}
+
+#[test]
+fn replicas_are_left_to_an_autoscaler() {
+    let replicas = |kubernetes| object(&with(kubernetes), Kind::Deployment)["spec"]["replicas"].clone();
+    assert_eq!(replicas(json!({"envoyDeployment": {"replicas": 3}})), 3);
+    assert_eq!(
+        replicas(json!({"envoyDeployment": {"replicas": 3}, "envoyHpa": {"maxReplicas": 5}})),
+        Value::Null
+    );
+}
+
+#[test]
+fn workers_follow_the_cpu_limit() {
+    for (limit, workers) in [
+        (json!(null), "2"),
+        (json!({"cpu": "500m"}), "1"),
+        (json!({"cpu": "2.5"}), "3"),
+        (json!({"cpu": 4}), "4"),
+    ] {
+        let limited = with(json!({"envoyDeployment": {"container": {"resources": {"limits": limit}}}}));
+        assert_eq!(
+            envoy(&object(&limited, Kind::Deployment))["args"].as_array().unwrap().last().unwrap(),
+            workers
+        );
+    }
+}
+
+#[test]
+fn pods_on_host_ports_make_way_for_their_successors() {
+    let on_nodes = with(json!({"envoyDaemonSet": {}, "useHostPorts": true}));
+    let daemon_set = object(&on_nodes, Kind::DaemonSet);
+    assert_eq!(envoy(&daemon_set)["ports"][2]["hostPort"], 80);
+    assert_eq!(
+        daemon_set["spec"]["updateStrategy"]["rollingUpdate"],
+        json!({"maxSurge": 0, "maxUnavailable": 1})
+    );
+    assert_eq!(object(&on_nodes, Kind::Service)["spec"]["type"], "ClusterIP");
+}
+
+#[test]
+fn a_patch_merges_containers_by_name_and_cannot_rename() {
+    let containers = json!([{"name": "envoy", "startupProbe": null}, {"name": "logs"}]);
+    let value =
+        json!({"metadata": {"name": "other"}, "spec": {"template": {"spec": {"containers": containers}}}});
+    let patched = |r#type| {
+        object(
+            &with(json!({"envoyDeployment": {"patch": {"type": r#type, "value": value}}})),
+            Kind::Deployment,
+        )
+    };
+
+    let merged = patched("StrategicMerge");
+    assert_eq!((&envoy(&merged)["image"], envoy(&merged).get("startupProbe")), (&json!("envoy"), None));
+    assert_eq!(merged["spec"]["template"]["spec"]["containers"][1]["name"], "logs");
+    assert_eq!(merged["metadata"]["name"], "shop-portico");
+    assert_eq!(envoy(&patched("JSONMerge")), &json!({"name": "envoy"}));
+}
+
+#[test]
+fn a_borrowed_service_keeps_its_type_and_has_no_owner() {
+    let named = with(json!({"envoyService": {"name": "old", "annotations": {names::LEND_TO: "shop"}}}));
+    let own = object(&named, Kind::Service);
+    assert_eq!(own["metadata"]["ownerReferences"][0]["uid"], "u1");
+    assert_eq!(own["metadata"]["annotations"].get(names::LEND_TO), None);
+
+    let borrowed = made(&named, Kind::Service, "", Some("NodePort"));
+    assert_eq!(borrowed["metadata"].get("ownerReferences"), None);
+    assert_eq!(
+        (&borrowed["spec"]["type"], borrowed["spec"].get("externalTrafficPolicy")),
+        (&json!("NodePort"), None)
+    );
+}
