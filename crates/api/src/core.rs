@@ -52,6 +52,23 @@ pub struct EndpointSlice {
 pub struct Endpoint {
     pub addresses: Vec<Str>,
     pub conditions: EndpointConditions,
+    /// Boxed, since most endpoints have none.
+    pub hints: Option<Box<EndpointHints>>,
+}
+
+/// Whose traffic an endpoint should take. Kubernetes derives this from a Service's `trafficDistribution`.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct EndpointHints {
+    #[serde(deserialize_with = "null_as_empty")]
+    pub for_nodes: Vec<Hint>,
+    #[serde(deserialize_with = "null_as_empty")]
+    pub for_zones: Vec<Hint>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
+pub struct Hint {
+    pub name: Str,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize)]

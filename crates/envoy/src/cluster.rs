@@ -1,6 +1,7 @@
 //! Backends and their addresses.
 
 use std::collections::HashMap;
+use std::net::SocketAddr;
 use std::time::Duration;
 
 use envoy_types::pb::envoy::config::cluster::v3::circuit_breakers::Thresholds;
@@ -18,7 +19,7 @@ use envoy_types::pb::envoy::extensions::upstreams::http::v3::http_protocol_optio
 };
 use envoy_types::pb::google::protobuf::Any;
 use envoy_types::util::pack_any;
-use portico_model::{self as model, Endpoints, Protocol};
+use portico_model::{self as model, Protocol};
 use prost::Name;
 
 use crate::connection_manager::http2_windows;
@@ -38,15 +39,20 @@ pub fn cluster(cluster: &model::Cluster) -> Cluster {
     }
 }
 
-/// With no addresses, the cluster's requests get 503.
-pub fn load_assignment(cluster: &model::Cluster, endpoints: &Endpoints) -> ClusterLoadAssignment {
-    let lb_endpoints = endpoints.addresses.iter().map(|&socket| {
+/// Requests go to the first of `tiers`, and only retries to the next. With no addresses, they get 503.
+pub fn load_assignment(cluster: &model::Cluster, tiers: &[Vec<SocketAddr>]) -> ClusterLoadAssignment {
+    let lb_endpoint = |&socket| {
         let endpoint = Endpoint { address: address(socket), ..Default::default() };
         LbEndpoint { host_identifier: Some(HostIdentifier::Endpoint(endpoint)), ..Default::default() }
+    };
+    let endpoints = tiers.iter().zip(0..).map(|(tier, priority)| LocalityLbEndpoints {
+        lb_endpoints: tier.iter().map(lb_endpoint).collect(),
+        priority,
+        ..Default::default()
     });
     ClusterLoadAssignment {
         cluster_name: cluster.name().into(),
-        endpoints: vec![LocalityLbEndpoints { lb_endpoints: lb_endpoints.collect(), ..Default::default() }],
+        endpoints: endpoints.collect(),
         ..Default::default()
     }
 }

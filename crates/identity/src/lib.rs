@@ -1,0 +1,29 @@
+//! How the xDS server and its proxies know each other.
+//!
+//! The server proves itself by TLS:
+//! - `keyring` holds the certificate authorities, and knows when each is made, signs and leaves. No I/O.
+//! - `authority` keeps the keyring in a Secret, and this replica's certificate fresh.
+//! - `transport` accepts connections, which wait in the `lobby` until one of their streams is authenticated.
+//!
+//! A proxy proves itself by a ServiceAccount token:
+//! - `claims` reads what a token says, so that most junk costs the API server nothing.
+//! - `review` asks the API server whether it is true.
+//! - `identifier` joins the two, and names the proxy's Gateway.
+
+mod authority;
+mod claims;
+mod identifier;
+mod keyring;
+mod lobby;
+mod review;
+mod transport;
+
+pub use authority::{Authority, AuthorityError, AuthoritySettings};
+pub use claims::Account;
+pub use identifier::TokenIdentifier;
+pub use keyring::{CertificateError, Lifetimes};
+
+/// No lock in this crate guards state that a panic could leave half changed.
+fn lock<T>(mutex: &std::sync::Mutex<T>) -> std::sync::MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(std::sync::PoisonError::into_inner)
+}

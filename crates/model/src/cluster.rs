@@ -1,7 +1,5 @@
 //! Where requests are sent.
 
-use std::net::SocketAddr;
-
 use smol_str::format_smolstr;
 
 use crate::{Fingerprint, Str};
@@ -29,10 +27,4 @@ pub enum Protocol {
     Http1,
     /// With prior knowledge, for h2c and gRPC.
     Http2,
-}
-
-/// The addresses that take a cluster's requests: sorted, distinct, and perhaps none.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
-pub struct Endpoints {
-    pub addresses: Vec<SocketAddr>,
 }

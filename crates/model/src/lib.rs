@@ -11,6 +11,7 @@
 
 mod action;
 mod cluster;
+mod endpoints;
 mod fingerprint;
 mod host;
 mod hostname;
@@ -23,7 +24,8 @@ mod script;
 pub use action::{
     Action, Backend, Forward, HeaderChanges, Mirror, PathRewrite, Redirect, Scheme, Target, Timeouts,
 };
-pub use cluster::{Cluster, Endpoints, Protocol};
+pub use cluster::{Cluster, Protocol};
+pub use endpoints::{Area, Endpoints, Family, Selection};
 pub use fingerprint::Fingerprint;
 pub use host::{Guard, Host, Rule};
 pub use hostname::Hostname;

@@ -3,9 +3,11 @@
 //! - [`Pipeline`] runs the compiler and hands each Gateway's changes to its `proxy`, which encodes them and
 //!   passes on only the resources whose bytes differ.
 //! - A `table` keeps the bytes and hash of each host, so that a route's edit encodes only its own hosts.
+//! - An `assignment` has a form for each place whose proxies use other endpoints.
 //! - A [`Binder`] says where each port is really opened.
 //! - When Envoy rejects a resource, an [`Inquiry`] finds the pieces at fault among the `suspect`s.
 
+mod assignment;
 mod binder;
 mod inquiry;
 mod pipeline;

@@ -1,7 +1,7 @@
 //! The encoded resources of one Gateway.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::net::SocketAddr;
+use std::net::{Ipv6Addr, SocketAddr};
 use std::sync::Arc;
 
 use portico_envoy::{port_name, rejection_reason};
@@ -9,7 +9,7 @@ use portico_model::{Certificate, Change, Fingerprint, Host, Part, Port, ProxyId,
 use portico_xds::{Resource, ResourceType, Update, Version};
 
 use crate::table::Table;
-use crate::{Binder, Inquiry};
+use crate::{Binder, Inquiry, assignment};
 
 type Key = (ResourceType, Str);
 
@@ -145,10 +145,7 @@ impl Proxy {
                     &portico_envoy::cluster(&cluster),
                 ));
             }
-            Part::Endpoints(cluster, endpoints) => {
-                let assignment = portico_envoy::load_assignment(&cluster, &endpoints);
-                draft.put(Resource::encode(ResourceType::Endpoints, cluster.name(), &assignment));
-            }
+            Part::Endpoints(cluster, endpoints) => draft.put(assignment::encode(cluster, endpoints)),
         }
     }
 
@@ -192,7 +189,10 @@ impl Proxy {
     }
 }
 
-fn listener(port: &Port, bound: SocketAddr) -> Resource {
+fn listener(port: &Port, mut bound: SocketAddr) -> Resource {
+    if port.ipv6 && bound.ip().is_unspecified() {
+        bound.set_ip(Ipv6Addr::UNSPECIFIED.into());
+    }
     let secrets: BTreeSet<_> = match &port.transport {
         Transport::Http => BTreeSet::new(),
         Transport::Https(listeners) => listeners.iter().flat_map(|listener| &listener.certificates).collect(),

@@ -60,6 +60,7 @@ impl Table {
             version: portico_xds::Version::of(&hashes),
             body,
             needs: Vec::new(),
+            variants: None,
         }
     }
 }

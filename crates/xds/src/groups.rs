@@ -58,11 +58,11 @@ impl Groups {
         Self { groups: Mutex::default(), events }
     }
 
-    pub(crate) fn publish(&self, group: &str, update: Update) {
+    pub(crate) fn publish(&self, group: &str, update: Update, since: Instant) {
         let mut groups = self.lock();
         let group = groups.entry(group.into()).or_default();
         group.is_published = true;
-        group.apply(update);
+        group.apply(update, since);
     }
 
     pub(crate) fn remove(&self, name: &str) {
@@ -72,7 +72,7 @@ impl Groups {
         if group.members.is_empty() {
             groups.remove(name);
         } else if let Some(snapshot) = group.snapshot() {
-            group.apply(snapshot.removal());
+            group.apply(snapshot.removal(), Instant::now());
         }
     }
 
@@ -139,8 +139,8 @@ impl Group {
         self.snapshot.borrow().clone()
     }
 
-    fn apply(&mut self, update: Update) {
-        let (current, now) = (self.snapshot(), Instant::now());
+    fn apply(&mut self, update: Update, since: Instant) {
+        let current = self.snapshot();
         if let Some(current) = current.as_ref().filter(|_| !self.reported.is_empty()) {
             for removed in &update.removed {
                 self.reported.remove(removed);
@@ -155,8 +155,8 @@ impl Group {
             }
         }
         let next = match current {
-            Some(current) => current.next(update, now),
-            None => Some(Snapshot::first(update, now)),
+            Some(current) => current.next(update, since),
+            None => Some(Snapshot::first(update, since)),
         };
         if let Some(next) = next {
             self.snapshot.send_replace(Some(Arc::new(next)));

@@ -6,18 +6,27 @@ use envoy_types::pb::envoy::config::core::v3::Node;
 use smol_str::SmolStr;
 use tonic::{Request, Status};
 
+use crate::Place;
+
 /// Decides whose resources a stream gets. It gets no others, whatever it asks for.
+///
+/// An error from either step ends the stream with that status.
 pub trait Identify: Send + Sync + 'static {
-    /// `request` has the call's metadata and extensions, and the node of its first message.
-    /// An error ends the stream with that status.
-    fn identify(&self, request: Request<Node>) -> impl Future<Output = Result<Identity, Status>> + Send;
+    type Proof: Send;
+
+    /// Sees the call's metadata and extensions. No message is read before this returns, since one may be large.
+    fn authenticate(&self, call: Request<()>) -> impl Future<Output = Result<Self::Proof, Status>> + Send;
+
+    /// `node` is what the proxy says of itself in its first message.
+    fn identify(&self, proof: Self::Proof, node: &Node) -> Result<Identity, Status>;
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Identity {
     pub group: SmolStr,
     /// When the stream ends, so that the proxy has to prove itself again.
     pub deadline: Option<Instant>,
+    pub place: Place,
 }
 
 /// Takes a proxy's word that its group is its `node.cluster`. Only for addresses that no stranger can reach.
@@ -25,12 +34,18 @@ pub struct Identity {
 pub struct ByNodeCluster;
 
 impl Identify for ByNodeCluster {
-    async fn identify(&self, request: Request<Node>) -> Result<Identity, Status> {
-        match request.get_ref().cluster.as_str() {
+    type Proof = ();
+
+    async fn authenticate(&self, _: Request<()>) -> Result<(), Status> {
+        Ok(())
+    }
+
+    fn identify(&self, (): (), node: &Node) -> Result<Identity, Status> {
+        match node.cluster.as_str() {
             "" => {
                 Err(Status::invalid_argument("node.cluster is empty: set it to the Gateway's namespace/name"))
             }
-            group => Ok(Identity { group: group.into(), deadline: None }),
+            group => Ok(Identity { group: group.into(), ..Identity::default() }),
         }
     }
 }

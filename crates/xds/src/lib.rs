@@ -7,12 +7,14 @@
 //!   delta and state of the world.
 //! - `wire` turns gRPC bytes into its requests, and its responses into bytes.
 //! - `stream` joins those three for one connection, after `identify` has named its group.
+//! - `place` gives a stream its own form of the endpoints that depend on where its proxy runs.
 //! - `groups` knows who is connected, and `server` is the public face.
 
 mod event;
 mod groups;
 mod identify;
 mod options;
+mod place;
 mod protocol;
 mod resource;
 mod server;
@@ -24,6 +26,7 @@ mod wire;
 pub use event::{Event, GroupStatus};
 pub use identify::{ByNodeCluster, Identify, Identity};
 pub use options::Options;
+pub use place::{Place, Variants};
 pub use resource::{Probe, Resource, ResourceType, Update, Version};
 pub use server::{ServeError, Server};
 pub use service::AdsService;

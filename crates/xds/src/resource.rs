@@ -6,6 +6,8 @@ use std::sync::Arc;
 use bytes::Bytes;
 use smol_str::SmolStr;
 
+use crate::Variants;
+
 /// The kinds of resource that the server delivers, in the order a proxy needs them.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum ResourceType {
@@ -103,13 +105,22 @@ pub struct Resource {
     pub body: Bytes,
     /// The secrets that a listener uses. Empty for other types.
     pub needs: Vec<SmolStr>,
+    /// For endpoints only: what streams are sent in place of `body`. `version` must change when any of them does.
+    pub variants: Option<Variants>,
 }
 
 impl Resource {
     /// Encodes `message`, and versions it by its bytes.
     pub fn encode(r#type: ResourceType, name: impl Into<SmolStr>, message: &impl prost::Message) -> Self {
         let body = Bytes::from(message.encode_to_vec());
-        Self { r#type, name: name.into(), version: Version::of(&body), body, needs: Vec::new() }
+        Self {
+            r#type,
+            name: name.into(),
+            version: Version::of(&body),
+            body,
+            needs: Vec::new(),
+            variants: None,
+        }
     }
 }
 

@@ -1,14 +1,14 @@
 //! The server as its owner sees it.
 
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use tokio::net::TcpListener;
 use tokio::sync::{Notify, mpsc};
 use tonic::transport::server::TcpIncoming;
 
 use crate::groups::Groups;
-use crate::stream::Shared;
+use crate::stream::{IdentifyFn, Shared};
 use crate::{AdsService, Event, GroupStatus, Identify, Options, Probe, Resource, Update};
 
 /// How long a shutdown waits for proxies that have stopped reading.
@@ -32,9 +32,12 @@ impl Server {
         let shared = Shared {
             options,
             groups: Arc::new(Groups::new(events)),
-            identify: Box::new(move |request| {
+            authenticate: Box::new(move |call| {
                 let identify = Arc::clone(&identify);
-                Box::pin(async move { identify.identify(request).await })
+                Box::pin(async move {
+                    let proof = identify.authenticate(call).await?;
+                    Ok(Box::new(move |node: &_| identify.identify(proof, node)) as IdentifyFn)
+                })
             }),
         };
         (Self { shared: Arc::new(shared) }, receiver)
@@ -42,7 +45,12 @@ impl Server {
 
     /// Changes a group's resources. Its proxies are sent nothing before the first call, which may be empty.
     pub fn publish(&self, group: &str, update: Update) {
-        self.shared.groups.publish(group, update);
+        self.publish_since(group, update, Instant::now());
+    }
+
+    /// The same, with the lag of [`Event::Synced`] counted from `since`, when the change's cause was heard of.
+    pub fn publish_since(&self, group: &str, update: Update, since: Instant) {
+        self.shared.groups.publish(group, update, since);
     }
 
     /// Forgets a group. The proxies that are connected lose all their resources, in the usual order.

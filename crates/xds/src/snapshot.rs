@@ -26,12 +26,19 @@ pub(crate) struct Snapshot {
     /// The clusters and endpoints removed last, oldest first. A state-of-the-world proxy that was
     /// away may still use them, and can keep them only by being sent them again.
     departed: Vector<Arc<Resource>>,
+    /// How many resources have variants.
+    varied: usize,
 }
 
 impl Snapshot {
     pub(crate) fn first(update: Update, now: Instant) -> Self {
-        let mut first =
-            Self { generation: 1, published: now, tables: Default::default(), departed: Vector::new() };
+        let mut first = Self {
+            generation: 1,
+            published: now,
+            tables: Default::default(),
+            departed: Vector::new(),
+            varied: 0,
+        };
         first.apply(update);
         first
     }
@@ -47,6 +54,7 @@ impl Snapshot {
         for (r#type, name) in update.removed {
             let Some(removed) = self.tables[r#type as usize].remove(&name) else { continue };
             changed = true;
+            self.varied -= usize::from(removed.variants.is_some());
             if matches!(r#type, ResourceType::Cluster | ResourceType::Endpoints) {
                 if self.departed.len() == DEPARTED_KEPT {
                     self.departed.pop_front();
@@ -57,7 +65,9 @@ impl Snapshot {
         for resource in update.put {
             let table = &mut self.tables[resource.r#type as usize];
             if table.get(&resource.name).is_none_or(|held| held.version != resource.version) {
-                table.insert(resource.name.clone(), Arc::new(resource));
+                self.varied += usize::from(resource.variants.is_some());
+                let replaced = table.insert(resource.name.clone(), Arc::new(resource));
+                self.varied -= usize::from(replaced.is_some_and(|it| it.variants.is_some()));
                 changed = true;
             }
         }
@@ -66,6 +76,16 @@ impl Snapshot {
 
     pub(crate) fn table(&self, r#type: ResourceType) -> &Table {
         &self.tables[r#type as usize]
+    }
+
+    pub(crate) fn with_table(&self, r#type: ResourceType, table: Table) -> Self {
+        let mut copy = self.clone();
+        copy.tables[r#type as usize] = table;
+        copy
+    }
+
+    pub(crate) fn has_variants(&self) -> bool {
+        self.varied > 0
     }
 
     pub(crate) fn has_cluster(&self, name: &str) -> bool {

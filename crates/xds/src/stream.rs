@@ -10,17 +10,21 @@ use tonic::Status;
 use tracing::{Instrument, debug, debug_span};
 
 use crate::groups::{Groups, Membership, Trial};
+use crate::place::View;
 use crate::protocol::{Notice, Request, Response, Session, Variant};
 use crate::wire::Inbox;
 use crate::{Identity, Options};
 
-type IdentifyFn = dyn Fn(tonic::Request<Node>) -> BoxFuture<'static, Result<Identity, Status>> + Send + Sync;
+/// The two steps of [`Identify`](crate::Identify), with the type of its proof erased.
+type AuthenticateFn =
+    dyn Fn(tonic::Request<()>) -> BoxFuture<'static, Result<IdentifyFn, Status>> + Send + Sync;
+pub(crate) type IdentifyFn = Box<dyn FnOnce(&Node) -> Result<Identity, Status> + Send>;
 
 /// What all the streams of a server have in common.
 pub(crate) struct Shared {
     pub(crate) options: Options,
     pub(crate) groups: Arc<Groups>,
-    pub(crate) identify: Box<IdentifyFn>,
+    pub(crate) authenticate: Box<AuthenticateFn>,
 }
 
 /// Serves one call until either side ends it.
@@ -32,6 +36,7 @@ pub(crate) async fn run(
 ) -> Result<(), Status> {
     let options = shared.options;
     let (metadata, extensions, body) = call.into_parts();
+    let identify = (shared.authenticate)(tonic::Request::from_parts(metadata, extensions, ())).await?;
     let mut inbox = Inbox::new(variant, options.max_request_bytes, body);
     let first = tokio::time::timeout(options.patience, inbox.next()).await;
     let Some(first) = first.map_err(|_| Status::deadline_exceeded("no request came"))?? else {
@@ -39,8 +44,9 @@ pub(crate) async fn run(
     };
     let node = first.node.ok_or_else(|| Status::invalid_argument("the first request names no node"))?;
     let node_id = node.id.as_str().into();
-    let Identity { group, deadline } =
-        (shared.identify)(tonic::Request::from_parts(metadata, extensions, node)).await?;
+    let Identity { group, deadline, place } = identify(&node)?;
+    // With its list of extensions, a node is larger than all else that a stream keeps.
+    drop(node);
 
     let span = debug_span!("xds", %group, node = %node_id);
     span.in_scope(|| debug!(?variant, "a proxy connected"));
@@ -49,8 +55,9 @@ pub(crate) async fn run(
         // An empty first answer would take away all that the proxy has.
         let snapshot = membership.snapshots.wait_for(Option::is_some).await.ok().and_then(|it| it.clone());
         let Some(snapshot) = snapshot else { return Ok(()) };
-        let session = Session::new(variant, options, snapshot, Instant::now());
-        Stream { options, session, membership, inbox, outbox, trial: None }.serve(first.request).await
+        let mut view = View::new(place);
+        let session = Session::new(variant, options, view.of(snapshot), Instant::now());
+        Stream { options, session, view, membership, inbox, outbox, trial: None }.serve(first.request).await
     };
     tokio::select! {
         biased;
@@ -62,6 +69,7 @@ pub(crate) async fn run(
 struct Stream<'a> {
     options: Options,
     session: Session,
+    view: View,
     membership: Membership,
     inbox: Inbox,
     outbox: &'a mpsc::Sender<Response>,
@@ -95,8 +103,9 @@ impl Stream<'_> {
                     None => return Ok(()),
                 },
                 Ok(()) = self.membership.snapshots.changed() => {
-                    if let Some(snapshot) = self.membership.snapshots.borrow_and_update().clone() {
-                        self.session.publish(snapshot);
+                    let snapshot = self.membership.snapshots.borrow_and_update().clone();
+                    if let Some(snapshot) = snapshot {
+                        self.session.publish(self.view.of(snapshot));
                     }
                 }
                 Some(trial) = self.membership.trials.recv() => {

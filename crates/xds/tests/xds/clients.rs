@@ -1,14 +1,17 @@
 //! Who gets what, and what a client that misbehaves can cost.
 
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::{Duration, Instant};
 
 use envoy_types::pb::envoy::config::core::v3::Node;
 use envoy_types::pb::envoy::service::discovery::v3::aggregated_discovery_service_client::AggregatedDiscoveryServiceClient;
 use envoy_types::pb::envoy::service::discovery::v3::{DeltaDiscoveryRequest, DeltaDiscoveryResponse};
 use envoy_types::pb::google::rpc;
-use portico_xds::ResourceType::{self, Cluster, Listener, Secret};
+use portico_xds::ResourceType::{self, Cluster, Endpoints, Listener, Secret};
 use portico_xds::{
-    ByNodeCluster, Event, GroupStatus, Identify, Identity, Options, Probe, Resource, Update, Version,
+    ByNodeCluster, Event, GroupStatus, Identify, Identity, Options, Place, Probe, Resource, Update, Variants,
+    Version,
 };
 use tokio::sync::mpsc;
 use tokio_stream::wrappers::UnboundedReceiverStream;
@@ -18,7 +21,14 @@ use crate::served::{GROUP, Served, eventually, soon};
 
 fn opaque(r#type: ResourceType, name: &str, body: impl Into<Vec<u8>>) -> Resource {
     let body: Vec<u8> = body.into();
-    Resource { r#type, name: name.into(), version: Version::of(&body), body: body.into(), needs: Vec::new() }
+    Resource {
+        r#type,
+        name: name.into(),
+        version: Version::of(&body),
+        body: body.into(),
+        needs: Vec::new(),
+        variants: None,
+    }
 }
 
 fn subscribe(r#type: ResourceType, names: impl IntoIterator<Item = String>) -> DeltaDiscoveryRequest {
@@ -77,11 +87,21 @@ impl Client {
 struct ByToken;
 
 impl Identify for ByToken {
-    async fn identify(&self, request: Request<Node>) -> Result<Identity, Status> {
-        match request.metadata().get("authorization").unwrap().to_str().unwrap() {
+    type Proof = Identity;
+
+    async fn authenticate(&self, call: Request<()>) -> Result<Identity, Status> {
+        match call.metadata().get("authorization").unwrap().to_str().unwrap() {
             "" => Err(Status::permission_denied("no token")),
-            token => Ok(Identity { group: token.into(), deadline: (token == "brief").then(Instant::now) }),
+            token => Ok(Identity {
+                group: token.into(),
+                deadline: (token == "brief").then(Instant::now),
+                ..Identity::default()
+            }),
         }
+    }
+
+    fn identify(&self, proof: Identity, node: &Node) -> Result<Identity, Status> {
+        Ok(Identity { place: Place { node: Some(node.id.as_str().into()), ..Place::default() }, ..proof })
     }
 }
 
@@ -99,6 +119,47 @@ async fn a_stream_gets_only_its_own_group_for_as_long_as_its_credential_lasts() 
     assert_eq!(Client::connect(&served, "brief", request()).await.end().await, Code::Unauthenticated);
     let nameless = DeltaDiscoveryRequest { node: None, ..request() };
     assert_eq!(Client::connect(&served, "mine", nameless).await.end().await, Code::InvalidArgument);
+}
+
+#[tokio::test]
+async fn a_stranger_is_refused_before_its_request_is_read() {
+    let served = Served::start(Options { max_request_bytes: 10, ..Options::default() }, ByToken).await;
+    let client = Client::connect(&served, "", subscribe(Secret, [])).await;
+    assert_eq!(client.end().await, Code::PermissionDenied);
+}
+
+#[tokio::test]
+async fn each_place_gets_its_own_variant_which_is_encoded_once() {
+    let served = Served::start(Options::default(), ByToken).await;
+    let encodings = Arc::new(AtomicUsize::new(0));
+    let varied = |near: &'static str| {
+        let encodings = Arc::clone(&encodings);
+        let encode = move |&is_near: &bool| {
+            encodings.fetch_add(1, Ordering::Relaxed);
+            opaque(Endpoints, "e", if is_near { near } else { "far" })
+        };
+        let variants = Variants::new(|place| place.node.as_deref() == Some("near"), encode);
+        Resource { variants: Some(variants), ..opaque(Endpoints, "e", near) }
+    };
+    let next_body = async |client: &mut Client| {
+        let [resource] = client.answer(None).await.resources.try_into().unwrap();
+        String::from_utf8(resource.resource.unwrap().value).unwrap()
+    };
+    let connect = async |id: &str| {
+        let node = Some(Node { id: id.into(), ..Default::default() });
+        Client::connect(&served, GROUP, DeltaDiscoveryRequest { node, ..subscribe(Endpoints, ["e".into()]) })
+            .await
+    };
+    served.put([varied("first")]);
+    let (mut near, mut far, mut farther) = (connect("near").await, connect("b").await, connect("c").await);
+    assert_eq!(next_body(&mut near).await, "first");
+    assert_eq!([next_body(&mut far).await, next_body(&mut farther).await], ["far", "far"]);
+    assert_eq!(encodings.load(Ordering::Relaxed), 2);
+
+    served.put([varied("second")]);
+    assert_eq!(next_body(&mut near).await, "second");
+    served.put([opaque(Endpoints, "e", "plain")]);
+    assert_eq!([next_body(&mut near).await, next_body(&mut far).await], ["plain", "plain"]);
 }
 
 #[tokio::test]
