@@ -13,6 +13,7 @@ pub mod gateway;
 mod id;
 mod object;
 pub mod policy;
+mod references;
 mod selector;
 pub mod status;
 

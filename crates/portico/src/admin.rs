@@ -1,8 +1,8 @@
 //! The admin address: health, readiness and metrics.
 
 use std::io;
-use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use axum::Router;
 use axum::extract::State;
@@ -15,13 +15,23 @@ use tokio::net::TcpListener;
 const OPEN_METRICS: &str = "application/openmetrics-text; version=1.0.0; charset=utf-8";
 
 pub(crate) struct Admin {
-    registry: Registry,
+    registry: Mutex<Registry>,
     ready: AtomicBool,
+    stopping: AtomicBool,
 }
 
 impl Admin {
     pub(crate) fn new(registry: Registry) -> Arc<Self> {
-        Arc::new(Self { registry, ready: AtomicBool::new(false) })
+        Arc::new(Self {
+            registry: registry.into(),
+            ready: AtomicBool::new(false),
+            stopping: AtomicBool::new(false),
+        })
+    }
+
+    /// For parts that start after the admin address is being served.
+    pub(crate) fn registry(&self) -> MutexGuard<'_, Registry> {
+        self.registry.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     pub(crate) fn is_ready(&self) -> bool {
@@ -31,6 +41,11 @@ impl Admin {
     /// For good: whatever goes wrong later, there is a config to go on serving.
     pub(crate) fn set_ready(&self) {
         self.ready.store(true, Ordering::Release);
+    }
+
+    /// The process is about to end.
+    pub(crate) fn set_stopping(&self) {
+        self.stopping.store(true, Ordering::Release);
     }
 
     pub(crate) async fn serve(self: Arc<Self>, listener: TcpListener) -> io::Result<()> {
@@ -43,7 +58,9 @@ impl Admin {
 }
 
 async fn readiness(State(admin): State<Arc<Admin>>) -> impl IntoResponse {
-    if admin.is_ready() {
+    if admin.stopping.load(Ordering::Acquire) {
+        (StatusCode::SERVICE_UNAVAILABLE, "shutting down\n")
+    } else if admin.is_ready() {
         (StatusCode::OK, "ok\n")
     } else {
         (StatusCode::SERVICE_UNAVAILABLE, "the first config is not being served yet\n")
@@ -52,7 +69,7 @@ async fn readiness(State(admin): State<Arc<Admin>>) -> impl IntoResponse {
 
 async fn metrics(State(admin): State<Arc<Admin>>) -> Result<impl IntoResponse, StatusCode> {
     let mut text = String::new();
-    prometheus_client::encoding::text::encode(&mut text, &admin.registry)
+    prometheus_client::encoding::text::encode(&mut text, &admin.registry())
         .map_err(|_| StatusCode::INTERNAL_SERVER_ERROR)?;
     Ok(([(header::CONTENT_TYPE, OPEN_METRICS)], text))
 }

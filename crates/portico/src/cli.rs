@@ -12,6 +12,7 @@ use portico_model::ProxyId;
 use crate::commands::check::CheckArgs;
 use crate::commands::lua::LuaCheckArgs;
 use crate::commands::render::RenderArgs;
+use crate::controller::ControllerArgs;
 use crate::logging::LogArgs;
 use crate::run::RunArgs;
 
@@ -47,6 +48,13 @@ Examples:
   portico run deploy/ --port-offset 8000             Serve port 80 on 8080, and 443 on 8443
   helm template ./chart | portico run --echo -       Try a chart")]
     Run(RunArgs),
+    /// Serve the Gateways of a Kubernetes cluster; the Helm chart runs this
+    #[command(after_help = "\
+Examples:
+  portico controller
+  portico controller --watch-namespace shop --watch-namespace infra
+  portico controller --namespace portico-system --xds-host 192.0.2.7:18000   From outside the cluster")]
+    Controller(ControllerArgs),
     /// Report what a cluster would say of manifests
     #[command(after_help = "\
 Examples:

@@ -2,7 +2,7 @@
 //!
 //! - `cli` defines the commands, and `commands` has those that read, print and end.
 //! - `engine` turns changed objects into served config. It knows nothing of where they come from.
-//! - `run` feeds the engine from files, and runs the Envoys.
+//! - `run` feeds the engine from files, and runs the Envoys. `controller` feeds it from a cluster.
 //! - `diagnostics` draws a user's mistakes, and `coverage` counts what was left out.
 //! - `admin` serves health and metrics, `logging` and `output` write, and `host` has what the pure
 //!   crates need from this machine.
@@ -10,6 +10,7 @@
 mod admin;
 mod cli;
 mod commands;
+mod controller;
 mod coverage;
 mod diagnostics;
 mod engine;
@@ -33,6 +34,7 @@ pub fn main() -> ExitCode {
     logging::start(&cli.log);
     let outcome = match cli.command {
         Command::Run(args) => run::run(args, cli.log.log_format),
+        Command::Controller(args) => controller::run(args),
         Command::Check(args) => commands::check::run(&args),
         Command::Render(args) => commands::render::run(&args),
         Command::Lua(LuaCommand::Check(args)) => commands::lua::check(&args),

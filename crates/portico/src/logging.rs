@@ -37,7 +37,8 @@ fn parse_filter(text: &str) -> Result<Targets, String> {
         if text.is_empty() { "info" } else { text }.parse().map_err(|error: ParseError| error.to_string())?;
     let default = targets.default_level().unwrap_or(LevelFilter::INFO);
     // These log every frame, which would bury all else. Naming them still turns them on.
-    let chatty = ["h2", "hyper_util", "notify"].map(|target| (target, default.min(LevelFilter::WARN)));
+    let chatty = ["h2", "hyper_util", "notify", "rustls", "tower"]
+        .map(|target| (target, default.min(LevelFilter::WARN)));
     Ok(Targets::new().with_targets(chatty).with_targets(targets).with_default(default))
 }
 

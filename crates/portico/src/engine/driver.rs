@@ -4,13 +4,14 @@ use std::sync::mpsc::Receiver;
 use std::time::{Duration, Instant};
 
 use portico_lua::Checker;
+use portico_model::{ScriptCheck, Verdict};
 use portico_pipeline::Pipeline;
 
 use super::metrics::Metrics;
 use super::publisher::Publisher;
 use super::rejections::Rejections;
 use super::scripts::Scripts;
-use super::{Message, Progress};
+use super::{Cluster, Message, Progress};
 use crate::host;
 
 /// Often enough to notice that a certificate has expired.
@@ -21,6 +22,7 @@ pub(super) struct Driver {
     scripts: Scripts,
     publisher: Publisher,
     rejections: Rejections,
+    cluster: Option<Box<dyn Cluster>>,
     metrics: Metrics,
     clock_due: Instant,
 }
@@ -31,6 +33,7 @@ impl Driver {
         checker: Checker,
         publisher: Publisher,
         rejections: Rejections,
+        cluster: Option<Box<dyn Cluster>>,
         metrics: Metrics,
     ) -> Self {
         Self {
@@ -38,47 +41,67 @@ impl Driver {
             scripts: Scripts::new(checker),
             publisher,
             rejections,
+            cluster,
             metrics,
             clock_due: Instant::now(),
         }
     }
 
     pub(super) fn run(mut self, inbox: &Receiver<Message>, on_progress: impl Fn(Progress)) {
-        let mut first = inbox.recv().ok();
+        let mut messages = Vec::new();
+        while !matches!(messages.last(), Some(Message::Batch(..) | Message::Stop)) {
+            messages.push(inbox.recv().unwrap_or(Message::Stop));
+        }
+        let (mut progress, mut questions) = (Progress::default(), Vec::new());
         loop {
             // A timer alone is a reason to compile, and a question alone is not.
-            let mut changed = first.is_none();
-            let mut questions = Vec::new();
-            for message in first.into_iter().chain(inbox.try_iter()) {
+            let mut changed = messages.is_empty();
+            let mut since = Instant::now();
+            for message in std::mem::take(&mut messages).into_iter().chain(inbox.try_iter()) {
                 changed |= !matches!(message, Message::Inspect(_));
                 match message {
-                    Message::Batch(batch) => {
+                    Message::Batch(batch, heard) => {
+                        since = since.min(heard);
                         let compiler = self.pipeline.compiler_mut();
                         batch.removed.iter().for_each(|id| compiler.remove(id));
                         batch.put.into_iter().for_each(|object| compiler.put(object));
                     }
-                    Message::Verdict(check, verdict) => {
-                        self.metrics.record_verdict(&verdict);
-                        self.scripts.answered(&check, &verdict);
-                        self.pipeline.compiler_mut().set_verdict(check, verdict);
+                    Message::Edit(edit) => edit(self.pipeline.compiler_mut()),
+                    Message::Verdict(check, verdict) => self.take_verdict(check, verdict),
+                    Message::Rejections(message) => {
+                        for ruling in self.rejections.handle(message, &mut self.pipeline) {
+                            self.cluster.as_ref().inspect(|cluster| cluster.share(ruling));
+                        }
                     }
-                    Message::Rejections(message) => self.rejections.handle(message, &mut self.pipeline),
                     Message::Inspect(question) => questions.push(question),
                     Message::Stop => return,
                 }
             }
             if changed {
-                on_progress(self.pass());
+                if self.pass(since, &mut progress) == Reports::LackProxyState {
+                    continue;
+                }
+                on_progress(std::mem::take(&mut progress));
             }
-            questions.into_iter().for_each(|question| question(&self.pipeline));
+            questions.drain(..).for_each(|question| question(&self.pipeline));
 
             let deadlines = [self.publisher.deadline(), self.scripts.deadline()];
             let due = deadlines.into_iter().flatten().fold(self.clock_due, Instant::min);
-            first = inbox.recv_timeout(due.saturating_duration_since(Instant::now())).ok();
+            messages.extend(inbox.recv_timeout(due.saturating_duration_since(Instant::now())));
         }
     }
 
-    fn pass(&mut self) -> Progress {
+    fn take_verdict(&mut self, check: ScriptCheck, verdict: Verdict) {
+        self.metrics.record_verdict(&verdict);
+        self.scripts.answered(&check, &verdict);
+        // A sandbox that failed is asked again. Until then it must not close what a running proxy serves.
+        let would_interrupt = self.cluster.is_some() && self.publisher.is_starting();
+        if !(would_interrupt && portico_lua::is_inconclusive(&verdict)) {
+            self.pipeline.compiler_mut().set_verdict(check, verdict);
+        }
+    }
+
+    fn pass(&mut self, since: Instant, progress: &mut Progress) -> Reports {
         let started = Instant::now();
         if started >= self.clock_due {
             self.pipeline.compiler_mut().set_time(host::unix_seconds());
@@ -89,9 +112,30 @@ impl Driver {
         tracing::debug!(elapsed = ?started.elapsed(), steps = ?output.steps_run, "compiled");
 
         self.scripts.update(output.checks_wanted, &output.checks_dropped);
-        let settled = self.scripts.are_settled();
-        let (proxies_added, proxies_removed) = self.publisher.update(output.updates);
+        let (proxies_added, proxies_removed) = self.publisher.update(output.updates, since);
         self.publisher.release(|proxy| !self.pipeline.compiler().awaits_verdicts(proxy));
-        Progress { reports: output.reports, proxies_added, proxies_removed, settled }
+        progress.reports.extend(output.reports);
+        progress.proxies_added.extend(proxies_added);
+        progress.proxies_removed.extend(proxies_removed);
+        progress.settled = self.scripts.are_settled();
+        progress.serving = !self.publisher.is_starting();
+
+        match &self.cluster {
+            Some(cluster) if !output.infrastructure.is_empty() => {
+                output
+                    .infrastructure
+                    .into_iter()
+                    .for_each(|(proxy, wanted)| cluster.provision(proxy, wanted));
+                Reports::LackProxyState
+            }
+            _ => Reports::Final,
+        }
     }
+}
+
+#[derive(PartialEq)]
+enum Reports {
+    Final,
+    /// The state of a Gateway's proxies is now in the inbox. Without it, the Gateway would pass for programmed.
+    LackProxyState,
 }

@@ -44,7 +44,7 @@ impl Metrics {
         let registry = registry.sub_registry_with_prefix("portico");
         let help = "Time to turn changes into Envoy resources and status";
         registry.register_with_unit("compile_duration", help, Unit::Seconds, compile);
-        let help = "Time from publishing a change until a proxy has acknowledged all of it";
+        let help = "Time from hearing of a change until a proxy has acknowledged all of it";
         registry.register_with_unit("xds_ack_duration", help, Unit::Seconds, change_to_ack);
         registry.register("xds_rejections", "Resources that a proxy has refused", rejections);
         registry.register("xds_connected_proxies", "Proxies with an open xDS stream", connected);

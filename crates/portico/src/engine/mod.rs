@@ -16,10 +16,12 @@ mod rejections;
 mod scripts;
 
 use std::sync::{Arc, mpsc};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use portico_api::status::Report;
 use portico_api::{Object, ObjectId};
+use portico_compiler::{Compiler, Infrastructure};
+use portico_kubernetes::Ruling;
 use portico_lua::{Checker, SandboxCommand};
 use portico_model::{ProxyId, ScriptCheck, Verdict};
 use portico_pipeline::Pipeline;
@@ -46,6 +48,7 @@ impl Batch {
 }
 
 /// What one pass of the engine has changed.
+#[derive(Default)]
 pub(crate) struct Progress {
     /// `None` where there is no longer anything to say of the object.
     pub(crate) reports: Vec<(ObjectId, Option<Arc<Report>>)>,
@@ -53,6 +56,26 @@ pub(crate) struct Progress {
     pub(crate) proxies_removed: Vec<ProxyId>,
     /// Every script has its verdict, and all that follows from them is published.
     pub(crate) settled: bool,
+    /// Every Gateway of the first batch has its config published.
+    pub(crate) serving: bool,
+}
+
+/// How long a Gateway's first config may wait for verdicts. It then goes out with the routes that still wait
+/// closed, so that a slow script does not hold up the others.
+#[derive(Clone, Copy)]
+pub(crate) struct Patience {
+    /// For the Gateways of the first batch, whose proxies may be serving already.
+    pub(crate) at_start: Duration,
+    pub(crate) later: Duration,
+}
+
+/// What only a cluster has. Called on the engine's thread, and must not block.
+pub(crate) trait Cluster: Send {
+    /// Must hand the proxies' state to [`Handle::edit`] before it returns.
+    fn provision(&self, proxy: ProxyId, infrastructure: Option<Arc<Infrastructure>>);
+
+    /// Tells the other replicas.
+    fn share(&self, ruling: Ruling);
 }
 
 pub(crate) struct Parts<'a> {
@@ -60,17 +83,57 @@ pub(crate) struct Parts<'a> {
     pub(crate) server: Server,
     pub(crate) events: UnboundedReceiver<Event>,
     pub(crate) sandbox: SandboxCommand,
-    /// How long a Gateway's first config may wait for verdicts. It then goes out with the routes that
-    /// still wait closed, so that a slow script does not hold up the others.
-    pub(crate) patience: Duration,
+    pub(crate) patience: Patience,
+    pub(crate) inbox: Inbox,
+    pub(crate) cluster: Option<Box<dyn Cluster>>,
     pub(crate) registry: &'a mut Registry,
 }
 
+/// Made before the engine, for those of its parts that also write to it.
+pub(crate) struct Inbox(mpsc::Sender<Message>, mpsc::Receiver<Message>);
+
+impl Inbox {
+    pub(crate) fn new() -> Self {
+        let (sender, receiver) = mpsc::channel();
+        Self(sender, receiver)
+    }
+
+    pub(crate) fn handle(&self) -> Handle {
+        Handle(self.0.clone())
+    }
+}
+
+/// Sends to the engine, in order and without blocking.
+#[derive(Clone)]
+pub(crate) struct Handle(mpsc::Sender<Message>);
+
+impl Handle {
+    /// `since` is when the changes were heard of.
+    pub(crate) fn apply(&self, batch: Batch, since: Instant) {
+        self.0.send(Message::Batch(batch, since)).ok();
+    }
+
+    pub(crate) fn edit(&self, edit: impl FnOnce(&mut Compiler) + Send + 'static) {
+        self.0.send(Message::Edit(Box::new(edit))).ok();
+    }
+
+    /// Takes over what a replica has ruled.
+    pub(crate) fn adopt(&self, ruling: Ruling) {
+        self.0.send(Message::Rejections(rejections::Message::Shared(ruling))).ok();
+    }
+
+    /// Runs `look` on the engine's thread, once the progress of all that was sent before has been told.
+    pub(crate) fn then(&self, look: impl FnOnce(&Pipeline) + Send + 'static) {
+        self.0.send(Message::Inspect(Box::new(look))).ok();
+    }
+}
+
 /// The engine runs until this is dropped.
-pub(crate) struct Engine(mpsc::Sender<Message>);
+pub(crate) struct Engine(Handle);
 
 enum Message {
-    Batch(Batch),
+    Batch(Batch, Instant),
+    Edit(Box<dyn FnOnce(&mut Compiler) + Send>),
     Verdict(ScriptCheck, Verdict),
     Rejections(rejections::Message),
     Inspect(Box<dyn FnOnce(&Pipeline) + Send>),
@@ -81,7 +144,7 @@ impl Engine {
     /// Needs a Tokio runtime. Nothing is published before the first batch. `on_progress` is called on
     /// the engine's thread, and must not block.
     pub(crate) fn start(parts: Parts<'_>, on_progress: impl Fn(Progress) + Send + 'static) -> Self {
-        let (sender, inbox) = mpsc::channel();
+        let Inbox(sender, inbox) = parts.inbox;
         let metrics = Metrics::register(parts.registry);
         tokio::spawn(hear_proxies(parts.events, metrics.clone(), sender.clone()));
         let verdicts = sender.clone();
@@ -90,17 +153,17 @@ impl Engine {
         });
         let publisher = Publisher::new(parts.server.clone(), parts.patience);
         let rejections = Rejections::new(parts.server, sender.clone());
-        let driver = Driver::new(parts.pipeline, checker, publisher, rejections, metrics);
+        let driver = Driver::new(parts.pipeline, checker, publisher, rejections, parts.cluster, metrics);
         std::thread::spawn(move || {
             let work = std::panic::AssertUnwindSafe(|| driver.run(&inbox, on_progress));
             // To live on would be to look healthy while serving stale config.
             std::panic::catch_unwind(work).unwrap_or_else(|_| std::process::abort());
         });
-        Self(sender)
+        Self(Handle(sender))
     }
 
     pub(crate) fn apply(&self, batch: Batch) {
-        self.0.send(Message::Batch(batch)).ok();
+        self.0.apply(batch, Instant::now());
     }
 
     /// Looks at the pipeline once every earlier batch is compiled. Blocks, and holds up the engine.
@@ -109,14 +172,14 @@ impl Engine {
         look: impl FnOnce(&Pipeline) -> T + Send + 'static,
     ) -> anyhow::Result<T> {
         let (sender, answer) = mpsc::channel();
-        self.0.send(Message::Inspect(Box::new(move |pipeline| drop(sender.send(look(pipeline)))))).ok();
+        self.0.then(move |pipeline| drop(sender.send(look(pipeline))));
         answer.recv().map_err(|_| anyhow::anyhow!("the engine has stopped"))
     }
 }
 
 impl Drop for Engine {
     fn drop(&mut self) {
-        self.0.send(Message::Stop).ok();
+        self.0.0.send(Message::Stop).ok();
     }
 }
 

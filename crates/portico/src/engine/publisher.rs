@@ -4,44 +4,51 @@
 //! that route well, and a new one would only start by failing it.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use portico_api::Str;
 use portico_model::ProxyId;
 use portico_xds::{Resource, ResourceType, Server, Update};
 
+use super::Patience;
+
 pub(super) struct Publisher {
     server: Server,
-    patience: Duration,
+    patience: Patience,
+    has_updated: bool,
     held: BTreeMap<ProxyId, Held>,
     published: BTreeSet<ProxyId>,
 }
 
 struct Held {
     until: Instant,
+    is_from_start: bool,
     resources: BTreeMap<(ResourceType, Str), Resource>,
 }
 
 impl Publisher {
-    pub(super) fn new(server: Server, patience: Duration) -> Self {
-        Self { server, patience, held: BTreeMap::new(), published: BTreeSet::new() }
+    pub(super) fn new(server: Server, patience: Patience) -> Self {
+        Self { server, patience, has_updated: false, held: BTreeMap::new(), published: BTreeSet::new() }
     }
 
     /// Returns the proxies that are new, and those that are gone.
     pub(super) fn update(
         &mut self,
         updates: BTreeMap<ProxyId, Option<Update>>,
+        since: Instant,
     ) -> (Vec<ProxyId>, Vec<ProxyId>) {
         let (mut added, mut removed) = (Vec::new(), Vec::new());
+        let is_from_start = !std::mem::replace(&mut self.has_updated, true);
+        let until = Instant::now() + if is_from_start { self.patience.at_start } else { self.patience.later };
         for (proxy, update) in updates {
             match update {
                 Some(update) if self.published.contains(&proxy) => {
-                    self.server.publish(&proxy.to_string(), update);
+                    self.server.publish_since(&proxy.to_string(), update, since);
                 }
                 Some(update) => {
                     let held = self.held.entry(proxy).or_insert_with_key(|proxy| {
                         added.push(proxy.clone());
-                        Held { until: Instant::now() + self.patience, resources: BTreeMap::new() }
+                        Held { until, is_from_start, resources: BTreeMap::new() }
                     });
                     held.merge(update);
                 }
@@ -64,6 +71,11 @@ impl Publisher {
             self.server.publish(&proxy.to_string(), update);
             self.published.insert(proxy);
         }
+    }
+
+    /// Whether a Gateway that was there at the start is still held.
+    pub(super) fn is_starting(&self) -> bool {
+        self.held.values().any(|held| held.is_from_start)
     }
 
     /// When [`Self::release`] next has something to do by itself.

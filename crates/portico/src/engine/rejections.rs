@@ -3,11 +3,13 @@
 //! An inquiry asks the proxy about parts of the resource until it knows the pieces at fault. The compiler
 //! then reports them on their objects and leaves them out, so the rest is served, to new proxies too.
 
+use std::collections::HashSet;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::Sender;
 use std::time::Duration;
 
 use portico_api::{Kind, Str};
+use portico_kubernetes::Ruling;
 use portico_model::{ProxyId, Rejection};
 use portico_pipeline::{Inquiry, Pipeline};
 use portico_xds::{Probe, ResourceType, Server, Version};
@@ -31,37 +33,58 @@ pub(super) enum Message {
     Refused(Refusal),
     Concluded(Vec<Rejection>),
     Forgive(Rejection),
+    Shared(Ruling),
 }
 
 pub(super) struct Rejections {
     server: Server,
     runtime: Handle,
     driver: Sender<super::Message>,
+    to_forgive: HashSet<Rejection>,
 }
 
 impl Rejections {
     pub(super) fn new(server: Server, driver: Sender<super::Message>) -> Self {
-        Self { server, runtime: Handle::current(), driver }
+        Self { server, runtime: Handle::current(), driver, to_forgive: HashSet::new() }
     }
 
-    pub(super) fn handle(&self, message: Message, pipeline: &mut Pipeline) {
-        match message {
+    /// Returns what this replica has ruled by itself.
+    pub(super) fn handle(&mut self, message: Message, pipeline: &mut Pipeline) -> Vec<Ruling> {
+        let rulings = match message {
             Message::Refused(refusal) => {
                 let Refusal { proxy, r#type, name, version, words } = &refusal;
                 if let Some(inquiry) = pipeline.suspects(proxy, *r#type, name, *version, words) {
                     self.post(inquire(inquiry, self.server.clone(), refusal));
                 }
+                return Vec::new();
             }
-            Message::Concluded(rejections) => {
-                for rejection in rejections {
-                    // Of all pieces, only ports have a Gateway as their origin.
-                    if rejection.origin.kind == Kind::Gateway.as_str() {
-                        self.forgive_later(rejection.clone());
-                    }
-                    pipeline.compiler_mut().reject(rejection);
+            Message::Shared(ruling) => {
+                self.enforce(ruling, pipeline);
+                return Vec::new();
+            }
+            Message::Concluded(rejections) => rejections.into_iter().map(Ruling::Reject).collect(),
+            Message::Forgive(rejection) => {
+                self.to_forgive.remove(&rejection);
+                vec![Ruling::Forgive(rejection)]
+            }
+        };
+        rulings.iter().for_each(|ruling| self.enforce(ruling.clone(), pipeline));
+        rulings
+    }
+
+    fn enforce(&mut self, ruling: Ruling, pipeline: &mut Pipeline) {
+        match ruling {
+            Ruling::Reject(rejection) => {
+                // Of all pieces, only ports have a Gateway as their origin. Every replica keeps the time,
+                // since the one that heard of it may not last.
+                if rejection.origin.kind == Kind::Gateway.as_str()
+                    && self.to_forgive.insert(rejection.clone())
+                {
+                    self.forgive_later(rejection.clone());
                 }
+                pipeline.compiler_mut().reject(rejection);
             }
-            Message::Forgive(rejection) => pipeline.compiler_mut().forgive(&rejection),
+            Ruling::Forgive(rejection) => pipeline.compiler_mut().forgive(&rejection),
         }
     }
 

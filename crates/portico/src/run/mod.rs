@@ -39,7 +39,7 @@ use self::session::{Event, Session};
 use self::stand_in::{BackendOverride, StandIns};
 use crate::admin::Admin;
 use crate::cli::{ANY_LOCAL_PORT, DEFAULT_ADMIN, DEFAULT_XDS, InputArgs, LOOPBACK, ProxyArgs};
-use crate::engine::{Engine, Parts};
+use crate::engine::{Engine, Inbox, Parts, Patience};
 use crate::{host, logging};
 
 /// Longer than sound scripts take, and short enough not to look like a hang.
@@ -112,7 +112,9 @@ pub(crate) fn run(args: RunArgs, format: logging::Format) -> anyhow::Result<Exit
         server: server.clone(),
         events: xds_events,
         sandbox: host::sandbox_command()?,
-        patience: PATIENCE,
+        patience: Patience { at_start: PATIENCE, later: PATIENCE },
+        inbox: Inbox::new(),
+        cluster: None,
         registry: &mut registry,
     };
     let engine = Engine::start(parts, move |progress| _ = sender.send(Event::Progress(progress)));

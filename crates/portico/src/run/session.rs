@@ -121,7 +121,7 @@ impl Session {
         }
     }
 
-    fn take_progress(&mut self, Progress { reports, proxies_added, proxies_removed, settled }: Progress) {
+    fn take_progress(&mut self, Progress { reports, proxies_added, proxies_removed, settled, .. }: Progress) {
         self.settled = settled;
         if let Some(fleet) = &mut self.fleet {
             fleet.update(&proxies_added, &proxies_removed);

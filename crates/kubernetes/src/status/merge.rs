@@ -1,0 +1,219 @@
+//! Portico's share of a status that others write to as well.
+
+use portico_model::Fingerprint;
+use serde_json::{Map, Value, json};
+
+/// The condition types that Gateway API gives to an object's controller. Others are someone else's.
+const OWN_CONDITIONS: [&str; 8] = [
+    "Accepted",
+    "Conflicted",
+    "InsecureFrontendValidationMode",
+    "OverlappingTLSConfig",
+    "PartiallyInvalid",
+    "Programmed",
+    "ResolvedRefs",
+    "SupportedVersion",
+];
+const TIME: &str = "lastTransitionTime";
+
+/// A list in a status whose entries have conditions.
+struct Section {
+    field: &'static str,
+    /// The field that tells entries apart.
+    key: &'static str,
+    /// For a list that controllers share: the most entries that the CRD allows.
+    shared_up_to: Option<usize>,
+}
+
+const SECTIONS: [Section; 3] = [
+    Section { field: "listeners", key: "name", shared_up_to: None },
+    Section { field: "parents", key: "parentRef", shared_up_to: Some(32) },
+    Section { field: "ancestors", key: "ancestorRef", shared_up_to: Some(16) },
+];
+
+impl Section {
+    fn named(field: &str) -> Option<&'static Self> {
+        SECTIONS.iter().find(|section| section.field == field)
+    }
+
+    fn is_own(&self, entry: &Value, controller_name: &str) -> bool {
+        self.shared_up_to.is_none() || entry["controllerName"] == controller_name
+    }
+}
+
+fn items(list: &Value) -> &[Value] {
+    list.as_array().map_or(&[], Vec::as_slice)
+}
+
+fn is_own_condition(condition: &Value) -> bool {
+    OWN_CONDITIONS.iter().any(|own| condition["type"] == *own)
+}
+
+/// Stands for all of a status that is Portico's, apart from times and the order of entries.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(super) struct Digest(Option<Fingerprint>);
+
+impl Digest {
+    pub(super) const NOTHING: Self = Self(None);
+
+    pub(super) fn of(status: &Value, controller_name: &str) -> Self {
+        let share = own_share(status, controller_name);
+        Self((!share.is_empty()).then(|| Fingerprint::of(&canonical(share.into()))))
+    }
+}
+
+fn canonical(mut value: Value) -> String {
+    value.sort_all_objects();
+    value.to_string()
+}
+
+fn own_share(holder: &Value, controller_name: &str) -> Map<String, Value> {
+    let share_of = |field: &str, value: &Value| {
+        let own: Vec<_> = match Section::named(field) {
+            Some(section) => {
+                items(value).iter().filter(|entry| section.is_own(entry, controller_name)).collect()
+            }
+            None if field == "conditions" => items(value).iter().filter(|it| is_own_condition(it)).collect(),
+            None => return value.clone(),
+        };
+        let mut own: Vec<_> = own.iter().map(|it| canonical(own_share(it, controller_name).into())).collect();
+        own.sort_unstable();
+        own.into()
+    };
+    let fields = holder.as_object().into_iter().flatten().filter(|(field, _)| *field != TIME);
+    let shares = fields.map(|(field, value)| (field.clone(), share_of(field, value)));
+    shares.filter(|(_, share)| !share.as_array().is_some_and(Vec::is_empty)).collect()
+}
+
+/// The conditions of Portico's entries in the lists that controllers share.
+pub(super) fn shared_conditions<'a>(
+    status: &'a Value,
+    controller_name: &'a str,
+) -> impl Iterator<Item = &'a Value> {
+    let shared = SECTIONS.iter().filter(|section| section.shared_up_to.is_some());
+    let entries = shared.flat_map(|section| items(&status[section.field]));
+    entries
+        .filter(move |entry| entry["controllerName"] == controller_name)
+        .flat_map(|it| items(&it["conditions"]))
+}
+
+/// `stored`, with Portico's share replaced by `wanted`. A `wanted` of null takes its entries out.
+pub(super) fn merge(stored: &Value, wanted: &Value, controller_name: &str, now: &str) -> Value {
+    let mut merged = stored.as_object().cloned().unwrap_or_default();
+    let wanted = wanted.as_object().cloned().unwrap_or_else(|| {
+        let shared = SECTIONS.iter().filter(|it| it.shared_up_to.is_some() && merged.contains_key(it.field));
+        shared.map(|section| (section.field.to_owned(), json!([]))).collect()
+    });
+    for (field, value) in wanted {
+        let (old, new) = (items(&stored[&field]), items(&value));
+        let value = match Section::named(&field) {
+            Some(section) => merge_entries(section, old, new, controller_name, now).into(),
+            None if field == "conditions" => merge_conditions(old, new, now).into(),
+            None => value,
+        };
+        merged.insert(field, value);
+    }
+    merged.into()
+}
+
+fn merge_entries(
+    section: &Section,
+    stored: &[Value],
+    wanted: &[Value],
+    controller_name: &str,
+    now: &str,
+) -> Vec<Value> {
+    let (own, mut merged): (Vec<_>, Vec<_>) =
+        stored.iter().cloned().partition(|entry| section.is_own(entry, controller_name));
+    let room = section.shared_up_to.map_or(usize::MAX, |most| most.saturating_sub(merged.len()));
+    merged.extend(wanted.iter().take(room).map(|entry| {
+        let old = own.iter().find(|old| old[section.key] == entry[section.key]).unwrap_or(&Value::Null);
+        let mut entry = entry.clone();
+        entry["conditions"] =
+            merge_conditions(items(&old["conditions"]), items(&entry["conditions"]), now).into();
+        entry
+    }));
+    merged
+}
+
+fn merge_conditions(stored: &[Value], wanted: &[Value], now: &str) -> Vec<Value> {
+    let own = wanted.iter().map(|condition| {
+        let same = |old: &&Value| old["type"] == condition["type"] && old["status"] == condition["status"];
+        let mut condition = condition.clone();
+        condition[TIME] = stored.iter().find(same).and_then(|old| old[TIME].as_str()).unwrap_or(now).into();
+        condition
+    });
+    let is_foreign =
+        |old: &&Value| !is_own_condition(old) && wanted.iter().all(|new| new["type"] != old["type"]);
+    own.chain(stored.iter().filter(is_foreign).cloned()).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const US: &str = "portico.dev/test";
+
+    fn condition(r#type: &str, status: &str, time: Option<&str>) -> Value {
+        let mut condition = json!({"type": r#type, "status": status});
+        if let Some(time) = time {
+            condition[TIME] = time.into();
+        }
+        condition
+    }
+
+    fn parent(gateway: &str, controller: &str, conditions: &[Value]) -> Value {
+        json!({"parentRef": {"name": gateway}, "controllerName": controller, "conditions": conditions})
+    }
+
+    #[test]
+    fn a_time_moves_only_when_the_status_turns() {
+        let listener =
+            |conditions: [Value; 2]| json!({"listeners": [{"name": "http", "conditions": conditions}]});
+        let stored = listener([
+            condition("Accepted", "True", Some("then")),
+            condition("Programmed", "False", Some("then")),
+        ]);
+        let wanted = listener([condition("Accepted", "True", None), condition("Programmed", "True", None)]);
+        let merged = listener([
+            condition("Accepted", "True", Some("then")),
+            condition("Programmed", "True", Some("now")),
+        ]);
+        assert_eq!(merge(&stored, &wanted, US, "now"), merged);
+    }
+
+    #[test]
+    fn foreign_entries_and_conditions_stay_and_stale_ones_go() {
+        let theirs = parent("edge", "example.com/other", &[condition("Accepted", "False", Some("then"))]);
+        let dns = condition("example.com/Dns", "True", Some("then"));
+        let ours = parent("edge", US, &[dns.clone(), condition("PartiallyInvalid", "True", Some("then"))]);
+        let stored = json!({"parents": [ours, theirs, parent("gone", US, &[])]});
+        let wanted = json!({"parents": [parent("edge", US, &[condition("Accepted", "True", None)])]});
+
+        let merged = merge(&stored, &wanted, US, "now");
+        let ours = parent("edge", US, &[condition("Accepted", "True", Some("now")), dns]);
+        assert_eq!(merged, json!({"parents": [theirs, ours]}));
+        assert_eq!(Digest::of(&merged, US), Digest::of(&wanted, US));
+        assert_ne!(Digest::of(&stored, US), Digest::of(&wanted, US));
+
+        let cleared = merge(&stored, &Value::Null, US, "now");
+        assert_eq!(cleared, json!({"parents": [theirs]}));
+        assert_eq!(Digest::of(&cleared, US), Digest::NOTHING);
+    }
+
+    #[test]
+    fn order_and_empty_lists_make_no_difference() {
+        let (a, b) = (condition("Accepted", "True", None), condition("Programmed", "True", None));
+        let digest = |status| Digest::of(&status, US);
+        assert_eq!(
+            digest(json!({"conditions": [a, b], "addresses": []})),
+            digest(json!({"conditions": [b, a]}))
+        );
+    }
+
+    #[test]
+    fn a_full_list_takes_no_more() {
+        let stored = json!({"parents": vec![parent("edge", "example.com/other", &[]); 32]});
+        assert_eq!(merge(&stored, &json!({"parents": [parent("edge", US, &[])]}), US, "now"), stored);
+    }
+}

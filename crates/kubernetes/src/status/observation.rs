@@ -1,0 +1,77 @@
+//! What the writer remembers of an object as the cluster stores it.
+
+use portico_api::{Diagnostic, Kind, ObjectId, Str};
+use serde_json::Value;
+
+use super::merge::{Digest, shared_conditions};
+use crate::api::Served;
+
+/// One sighting of an object.
+#[derive(Debug)]
+pub struct Observation {
+    pub(crate) id: ObjectId,
+    /// `None` if the object is gone, or if there is never anything to say of it.
+    pub(super) stored: Option<Box<Stored>>,
+}
+
+#[derive(Clone, Debug)]
+pub(super) struct Stored {
+    pub(super) served: Served,
+    pub(super) uid: Str,
+    pub(super) resource_version: Str,
+    pub(super) generation: Option<i64>,
+    pub(super) digest: Digest,
+    /// Nobody has written a status, so there is none to read before writing.
+    pub(super) is_blank: bool,
+    /// Portico has written its parents or ancestors for this generation.
+    pub(super) is_judged: bool,
+    /// Why the object cannot be decoded.
+    pub(super) fault: Option<Box<Diagnostic>>,
+}
+
+/// Whether each controller has entries of its own in this kind's status.
+pub(super) fn has_shared_status(kind: Kind) -> bool {
+    kind.is_route() || kind.is_guard()
+}
+
+impl Observation {
+    pub(crate) fn gone(id: ObjectId) -> Self {
+        Self { id, stored: None }
+    }
+
+    pub(crate) fn of(
+        id: ObjectId,
+        served: &Served,
+        document: &Value,
+        fault: Option<Box<Diagnostic>>,
+        controller_name: &str,
+    ) -> Self {
+        let has_status = has_shared_status(id.kind) || matches!(id.kind, Kind::GatewayClass | Kind::Gateway);
+        let stored = (has_status || fault.is_some())
+            .then(|| Box::new(Stored { fault, ..Stored::of(served, document, controller_name) }));
+        Self { id, stored }
+    }
+
+    #[cfg(test)]
+    pub(crate) fn matters(&self) -> bool {
+        self.stored.is_some()
+    }
+}
+
+impl Stored {
+    pub(super) fn of(served: &Served, document: &Value, controller_name: &str) -> Self {
+        let (metadata, status) = (&document["metadata"], &document["status"]);
+        let text = |field: &str| metadata[field].as_str().unwrap_or_default().into();
+        Self {
+            served: served.clone(),
+            uid: text("uid"),
+            resource_version: text("resourceVersion"),
+            generation: metadata["generation"].as_i64(),
+            digest: Digest::of(status, controller_name),
+            is_blank: status.is_null(),
+            is_judged: shared_conditions(status, controller_name)
+                .any(|condition| condition["observedGeneration"] == metadata["generation"]),
+            fault: None,
+        }
+    }
+}

@@ -1,0 +1,170 @@
+//! The watch of one kind, in one namespace or in all.
+
+use std::collections::HashMap;
+
+use kube::Client;
+use portico_api::{GROUP, Kind, Name, Str};
+use serde_json::value::RawValue;
+use tokio::sync::{mpsc, watch};
+
+use super::Notice;
+use super::decode::Change;
+use super::definitions::{Installed, is_custom};
+use super::follow::{Collection, Follower, Head};
+use super::health::{Health, Metrics};
+use crate::api::{Error, Served};
+use crate::backoff::Backoff;
+
+const PAGE_SIZE: u32 = 100;
+
+/// The kinds whose objects are many, large, and mostly none of Portico's business.
+fn is_fetched_on_demand(kind: Kind) -> bool {
+    matches!(kind, Kind::Secret | Kind::ConfigMap)
+}
+
+pub(super) struct KindWatch {
+    pub(super) client: Client,
+    pub(super) served: Served,
+    /// Empty for all.
+    pub(super) namespace: Str,
+    pub(super) controller_name: Str,
+    pub(super) notices: mpsc::Sender<Notice>,
+    pub(super) known: Versions,
+    pub(super) has_listed: bool,
+}
+
+impl KindWatch {
+    pub(super) async fn run(mut self, mut installed: watch::Receiver<Installed>, metrics: Metrics) {
+        let kind = self.served.kind;
+        let health = metrics.health(kind.as_str(), &self.namespace);
+        if !is_custom(kind) {
+            return self.follow(&health).await;
+        }
+        // Only the CRD's absence counts as the kind's. Discovery has gaps while an API server starts, and
+        // to take one for an empty list would drop every guard.
+        let is = |wanted: bool| {
+            move |installed: &Installed| installed.as_ref().is_some_and(|it| it.contains_key(&kind) == wanted)
+        };
+        loop {
+            let mut removed = installed.clone();
+            let removal = async { removed.wait_for(is(false)).await.is_ok() };
+            let following = async {
+                if installed.wait_for(is(true)).await.is_ok() {
+                    if metrics.set_missing(kind, false) {
+                        tracing::info!(%kind, "the CRD has been installed");
+                    }
+                    self.follow(&health).await;
+                }
+            };
+            tokio::select! {
+                true = removal => {}
+                () = following => return,
+            }
+            health.stopped();
+            if !metrics.set_missing(kind, true) {
+                let source = if kind.group() == GROUP { "Portico's" } else { "Gateway API's" };
+                tracing::warn!(%kind, "the CRD is missing; install {source} CRDs, and it will be picked up");
+            }
+            self.replace(Versions::default(), Vec::new()).await;
+            if installed.wait_for(is(true)).await.is_err() {
+                return;
+            }
+        }
+    }
+
+    async fn follow(&mut self, health: &Health) {
+        let mut backoff = Backoff::default();
+        loop {
+            let error = match self.collection().await {
+                Ok(collection) => collection.follow(self, health).await,
+                Err(error) => error,
+            };
+            health.failed(&error);
+            backoff.pause().await;
+        }
+    }
+
+    async fn collection(&mut self) -> Result<Collection, Error> {
+        let kind = self.served.kind;
+        if is_custom(kind) {
+            let served = Served::discover(&self.client, kind).await?;
+            if served != self.served {
+                // Status is written at the version that an object was read at, so all are read again.
+                self.known.0.values_mut().for_each(|version| *version = Str::default());
+                self.served = served;
+            }
+        }
+        let request = self.served.collection(&self.namespace);
+        Ok(Collection { client: self.client.clone(), request, metadata_only: is_fetched_on_demand(kind) })
+    }
+
+    fn decode(&self, name: &Name, raw: &RawValue) -> Change {
+        Change::decode(&self.served, name.of_kind(self.served.kind), raw, &self.controller_name)
+    }
+
+    /// Sends a new list's `changes` as one, with the removal of all that it lacks.
+    async fn replace(&mut self, listed: Versions, mut changes: Vec<Change>) {
+        changes
+            .extend(self.known.absent_from(&listed).map(|name| Change::gone(name.of_kind(self.served.kind))));
+        self.send(Notice::Changed(changes)).await;
+        self.known = listed;
+        if !self.has_listed {
+            self.send(Notice::Synced).await;
+            self.has_listed = true;
+        }
+    }
+
+    async fn send(&self, notice: Notice) {
+        self.notices.send(notice).await.ok();
+    }
+}
+
+impl Follower for KindWatch {
+    async fn list(&mut self, collection: &Collection) -> Result<Str, Error> {
+        let (mut listed, mut changes) = (Versions::default(), Vec::new());
+        let version = if collection.metadata_only {
+            // Those that matter are fetched by name, so there is no need to list the rest.
+            let version = collection.version().await?;
+            self.send(Notice::AllTouched(self.served.kind)).await;
+            version
+        } else {
+            let note = |head: Head, raw: &RawValue| {
+                let name = head.name();
+                if !self.known.has(&name, &head.resource_version) {
+                    changes.push(self.decode(&name, raw));
+                }
+                listed.0.insert(name, head.resource_version);
+            };
+            collection.list(PAGE_SIZE, note).await?
+        };
+        self.replace(listed, changes).await;
+        Ok(version)
+    }
+
+    async fn changed(&mut self, head: Head, object: Option<&RawValue>) {
+        let (kind, name) = (self.served.kind, head.name());
+        if is_fetched_on_demand(kind) {
+            return self.send(Notice::Touched(name.of_kind(kind))).await;
+        }
+        let change = object.map_or_else(|| Change::gone(name.of_kind(kind)), |raw| self.decode(&name, raw));
+        self.send(Notice::Changed(vec![change])).await;
+        match object {
+            Some(_) => self.known.0.insert(name, head.resource_version),
+            None => self.known.0.remove(&name),
+        };
+    }
+}
+
+/// Each object's `resourceVersion`.
+#[derive(Default)]
+pub(super) struct Versions(HashMap<Name, Str>);
+
+impl Versions {
+    fn has(&self, name: &Name, version: &Str) -> bool {
+        self.0.get(name) == Some(version)
+    }
+
+    fn absent_from<'a>(&'a self, other: &'a Self) -> impl Iterator<Item = &'a Name> {
+        self.0.keys().filter(|name| !other.0.contains_key(name))
+    }
+}

@@ -1,0 +1,79 @@
+//! `portico controller`: the engine, fed from a cluster, with proxies in pods.
+//!
+//! This module is the order of starting and stopping. `replica` connects the parts, and `args` has the options.
+
+mod args;
+mod replica;
+
+use std::process::ExitCode;
+
+use anyhow::{Context, bail};
+use kube::Client;
+use tokio::signal::unix::{SignalKind, signal};
+use tokio::sync::oneshot;
+
+pub(crate) use self::args::ControllerArgs;
+use self::replica::Replica;
+use crate::admin::Admin;
+
+/// Compiling has a thread of its own, and the rest is mostly waiting. Each further thread would cost memory.
+const WORKER_THREADS: usize = 2;
+
+pub(crate) fn run(args: ControllerArgs) -> anyhow::Result<ExitCode> {
+    let runtime =
+        tokio::runtime::Builder::new_multi_thread().worker_threads(WORKER_THREADS).enable_all().build();
+    let runtime = runtime.context("cannot start the runtime")?;
+    let outcome = runtime.block_on(serve(args));
+    // A name lookup that hangs must not hold up the end.
+    runtime.shutdown_background();
+    outcome.map(|()| ExitCode::SUCCESS)
+}
+
+async fn serve(args: ControllerArgs) -> anyhow::Result<()> {
+    let mut stop = std::pin::pin!(stop_signal().context("cannot listen for signals")?);
+    let client =
+        Client::try_default().await.context("cannot find a cluster: run in a pod, or set KUBECONFIG")?;
+    let admin_listener = args.admin.bind("--admin").await?;
+    let xds_listener = args.xds.bind("--xds").await?;
+    tracing::info!(admin = %admin_listener.local_addr()?, xds = %xds_listener.local_addr()?, "starting");
+
+    let admin = Admin::new(Default::default());
+    tokio::spawn(admin.clone().serve(admin_listener));
+    let Replica { mut election, mut feed, authority, server, engine: _engine } = tokio::select! {
+        replica = Replica::start(&args, client, &admin) => replica?,
+        () = &mut stop => return Ok(()),
+    };
+
+    // Until the first pass no proxy could be told from a stranger, so their connections wait in the backlog.
+    let (close_xds, xds_closing) = oneshot::channel::<()>();
+    let mut xds = tokio::spawn(async move {
+        authority.serve(server, xds_listener, async { xds_closing.await.unwrap_or_default() }).await
+    });
+    tokio::select! {
+        () = &mut stop => {}
+        never = feed.run() => match never {},
+        never = election.campaign() => match never {},
+        ended = &mut xds => {
+            election.resign().await;
+            ended??;
+            bail!("the xDS server has stopped");
+        }
+    }
+
+    tracing::info!("shutting down");
+    admin.set_stopping();
+    election.resign().await;
+    // Proxies keep their config, and dial another replica.
+    drop(close_xds);
+    Ok(xds.await??)
+}
+
+fn stop_signal() -> std::io::Result<impl Future<Output = ()>> {
+    let (mut interrupt, mut terminate) = (signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?);
+    Ok(async move {
+        tokio::select! {
+            _ = interrupt.recv() => {}
+            _ = terminate.recv() => {}
+        }
+    })
+}
