@@ -877,9 +877,9 @@ spec:
                 nullable: true
                 properties:
                   drainTimeout:
-                    description: >-
-                      How long after it began to stop a proxy may wait for requests to finish. The
-                      default is 60s.
+                    description: |-
+                      How long after it began to stop a proxy may wait for requests to finish. The default is 50s more than
+                      `minDrainDuration`.
                     nullable: true
                     pattern: ^([0-9]{1,5}(h|m|s|ms)){1,4}$
                     type: string

@@ -31,7 +31,7 @@ httproutes grpcroutes
 {{- define "portico.rules.events" -}}
 - apiGroups: [""]
   resources: [events]
-  verbs: [create]
+  verbs: [get, create]
 {{- end }}
 
 {{- define "portico.rules.watched" -}}
