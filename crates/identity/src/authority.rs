@@ -15,7 +15,7 @@ use rustls::sign::CertifiedKey;
 use tokio::net::TcpListener;
 use tokio::sync::watch;
 use tokio_util::task::AbortOnDropHandle;
-use tracing::{debug, info, warn};
+use tracing::{info, warn};
 
 use crate::keyring::{CertificateError, Keyring, Lifetimes};
 use crate::transport;
@@ -110,7 +110,7 @@ impl Keeper {
         loop {
             tokio::select! {
                 Some(event) = events.next() => if let Err(error) = event {
-                    debug!(%error, "the watch of the xDS certificate authority failed");
+                    warn!(%error, "the watch of the xDS certificate authority failed");
                 },
                 Ok(()) = leading.changed() => {}
                 () = tokio::time::sleep(pause) => {}

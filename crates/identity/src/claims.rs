@@ -17,11 +17,19 @@ pub struct Account {
 #[derive(Deserialize)]
 pub(crate) struct Claims {
     #[serde(rename = "aud")]
-    pub(crate) audiences: Vec<String>,
+    audience: Audience,
     #[serde(rename = "exp")]
     expiry: u64,
     #[serde(rename = "kubernetes.io")]
     subject: Subject,
+}
+
+/// RFC 7519 allows both.
+#[derive(Deserialize)]
+#[serde(untagged)]
+enum Audience {
+    One(String),
+    Many(Vec<String>),
 }
 
 #[derive(Deserialize)]
@@ -40,6 +48,13 @@ impl Claims {
     pub(crate) fn of(token: &str) -> Option<Self> {
         let payload = BASE64_URL_SAFE_NO_PAD.decode(token.split('.').nth(1)?).ok()?;
         serde_json::from_slice(&payload).ok()
+    }
+
+    pub(crate) fn is_for(&self, audience: &str) -> bool {
+        match &self.audience {
+            Audience::One(one) => one == audience,
+            Audience::Many(many) => many.iter().any(|it| it == audience),
+        }
     }
 
     /// `None` once the token has expired.

@@ -46,7 +46,7 @@ impl Identify for TokenIdentifier {
         let claims = Claims::of(token)
             .ok_or_else(|| Status::unauthenticated("the token is not a projected ServiceAccount token"))?;
         let audience = PodLayout::TOKEN_AUDIENCE;
-        if !claims.audiences.iter().any(|it| it == audience) {
+        if !claims.is_for(audience) {
             return Err(Status::unauthenticated(format!("the token's audience is not {audience}")));
         }
         let time_left = claims.time_left().ok_or_else(|| Status::unauthenticated("the token has expired"))?;

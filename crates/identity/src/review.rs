@@ -57,7 +57,6 @@ impl Reviewer {
         *not_before = Instant::now() + PAUSE;
         let user = self.ask(token, account).await?;
         *not_before = Instant::now();
-        drop(not_before);
 
         let node = user.extra.and_then(|mut extra| extra.remove(NODE_EXTRA)?.pop());
         let zone = match &node {
