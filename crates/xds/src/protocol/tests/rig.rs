@@ -34,6 +34,7 @@ pub(super) fn update(text: &str) -> Update {
                     version,
                     body: body.to_owned().into(),
                     needs,
+                    variants: None,
                 });
             }
         }
