@@ -44,7 +44,7 @@ async fn serve(args: ControllerArgs) -> anyhow::Result<()> {
         () = &mut stop => return Ok(()),
     };
 
-    // Until the first pass no proxy could be told from a stranger, so their connections wait in the backlog.
+    // Before the first pass no proxy could be told from a stranger, so connections have waited in the backlog.
     let (close_xds, xds_closing) = oneshot::channel::<()>();
     let mut xds = tokio::spawn(async move {
         authority.serve(server, xds_listener, async { xds_closing.await.unwrap_or_default() }).await

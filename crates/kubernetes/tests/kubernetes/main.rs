@@ -1,0 +1,4 @@
+//! The watches against an API server in memory, for what a real one does not do on demand.
+
+mod server;
+mod watches;
