@@ -67,10 +67,12 @@ impl Rig {
             }
             for resource in &update.put {
                 let before = served.insert((resource.r#type, resource.name.clone()), resource.clone());
-                assert!(
-                    before.is_none_or(|before| before.body != resource.body),
-                    "{resource:?} has not changed"
-                );
+                let is_new = |before: Resource| match (&before.variants, &resource.variants) {
+                    (None, None) => before.body != resource.body,
+                    // The change may show only in some other place's form.
+                    _ => before.version != resource.version,
+                };
+                assert!(before.is_none_or(is_new), "{resource:?} has not changed");
             }
             self.assert_complete(proxy);
         }
