@@ -27,6 +27,7 @@ pub(crate) struct Seen {
     /// Of a Service, or of a pod's node.
     pub(crate) addresses: Vec<Address>,
     pub(crate) service_type: Option<Str>,
+    pub(crate) has_host_ports: bool,
     /// What keeps a pod or a workload from coming up.
     pub(crate) trouble: Option<Str>,
 }
@@ -56,7 +57,7 @@ impl Seen {
         match kind {
             Kind::Service => seen.read_service(&object.data),
             Kind::Deployment | Kind::DaemonSet => seen.read_workload(&object.data["status"]),
-            Kind::Pod => seen.read_pod(&object.data["status"]),
+            Kind::Pod => seen.read_pod(&object.data["spec"], &object.data["status"]),
             _ => {}
         }
         seen
@@ -85,7 +86,9 @@ impl Seen {
         self.trouble = condition(status, "ReplicaFailure", "True").and_then(message);
     }
 
-    fn read_pod(&mut self, status: &Value) {
+    fn read_pod(&mut self, spec: &Value, status: &Value) {
+        let mut ports = items(&spec["containers"]).flat_map(|container| items(&container["ports"]));
+        self.has_host_ports = ports.any(|port| port.get("hostPort").is_some());
         self.is_up = !self.is_terminating && condition(status, "Ready", "True").is_some();
         self.addresses = items(&status["hostIPs"]).filter_map(|entry| ip(&entry["ip"])).collect();
         if self.addresses.is_empty() {

@@ -24,7 +24,10 @@ pub(crate) fn of(proxy: &ProxyId, infrastructure: &Infrastructure, entry: &Entry
 
     let is_on_nodes = match service.and_then(|service| service.service_type.as_deref()) {
         Some("NodePort") => true,
-        Some("ClusterIP") => uses_host_ports(&infrastructure.settings),
+        // Pods tell what broken parameters cannot, and what a patch has done.
+        Some("ClusterIP") => {
+            uses_host_ports(&infrastructure.settings) || ready.iter().any(|pod| pod.has_host_ports)
+        }
         _ => false,
     };
     let holders = if is_on_nodes { ready.clone() } else { Vec::from_iter(service) };
