@@ -115,6 +115,6 @@ impl Changes {
     }
 }
 
-fn proxy_id(gateway: &Name) -> ProxyId {
+pub(crate) fn proxy_id(gateway: &Name) -> ProxyId {
     ProxyId { namespace: gateway.namespace.clone(), name: gateway.name.clone() }
 }

@@ -26,6 +26,7 @@ impl fmt::Display for Origin {
 pub struct Rejection {
     pub origin: Origin,
     /// Of the `Match`, `Action`, `Script`, `Certificate` or `Port`. An edit of that piece ends the rejection.
+    /// A certificate is paired with its `ProxyId`, so that one Gateway cannot take a shared one from the others.
     pub piece: Fingerprint,
     /// In the proxy's own words.
     pub message: Str,

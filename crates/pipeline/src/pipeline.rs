@@ -102,6 +102,6 @@ impl Pipeline {
         version: Version,
         message: &str,
     ) -> Option<Inquiry> {
-        self.proxies.get(proxy)?.suspects(r#type, name, version, message)
+        self.proxies.get(proxy)?.suspects(proxy, r#type, name, version, message)
     }
 }

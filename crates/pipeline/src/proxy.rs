@@ -91,6 +91,7 @@ impl Proxy {
 
     pub(crate) fn suspects(
         &self,
+        id: &ProxyId,
         r#type: ResourceType,
         name: &str,
         version: Version,
@@ -107,7 +108,7 @@ impl Proxy {
                 open_port().map(|open| (&open.port.origin, Fingerprint::of(&open.port)))?
             }
             ResourceType::Secret => {
-                self.certificates.get(name).map(|it| (&it.origin, Fingerprint::of(it)))?
+                self.certificates.get(name).map(|it| (&it.origin, Fingerprint::of(&(id, it))))?
             }
             // These hold no text of a user's but checked names and parsed addresses.
             ResourceType::Cluster | ResourceType::Endpoints => return Some(Inquiry::settled(None)),

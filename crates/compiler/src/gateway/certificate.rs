@@ -25,7 +25,7 @@ pub(super) struct KeyPair {
 pub(super) fn key_pair(inputs: &Inputs, reads: &mut Reads, name: &Name) -> Option<Result<KeyPair, String>> {
     let secret = reads.get(&inputs.secrets, name)?;
     let now = reads.get(&inputs.now, &()).and_then(|now| ASN1Time::from_timestamp(*now).ok());
-    let mut load = || {
+    let load = || {
         let certificate = Certificate {
             origin: origin(&secret.meta.id, &FieldPath::ROOT),
             name: name.to_string().into(),
@@ -33,10 +33,7 @@ pub(super) fn key_pair(inputs: &Inputs, reads: &mut Reads, name: &Name) -> Optio
             key_pem: text(&secret.spec, "tls.key")?,
         };
         let lapse = check(&certificate, now)?;
-        match inputs.rejection(reads, &secret.meta.id, &certificate) {
-            Some(message) => Err(format!("Envoy rejected it: {message}")),
-            None => Ok(KeyPair { certificate: Arc::new(certificate), lapse }),
-        }
+        Ok(KeyPair { certificate: Arc::new(certificate), lapse })
     };
     Some(load())
 }

@@ -8,6 +8,7 @@ use portico_incremental::Reads;
 use portico_model::Hostname;
 
 use super::Scope;
+use crate::changes::proxy_id;
 use crate::fault::{Fault, Place};
 use crate::grant;
 
@@ -138,6 +139,10 @@ impl Scope<'_> {
                 help,
             )
         })?;
+        let piece = (proxy_id(&place.object.name), &key_pair.certificate);
+        if let Some(message) = self.inputs.rejection(reads, &secret, &piece) {
+            return Err(place.rejected(INVALID_CERTIFICATE, &secret.to_string(), message));
+        }
         if let Some(lapse) = &key_pair.lapse {
             let message = format!("the certificate in {secret} {lapse}");
             warnings.push(place.warning("expired-certificate", message, "renew it; it is served until then"));

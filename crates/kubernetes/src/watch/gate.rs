@@ -98,8 +98,14 @@ impl Gate {
         self.held.is_empty()
     }
 
+    /// A route waits with the guards of its namespace, or it could overtake its own and be served without it.
     pub(super) fn take_output(&mut self) -> impl ExactSizeIterator<Item = Change> + use<> {
-        std::mem::take(&mut self.output).into_values()
+        let guards = self.held.keys().filter(|id| id.kind.is_guard());
+        let waiting: BTreeSet<_> = guards.map(ObjectId::namespace).collect();
+        let may_go = |id: &ObjectId, _: &mut Change| {
+            id.kind == Kind::EndpointSlice || !waiting.contains(id.namespace())
+        };
+        self.output.extract_if(.., may_go).map(|(_, change)| change).collect::<Vec<_>>().into_iter()
     }
 
     fn pass(&mut self, change: Change, references: BTreeSet<ObjectId>) {
@@ -177,6 +183,17 @@ mod tests {
         assert!(output(&mut gate).is_empty());
         fetch(&mut gate);
         assert_eq!(output(&mut gate), ["+edge", "+new", "-old"]);
+    }
+
+    #[test]
+    fn a_route_does_not_overtake_a_guard() {
+        let mut gate = Gate::default();
+        let script = json!({"type": "ValueRef", "valueRef": {"kind": "ConfigMap", "name": "script"}});
+        gate.offer(object(Kind::EnvoyExtensionPolicy, "guard", json!({"lua": [script]})));
+        gate.offer(object(Kind::HttpRoute, "admin", Value::Null));
+        assert!(output(&mut gate).is_empty());
+        fetch(&mut gate);
+        assert_eq!(output(&mut gate), ["+admin", "+script", "+guard"]);
     }
 
     #[test]

@@ -21,9 +21,9 @@ use crate::admin::Admin;
 use crate::engine::{Batch, Cluster, Engine, Handle, Inbox, Parts, Patience};
 use crate::host;
 
-/// At the start, proxies are serving the guarded routes, and hundreds of scripts may be waiting for a busy
+/// At the start, proxies are serving the guarded routes, however long their scripts wait for a busy
 /// machine. A Gateway that comes later has nothing to lose.
-const PATIENCE: Patience = Patience { at_start: Duration::from_secs(300), later: Duration::from_secs(2) };
+const PATIENCE: Patience = Patience { at_start: None, later: Duration::from_secs(2) };
 const PRUNE_PERIOD: Duration = Duration::from_secs(60);
 
 pub(super) struct Replica {

@@ -16,6 +16,8 @@ use crate::host;
 
 /// Often enough to notice that a certificate has expired.
 const CLOCK_PERIOD: Duration = Duration::from_secs(3600);
+/// After this, one Gateway's slow scripts no longer keep the other Gateways' proxies from connecting.
+const SERVING_WITHIN: Duration = Duration::from_secs(20);
 
 pub(super) struct Driver {
     pipeline: Pipeline,
@@ -25,6 +27,7 @@ pub(super) struct Driver {
     cluster: Option<Box<dyn Cluster>>,
     metrics: Metrics,
     clock_due: Instant,
+    serving_due: Instant,
 }
 
 impl Driver {
@@ -44,6 +47,7 @@ impl Driver {
             cluster,
             metrics,
             clock_due: Instant::now(),
+            serving_due: Instant::now() + SERVING_WITHIN,
         }
     }
 
@@ -118,7 +122,7 @@ impl Driver {
         progress.proxies_added.extend(proxies_added);
         progress.proxies_removed.extend(proxies_removed);
         progress.settled = self.scripts.are_settled();
-        progress.serving = !self.publisher.is_starting();
+        progress.serving = !self.publisher.is_starting() || started >= self.serving_due;
 
         match &self.cluster {
             Some(cluster) if !output.infrastructure.is_empty() => {

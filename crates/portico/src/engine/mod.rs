@@ -64,8 +64,8 @@ pub(crate) struct Progress {
 /// closed, so that a slow script does not hold up the others.
 #[derive(Clone, Copy)]
 pub(crate) struct Patience {
-    /// For the Gateways of the first batch, whose proxies may be serving already.
-    pub(crate) at_start: Duration,
+    /// For the Gateways of the first batch, whose proxies may be serving already. `None` is no limit.
+    pub(crate) at_start: Option<Duration>,
     pub(crate) later: Duration,
 }
 

@@ -21,7 +21,7 @@ pub(super) struct Publisher {
 }
 
 struct Held {
-    until: Instant,
+    until: Option<Instant>,
     is_from_start: bool,
     resources: BTreeMap<(ResourceType, Str), Resource>,
 }
@@ -39,7 +39,8 @@ impl Publisher {
     ) -> (Vec<ProxyId>, Vec<ProxyId>) {
         let (mut added, mut removed) = (Vec::new(), Vec::new());
         let is_from_start = !std::mem::replace(&mut self.has_updated, true);
-        let until = Instant::now() + if is_from_start { self.patience.at_start } else { self.patience.later };
+        let patience = if is_from_start { self.patience.at_start } else { Some(self.patience.later) };
+        let until = patience.map(|patience| Instant::now() + patience);
         for (proxy, update) in updates {
             match update {
                 Some(update) if self.published.contains(&proxy) => {
@@ -66,7 +67,10 @@ impl Publisher {
     /// Publishes the held configs that are final, or that have waited long enough.
     pub(super) fn release(&mut self, is_final: impl Fn(&ProxyId) -> bool) {
         let now = Instant::now();
-        for (proxy, held) in self.held.extract_if(.., |proxy, held| held.until <= now || is_final(proxy)) {
+        for (proxy, held) in self
+            .held
+            .extract_if(.., |proxy, held| held.until.is_some_and(|until| until <= now) || is_final(proxy))
+        {
             let update = Update { put: held.resources.into_values().collect(), removed: Vec::new() };
             self.server.publish(&proxy.to_string(), update);
             self.published.insert(proxy);
@@ -80,7 +84,7 @@ impl Publisher {
 
     /// When [`Self::release`] next has something to do by itself.
     pub(super) fn deadline(&self) -> Option<Instant> {
-        self.held.values().map(|held| held.until).min()
+        self.held.values().filter_map(|held| held.until).min()
     }
 }
 

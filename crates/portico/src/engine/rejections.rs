@@ -3,22 +3,23 @@
 //! An inquiry asks the proxy about parts of the resource until it knows the pieces at fault. The compiler
 //! then reports them on their objects and leaves them out, so the rest is served, to new proxies too.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::Sender;
 use std::time::Duration;
 
 use portico_api::{Kind, Str};
 use portico_kubernetes::Ruling;
-use portico_model::{ProxyId, Rejection};
+use portico_model::{Fingerprint, ProxyId, Rejection};
 use portico_pipeline::{Inquiry, Pipeline};
 use portico_xds::{Probe, ResourceType, Server, Version};
 use tokio::runtime::Handle;
 
 /// Time for a proxy that has gone away to come back.
 const ASK_AGAIN_AFTER: Duration = Duration::from_secs(2);
-/// A port is mostly refused for being busy, which may pass with no edit.
+/// A port is mostly refused for being busy, which may pass with no edit. The wait doubles each time.
 const FORGIVE_PORT_AFTER: Duration = Duration::from_secs(10);
+const LONGEST_WAIT: Duration = Duration::from_hours(1);
 
 /// A proxy's refusal of one version of one resource.
 pub(super) struct Refusal {
@@ -41,11 +42,13 @@ pub(super) struct Rejections {
     runtime: Handle,
     driver: Sender<super::Message>,
     to_forgive: HashSet<Rejection>,
+    /// The last wait for each port.
+    waits: HashMap<Fingerprint, Duration>,
 }
 
 impl Rejections {
     pub(super) fn new(server: Server, driver: Sender<super::Message>) -> Self {
-        Self { server, runtime: Handle::current(), driver, to_forgive: HashSet::new() }
+        Self { server, runtime: Handle::current(), driver, to_forgive: HashSet::new(), waits: HashMap::new() }
     }
 
     /// Returns what this replica has ruled by itself.
@@ -88,9 +91,11 @@ impl Rejections {
         }
     }
 
-    fn forgive_later(&self, rejection: Rejection) {
-        self.post(async {
-            tokio::time::sleep(FORGIVE_PORT_AFTER).await;
+    fn forgive_later(&mut self, rejection: Rejection) {
+        let wait = self.waits.entry(rejection.piece).and_modify(|wait| *wait = LONGEST_WAIT.min(*wait * 2));
+        let wait = *wait.or_insert(FORGIVE_PORT_AFTER);
+        self.post(async move {
+            tokio::time::sleep(wait).await;
             Message::Forgive(rejection)
         });
     }

@@ -112,7 +112,7 @@ pub(crate) fn run(args: RunArgs, format: logging::Format) -> anyhow::Result<Exit
         server: server.clone(),
         events: xds_events,
         sandbox: host::sandbox_command()?,
-        patience: Patience { at_start: PATIENCE, later: PATIENCE },
+        patience: Patience { at_start: Some(PATIENCE), later: PATIENCE },
         inbox: Inbox::new(),
         cluster: None,
         registry: &mut registry,

@@ -152,6 +152,10 @@ fn taken(proxy: &ProxyId, kind: Kind, name: &str) -> Failure {
 
 fn refusal(kind: Kind, name: &str, error: kube::Error) -> Failure {
     match &error {
+        // The Gateway is about to go too, so there is nothing to warn of.
+        kube::Error::Api(status) if status.message.ends_with("because it is being terminated") => {
+            Failure::Waiting("the namespace is being deleted")
+        }
         // The API server answers 500 when an applied object does not fit its schema.
         kube::Error::Api(status)
             if matches!(status.code, 400 | 403 | 413 | 422)

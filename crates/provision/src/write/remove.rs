@@ -69,7 +69,8 @@ impl Writer {
             return Ok(false);
         };
         let class = self.read(ApiKind::GatewayClass, None, class).await?;
-        Ok(class.is_some_and(|class| class.data["spec"]["controllerName"] == self.settings.controller_name))
+        // A class may be gone for a moment only, and a deleted Service loses its address for good.
+        Ok(class.is_none_or(|class| class.data["spec"]["controllerName"] == self.settings.controller_name))
     }
 
     async fn read(
