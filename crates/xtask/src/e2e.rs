@@ -43,11 +43,10 @@ impl Arguments {
             "OLDEST_GATEWAY_API_CRDS",
             cluster::pinned_crds("crates/e2e/oldest-gateway-api", "standard")?,
         );
-        tests.env("PORTICO_CHART", workspace::chart()).envs([
-            ("PORTICO_IMAGE", cluster::PORTICO_IMAGE),
-            ("ENVOY_IMAGE", cluster::ENVOY_IMAGE),
-            ("ECHO_IMAGE", ECHO_IMAGE),
-        ]);
+        tests.env("NODE_SCRIPT", Cluster::script_path());
+        tests
+            .env("PORTICO_CHART", workspace::chart())
+            .envs([("ENVOY_IMAGE", cluster::ENVOY_IMAGE), ("ECHO_IMAGE", ECHO_IMAGE)]);
         tests.run().inspect_err(|_| cluster.show_state())
     }
 }

@@ -15,6 +15,7 @@ use rustls::pki_types::{CertificateDer, ServerName};
 use rustls::{ClientConfig, RootCertStore};
 use serde_json::json;
 use tokio::net::TcpStream;
+use tokio::sync::oneshot;
 use tokio::time::timeout;
 use tokio_rustls::TlsConnector;
 use tonic::Code;
@@ -134,7 +135,10 @@ impl Xds {
             resource_names_subscribe: names.to_vec(),
             ..<_>::default()
         };
-        let mut call = tonic::Request::new(stream::iter([subscription]).chain(stream::pending()));
+        // The stream ends with this function: the server takes only two on a connection.
+        let (_open, closed) = oneshot::channel::<()>();
+        let mut call =
+            tonic::Request::new(stream::iter([subscription]).chain(stream::pending()).take_until(closed));
         if let Some(token) = token {
             call.metadata_mut().insert("authorization", format!("Bearer {}", token.trim()).parse().unwrap());
         }

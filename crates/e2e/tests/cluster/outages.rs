@@ -7,13 +7,14 @@ use portico_testkit::SteadyTraffic;
 use tokio::time::sleep;
 
 use crate::support::manifest::{condition, policy, reported};
-use crate::support::{Controller, Kind, SYSTEM, Shop, WriteCounter, holds, kubectl, until};
+use crate::support::{Controller, Kind, Namespace, Shop, WriteCounter, holds, until};
 
 const GUARDS: usize = 200;
 /// That nothing happens can only be shown by waiting.
 const QUIET: Duration = Duration::from_secs(5);
 
 pub(crate) async fn nothing_is_written_at_rest_or_after_a_restart(shop: &Shop) {
+    Namespace::deletions_done().await;
     let writes = WriteCounter::install().await;
     let start = writes.count().await;
     shop.expect_a_new_route_to_work("counted").await;
@@ -27,6 +28,8 @@ pub(crate) async fn nothing_is_written_at_rest_or_after_a_restart(shop: &Shop) {
     assert!(at_rest > start, "the counter missed the new route's status");
 
     Controller::stop().await;
+    let lease = Controller::object(Kind::LEASE).get().await;
+    assert_eq!(lease["spec"]["holderIdentity"].as_str().unwrap_or_default(), "", "the Lease is handed back");
     Controller::start().await;
     sleep(QUIET).await;
     assert_eq!(writes.count().await - at_rest, 0, "writes across the restart");
@@ -36,7 +39,7 @@ pub(crate) async fn nothing_is_written_at_rest_or_after_a_restart(shop: &Shop) {
 pub(crate) async fn no_request_fails_when_the_leader_is_killed(shop: &Shop) {
     let leader = Controller::settled().await;
     let mut traffic = shop.steady_traffic().await;
-    kubectl(&["delete", "pod", &leader, "--namespace", SYSTEM, "--force", "--grace-period=0"]).await;
+    Controller::kill(&leader).await;
     shop.expect_a_new_route_to_work("after-the-leader").await;
     assert_ne!(Controller::settled().await, leader);
     traffic.confirm().await;

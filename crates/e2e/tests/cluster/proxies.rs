@@ -89,7 +89,7 @@ pub(crate) async fn a_foreign_object_is_not_taken_over(shop: &Shop) {
     assert_eq!(edge.pods().await.unwrap().len(), 0);
 
     foreign.delete().await;
-    edge.client().await.expect("http://unknown.test/ => 404").await;
+    edge.client().await.wait_for("http://unknown.test/ => 404").await;
     namespace.delete().await;
 }
 

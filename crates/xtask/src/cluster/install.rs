@@ -10,7 +10,7 @@ use super::{Cluster, Image};
 use crate::process::Run;
 use crate::workspace;
 
-pub(crate) const PORTICO_IMAGE: &str = "localhost/portico:dev";
+const PORTICO_IMAGE: &str = "localhost/portico:dev";
 pub(crate) const ENVOY_IMAGE: &str = "localhost/envoy:dev";
 const NAMESPACE: &str = "portico-system";
 const CONTROLLER_PODS: &str = "app.kubernetes.io/name=portico,app.kubernetes.io/instance=portico";

@@ -15,7 +15,7 @@ use std::path::PathBuf;
 use anyhow::Result;
 
 pub(crate) use image::Image;
-pub(crate) use install::{ENVOY_IMAGE, PORTICO_IMAGE, gateway_api_crds, pinned_crds};
+pub(crate) use install::{ENVOY_IMAGE, gateway_api_crds, pinned_crds};
 pub(crate) use node::Cluster;
 
 use crate::workspace;

@@ -103,8 +103,13 @@ impl Cluster {
         Ok(version)
     }
 
+    /// What runs under [`Self::command`] has the environment that this script needs.
+    pub(crate) fn script_path() -> PathBuf {
+        workspace::root().join("crates/xtask/src/cluster/node.sh")
+    }
+
     fn script(&self, verb: &str) -> Command {
-        let mut script = Command::new(workspace::root().join("crates/xtask/src/cluster/node.sh"));
+        let mut script = Command::new(Self::script_path());
         script.arg(verb).env("ENGINE", &self.engine).env("NAME", &self.name);
         script.env("STATE", &self.state).env("TOOLS", &self.tools);
         script

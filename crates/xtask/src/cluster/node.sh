@@ -4,6 +4,7 @@
 #   up               install what is missing, and start a fresh cluster in place of the last one
 #   load ARCHIVE     import an image
 #   exec COMMAND...  run a command on the node's network, with KUBECONFIG and PATH set
+#   crash CONTAINER  end a container, named by its id, with no warning
 #   api stop|start   kill or restart the API server alone (bare only)
 #   down             stop everything and delete the cluster
 #
@@ -97,6 +98,8 @@ kind_up() {
 }
 
 kind_load() { kind load image-archive --name "$NAME" "$1"; }
+
+kind_crash() { docker exec "$NAME-control-plane" ctr --namespace k8s.io tasks kill --signal KILL "$1"; }
 
 kind_exec() {
   local pid elevate=()
@@ -232,6 +235,8 @@ bare_up() {
 
 bare_load() { ctr --address "$STATE/containerd.sock" --namespace k8s.io images import "$1" >/dev/null; }
 
+bare_crash() { ctr --address "$STATE/containerd.sock" --namespace k8s.io tasks kill --signal KILL "$1"; }
+
 bare_exec() { exec ip netns exec "$NAME" "$@"; }
 
 bare_api() {
@@ -320,7 +325,7 @@ run_node() {
 }
 
 case ${1:-} in
-  up | load | exec | api | down) "${ENGINE}_$1" "${@:2}" ;;
+  up | load | crash | exec | api | down) "${ENGINE}_$1" "${@:2}" ;;
   node) run_node ;;
   balance) assign_load_balancers ;;
   *) fail "unknown command: ${1:-}" ;;

@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 use super::gateway::sum;
 use super::manifest::{condition, document};
 use super::namespace::LABEL;
-use super::{Kind, Object, apply, env, helm, holds, kubectl, object, text, until};
+use super::{Kind, Object, apply, env, helm, holds, kubectl, object, text, tools, until};
 
 pub(crate) const CONTROLLER_NAME: &str = "portico.dev/gateway-controller";
 pub(crate) const SYSTEM: &str = "portico-system";
@@ -52,6 +52,15 @@ impl Controller {
     pub(crate) async fn upgrade(options: &[&str]) {
         helm(&[&["upgrade", RELEASE, &env("PORTICO_CHART"), "--reuse-values"], options].concat()).await;
         Self::settled().await;
+    }
+
+    /// As when its node is lost: the replica hands nothing over, and does not come back under its name.
+    pub(crate) async fn kill(pod: &str) {
+        let pod = Kind::POD.object(Some(SYSTEM), pod);
+        let running = pod.get().await;
+        let container = text(&running, "/status/containerStatuses/0/containerID");
+        tools::crash(container.trim_start_matches("containerd://")).await;
+        pod.delete().await;
     }
 
     pub(crate) async fn stop() {

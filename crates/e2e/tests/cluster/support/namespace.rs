@@ -5,7 +5,7 @@ use std::fmt::{self, Display};
 use serde_json::{Value, json};
 
 use super::manifest::{self, document};
-use super::{CONTROLLER_NAME, Gateway, Kind, Object, apply, kubectl};
+use super::{CONTROLLER_NAME, Gateway, Kind, Object, apply, holds, kubectl, until};
 
 /// On all that the tests make outside their namespaces, and on those.
 pub(super) const LABEL: &str = "portico.dev/e2e";
@@ -32,6 +32,15 @@ impl Namespace {
     pub(crate) async fn delete_all() {
         let kinds = "namespaces,gatewayclasses,flowschemas";
         kubectl(&["delete", kinds, "--selector", LABEL, "--wait=false"]).await;
+    }
+
+    /// Until then, the Gateways of earlier tests are still changing.
+    pub(crate) async fn deletions_done() {
+        until(async || {
+            let all = Kind::NAMESPACE.list(None, LABEL).await?;
+            all.iter().try_for_each(|it| holds(it, &json!({"status": {"phase": "Active"}})))
+        })
+        .await;
     }
 
     pub(crate) async fn apply(&self, manifests: &str) {

@@ -1,4 +1,4 @@
-//! kubectl and helm, as a user runs them.
+//! kubectl and helm, as a user runs them, and the node's script.
 
 use std::process::Stdio;
 
@@ -23,6 +23,11 @@ pub(crate) async fn helm(arguments: &[&str]) -> String {
 /// `namespace` is for the objects that name none.
 pub(crate) async fn apply(namespace: &str, manifests: &str) {
     run("kubectl", &["apply", "--server-side", "--namespace", namespace, "--filename=-"], manifests).await;
+}
+
+/// With SIGKILL, which nothing in the Kubernetes API sends at once.
+pub(super) async fn crash(container_id: &str) {
+    run(&env("NODE_SCRIPT"), &["crash", container_id], "").await;
 }
 
 async fn run(program: &str, arguments: &[&str], input: &str) -> String {
