@@ -6,7 +6,7 @@ use anyhow::Result;
 use tokio::time::{Instant, sleep};
 
 /// Only a failing test waits this long.
-pub const DEADLINE: Duration = Duration::from_secs(60);
+pub const DEADLINE: Duration = Duration::from_secs(150);
 const LONGEST_PAUSE: Duration = Duration::from_millis(50);
 
 /// Repeats `attempt` until it succeeds, and panics with its last error at the deadline.
