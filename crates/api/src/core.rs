@@ -32,6 +32,10 @@ pub struct ServicePort {
 }
 
 impl ServicePort {
+    pub fn is_udp(&self) -> bool {
+        self.protocol.as_deref() == Some("UDP")
+    }
+
     pub fn is_tcp(&self) -> bool {
         self.protocol.as_deref().is_none_or(|protocol| protocol == "TCP")
     }

@@ -37,8 +37,13 @@ macro_rules! kinds {
 kinds! {
     GatewayClass: GATEWAY_API_GROUP, "v1", "GatewayClass", "gatewayclasses";
     Gateway: GATEWAY_API_GROUP, "v1", "Gateway", "gateways";
+    ListenerSet: GATEWAY_API_GROUP, "v1", "ListenerSet", "listenersets";
     HttpRoute: GATEWAY_API_GROUP, "v1", "HTTPRoute", "httproutes";
     GrpcRoute: GATEWAY_API_GROUP, "v1", "GRPCRoute", "grpcroutes";
+    TlsRoute: GATEWAY_API_GROUP, "v1", "TLSRoute", "tlsroutes";
+    TcpRoute: GATEWAY_API_GROUP, "v1", "TCPRoute", "tcproutes";
+    UdpRoute: GATEWAY_API_GROUP, "v1", "UDPRoute", "udproutes";
+    BackendTlsPolicy: GATEWAY_API_GROUP, "v1", "BackendTLSPolicy", "backendtlspolicies";
     ReferenceGrant: GATEWAY_API_GROUP, "v1", "ReferenceGrant", "referencegrants";
     Namespace: "", "v1", "Namespace", "namespaces";
     Service: "", "v1", "Service", "services";
@@ -72,6 +77,15 @@ impl Kind {
     }
 
     pub fn is_route(self) -> bool {
+        self.is_http_route() || matches!(self, Self::TlsRoute | Self::TcpRoute | Self::UdpRoute)
+    }
+
+    /// Whether a guard can be attached to an object of this kind.
+    pub fn takes_guards(self) -> bool {
+        self.is_http_route() || matches!(self, Self::Gateway | Self::ListenerSet)
+    }
+
+    pub fn is_http_route(self) -> bool {
         matches!(self, Self::HttpRoute | Self::GrpcRoute)
     }
 

@@ -9,7 +9,9 @@ use serde_json::Value;
 
 use crate::core::{ConfigMap, EndpointSlice, Secret, ServiceSpec};
 use crate::envoy_proxy::EnvoyProxySpec;
-use crate::gateway::{GatewayClassSpec, GatewaySpec, ReferenceGrantSpec, RouteSpec};
+use crate::gateway::{
+    BackendTlsPolicySpec, GatewayClassSpec, GatewaySpec, ListenerSetSpec, ReferenceGrantSpec, RouteSpec,
+};
 use crate::policy::Policy;
 use crate::{Diagnostic, FieldPath, Kind, Labels, ObjectId, Str};
 
@@ -84,7 +86,9 @@ pub struct Resource<Spec> {
 pub enum Object {
     GatewayClass(Arc<Resource<GatewayClassSpec>>),
     Gateway(Arc<Resource<GatewaySpec>>),
+    ListenerSet(Arc<Resource<ListenerSetSpec>>),
     Route(Arc<Resource<RouteSpec>>),
+    BackendTlsPolicy(Arc<Resource<BackendTlsPolicySpec>>),
     ReferenceGrant(Arc<Resource<ReferenceGrantSpec>>),
     Namespace(Arc<Resource<()>>),
     Service(Arc<Resource<ServiceSpec>>),
@@ -119,7 +123,9 @@ impl Object {
         match self {
             Self::GatewayClass(resource) => &resource.meta,
             Self::Gateway(resource) => &resource.meta,
+            Self::ListenerSet(resource) => &resource.meta,
             Self::Route(resource) => &resource.meta,
+            Self::BackendTlsPolicy(resource) => &resource.meta,
             Self::ReferenceGrant(resource) => &resource.meta,
             Self::Namespace(resource) => &resource.meta,
             Self::Service(resource) => &resource.meta,
@@ -146,7 +152,11 @@ impl Object {
             Kind::HttpRoute => {
                 Self::Route(resource(meta, decode_field::<RouteSpec>(document, "spec")?.or_default_rule()))
             }
-            Kind::GrpcRoute => Self::Route(resource(meta, decode_field(document, "spec")?)),
+            Kind::ListenerSet => Self::ListenerSet(resource(meta, decode_field(document, "spec")?)),
+            Kind::BackendTlsPolicy => Self::BackendTlsPolicy(resource(meta, decode_field(document, "spec")?)),
+            Kind::GrpcRoute | Kind::TlsRoute | Kind::TcpRoute | Kind::UdpRoute => {
+                Self::Route(resource(meta, decode_field(document, "spec")?))
+            }
             Kind::ReferenceGrant => Self::ReferenceGrant(resource(meta, decode_field(document, "spec")?)),
             Kind::Namespace => Self::Namespace(resource(meta, ())),
             Kind::Service => Self::Service(resource(meta, decode_field(document, "spec")?)),

@@ -1,30 +1,45 @@
-//! Which Secrets and ConfigMaps an object needs.
+//! The Secrets and ConfigMaps that an object needs.
 
 use std::collections::BTreeSet;
 
+use crate::gateway::{Listener, ObjectReference};
 use crate::policy::PolicySettings;
 use crate::{Kind, Object, ObjectId};
 
 impl Object {
-    /// The Secrets and ConfigMaps that this refers to. In a cluster, the compiler is given no others.
+    /// No others have to be held in memory. A reference that lacks its grant is here too.
     pub fn references(&self) -> BTreeSet<ObjectId> {
         let namespace = self.id().namespace();
+        let local = |kind, name: &str| ObjectId::new(kind, namespace.clone(), name);
+        let held = |reference: &ObjectReference| {
+            let kind = [Kind::Secret, Kind::ConfigMap].into_iter().find(|kind| reference.is_to(*kind))?;
+            Some(reference.resolve(namespace).of_kind(kind))
+        };
         match self {
             Self::Gateway(gateway) => {
-                let tls = gateway.spec.listeners.iter().filter_map(|listener| listener.tls.as_ref());
-                tls.flat_map(|tls| &tls.certificate_refs)
-                    .filter(|reference| reference.is_to(Kind::Secret))
-                    .map(|reference| reference.resolve(namespace).of_kind(Kind::Secret))
+                let tls = &gateway.spec.tls;
+                let validations = tls.frontend.iter().flat_map(|frontend| frontend.validations());
+                (gateway.spec.listeners.iter().flat_map(Listener::certificate_refs))
+                    .chain(validations.flat_map(|(.., validation)| &validation.ca_certificate_refs))
+                    .chain(&tls.backend.client_certificate_ref)
+                    .filter_map(held)
                     .collect()
             }
+            Self::ListenerSet(set) => {
+                set.spec.listeners.iter().flat_map(Listener::certificate_refs).filter_map(held).collect()
+            }
+            Self::BackendTlsPolicy(policy) => (policy.spec.validation.ca_certificate_refs.iter().flatten())
+                .filter_map(|reference| {
+                    let kind = Kind::find(&reference.group, &reference.kind)?;
+                    matches!(kind, Kind::Secret | Kind::ConfigMap).then(|| local(kind, &reference.name))
+                })
+                .collect(),
             Self::Policy(policy) => match &policy.spec.settings {
-                PolicySettings::Extension { lua } => lua
-                    .iter()
-                    .filter_map(|script| script.value_ref.as_ref())
-                    .map(|reference| {
-                        ObjectId::new(Kind::ConfigMap, namespace.clone(), reference.name.clone())
-                    })
-                    .collect(),
+                PolicySettings::Extension { lua } => {
+                    (lua.iter().filter_map(|script| script.value_ref.as_ref()))
+                        .map(|reference| local(Kind::ConfigMap, &reference.name))
+                        .collect()
+                }
                 PolicySettings::Refused(_) => BTreeSet::new(),
             },
             _ => BTreeSet::new(),

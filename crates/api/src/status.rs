@@ -17,10 +17,27 @@ pub struct Report {
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 #[serde(untagged, rename_all_fields = "camelCase")]
 pub enum Status {
-    GatewayClass { conditions: Vec<Condition>, supported_features: Vec<Feature> },
-    Gateway { addresses: Vec<Address>, conditions: Vec<Condition>, listeners: Vec<ListenerStatus> },
-    Route { parents: Vec<ParentStatus> },
-    Policy { ancestors: Vec<AncestorStatus> },
+    GatewayClass {
+        conditions: Vec<Condition>,
+        supported_features: Vec<Feature>,
+    },
+    Gateway {
+        addresses: Vec<Address>,
+        conditions: Vec<Condition>,
+        listeners: Vec<ListenerStatus>,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        attached_listener_sets: Option<usize>,
+    },
+    ListenerSet {
+        conditions: Vec<Condition>,
+        listeners: Vec<ListenerStatus>,
+    },
+    Route {
+        parents: Vec<ParentStatus>,
+    },
+    Policy {
+        ancestors: Vec<AncestorStatus>,
+    },
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]

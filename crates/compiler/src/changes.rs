@@ -9,6 +9,7 @@ use portico_incremental::Pass;
 use portico_model::{Change, Part, Port, ProxyId, ScriptCheck};
 
 use crate::compiler::Stages;
+use crate::gateway::Frontend;
 use crate::gateway::{Gateway, Infrastructure};
 use crate::reports::ReportStage;
 
@@ -64,6 +65,17 @@ impl Changes {
                 self.push(&change.key.0, edit);
             }
         }
+        for change in gateways.frontends.changes() {
+            let trusts =
+                |frontend: Option<_>| Vec::from_iter(frontend.into_iter().flat_map(Frontend::trusts));
+            let (old, new) = (trusts(change.old), trusts(change.new));
+            for trust in old.iter().filter(|trust| new.iter().all(|kept| kept.name != trust.name)) {
+                self.push(change.key, Change::Remove(Part::Trust(Arc::clone(trust))));
+            }
+            for trust in new.iter().filter(|trust| !old.contains(trust)) {
+                self.push(change.key, Change::Put(Part::Trust(Arc::clone(trust))));
+            }
+        }
         for change in gateways.compiled.changes() {
             self.collect_ports(change.key, change.old, change.new);
         }
@@ -98,7 +110,7 @@ impl Changes {
             self.edits(gateway);
         }
         let (old, new) = (ports(old), ports(new));
-        for port in old.iter().filter(|port| new.iter().all(|kept| kept.number != port.number)) {
+        for port in old.iter().filter(|port| new.iter().all(|kept| kept.id != port.id)) {
             self.push(gateway, Change::Remove(Part::Port(port.clone())));
         }
         for port in new.iter().filter(|port| !old.contains(port)) {

@@ -116,7 +116,8 @@ impl Compiler {
             table.rows().map(|(id, _)| id.clone())
         }
         let gateways = self.inputs.gateways.rows().map(|(name, _)| name.of_kind(Kind::Gateway));
-        let all = gateways.chain(ids(&self.inputs.routes)).chain(ids(&self.inputs.policies));
+        let sets = self.inputs.listener_sets.rows().map(|(name, _)| name.of_kind(Kind::ListenerSet));
+        let all = gateways.chain(sets).chain(ids(&self.inputs.routes)).chain(ids(&self.inputs.policies));
         let mut others: Vec<_> = all.filter(|id| self.reports.objects.peek(id).is_none()).collect();
         others.sort_unstable();
         others

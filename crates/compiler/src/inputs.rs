@@ -4,7 +4,9 @@ use std::sync::Arc;
 
 use portico_api::core::{ConfigMap, EndpointSlice, SERVICE_NAME_LABEL, Secret, ServiceSpec};
 use portico_api::envoy_proxy::EnvoyProxySpec;
-use portico_api::gateway::{GatewayClassSpec, GatewaySpec, ReferenceGrantSpec, RouteSpec};
+use portico_api::gateway::{
+    BackendTlsPolicySpec, GatewayClassSpec, GatewaySpec, ListenerSetSpec, ReferenceGrantSpec, RouteSpec,
+};
 use portico_api::policy::Policy;
 use portico_api::status::Address;
 use portico_api::{FieldPath, Kind, Name, Object, ObjectId, Resource, Str};
@@ -37,6 +39,8 @@ pub(crate) struct Inputs {
     pub(crate) classes: Objects<GatewayClassSpec>,
     pub(crate) gateways: Objects<GatewaySpec>,
     pub(crate) routes: Input<ObjectId, Arc<Resource<RouteSpec>>>,
+    pub(crate) listener_sets: Objects<ListenerSetSpec>,
+    pub(crate) backend_tls_policies: Objects<BackendTlsPolicySpec>,
     pub(crate) grants: Objects<ReferenceGrantSpec>,
     pub(crate) namespaces: Objects<()>,
     pub(crate) services: Objects<ServiceSpec>,
@@ -58,6 +62,7 @@ pub(crate) struct Inputs {
     pub(crate) grants_by_namespace: Index<Str, Name>,
     pub(crate) slices_by_service: Index<Name, Name>,
     pub(crate) gateways_by_namespace: Index<Str, Name>,
+    pub(crate) listener_sets_by_namespace: Index<Str, Name>,
     pub(crate) routes_by_namespace: Index<Str, ObjectId>,
 }
 
@@ -67,6 +72,8 @@ impl Inputs {
         match object {
             Object::GatewayClass(class) => self.classes.set(id.name, Some(class)),
             Object::Gateway(gateway) => self.gateways.set(id.name, Some(gateway)),
+            Object::ListenerSet(set) => self.listener_sets.set(id.name, Some(set)),
+            Object::BackendTlsPolicy(policy) => self.backend_tls_policies.set(id.name, Some(policy)),
             Object::Route(route) => self.routes.set(id, Some(route)),
             Object::ReferenceGrant(grant) => self.grants.set(id.name, Some(grant)),
             Object::Namespace(namespace) => self.namespaces.set(id.name, Some(namespace)),
@@ -84,7 +91,11 @@ impl Inputs {
         match id.kind {
             Kind::GatewayClass => self.classes.set(id.name, None),
             Kind::Gateway => self.gateways.set(id.name, None),
-            Kind::HttpRoute | Kind::GrpcRoute => self.routes.set(id, None),
+            Kind::ListenerSet => self.listener_sets.set(id.name, None),
+            Kind::BackendTlsPolicy => self.backend_tls_policies.set(id.name, None),
+            Kind::HttpRoute | Kind::GrpcRoute | Kind::TlsRoute | Kind::TcpRoute | Kind::UdpRoute => {
+                self.routes.set(id, None)
+            }
             Kind::ReferenceGrant => self.grants.set(id.name, None),
             Kind::Namespace => self.namespaces.set(id.name, None),
             Kind::Service => self.services.set(id.name, None),
@@ -107,7 +118,9 @@ impl Inputs {
     pub(crate) fn commit(&mut self, pass: &mut Pass) {
         self.classes.commit(pass);
         self.gateways.commit(pass);
+        self.listener_sets.commit(pass);
         self.routes.commit(pass);
+        self.backend_tls_policies.commit(pass);
         self.grants.commit(pass);
         self.namespaces.commit(pass);
         self.services.commit(pass);
@@ -124,6 +137,7 @@ impl Inputs {
 
         self.grants_by_namespace.follow(pass, &self.grants, |name, _| [name.namespace.clone()]);
         self.gateways_by_namespace.follow(pass, &self.gateways, |name, _| [name.namespace.clone()]);
+        self.listener_sets_by_namespace.follow(pass, &self.listener_sets, |name, _| [name.namespace.clone()]);
         self.routes_by_namespace.follow(pass, &self.routes, |id, _| [id.namespace().clone()]);
         self.slices_by_service.follow(pass, &self.slices, |name, slice| {
             let service = slice.meta.labels.get(SERVICE_NAME_LABEL)?;

@@ -11,6 +11,7 @@
 //!
 //! Each stage has a `report` module that makes status and diagnostics from the same results.
 
+mod ca;
 mod changes;
 mod compiler;
 mod fault;

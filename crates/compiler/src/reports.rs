@@ -14,6 +14,7 @@ use crate::{gateway, policy, route};
 pub(crate) struct ReportStage {
     class_ids: Index<ObjectId, Name>,
     gateway_ids: Index<ObjectId, Name>,
+    set_ids: Index<ObjectId, Name>,
     pub(crate) objects: Step<ObjectId, Arc<Report>>,
 }
 
@@ -22,12 +23,15 @@ impl ReportStage {
         self.class_ids.follow(pass, &stages.gateways.classes, |name, _| [name.of_kind(Kind::GatewayClass)]);
         self.gateway_ids.follow(pass, &stages.gateways.compiled, |name, _| [name.of_kind(Kind::Gateway)]);
 
-        let gateways = (&self.class_ids, &self.gateway_ids);
+        self.set_ids.follow(pass, &stages.gateways.sets, |name, _| [name.of_kind(Kind::ListenerSet)]);
+
+        let gateways = (&self.class_ids, (&self.gateway_ids, &self.set_ids));
         let attached = (&*stages.routes.parents, &*stages.policies.targets);
         self.objects.run("report", pass, (gateways, attached), |reads, id| {
             let mut report = match id.kind {
                 Kind::GatewayClass => gateway::report::class(inputs, stages, reads, &id.name),
                 Kind::Gateway => gateway::report::gateway(inputs, stages, reads, &id.name),
+                Kind::ListenerSet => gateway::report::listener_set(inputs, stages, reads, &id.name),
                 kind if kind.is_route() => route::report::route(inputs, stages, reads, id),
                 _ => policy::report::policy(inputs, stages, reads, id),
             }?;

@@ -27,4 +27,6 @@ pub enum Protocol {
     Http1,
     /// With prior knowledge, for h2c and gRPC.
     Http2,
+    Tcp,
+    Udp,
 }

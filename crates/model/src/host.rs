@@ -2,19 +2,28 @@
 
 use std::sync::Arc;
 
-use crate::{Action, Hostname, Match, Origin, Script, Str};
+use crate::{Action, Hostname, Match, Origin, PortId, Script, Str};
 
 /// All that one port does for one hostname. A request goes to the most specific host, and to no other.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Host {
-    pub port: u16,
+    pub port: PortId,
     pub hostname: Hostname,
     /// The listener that owns this hostname on this port.
     pub listener: Str,
-    /// Whether the port ends TLS. A connection made for another listener then gets 421.
-    pub tls: bool,
+    pub traffic: Traffic,
     /// The first that matches decides. With none, the answer is 404.
     pub rules: Vec<Arc<Rule>>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Traffic {
+    Http,
+    /// A request on a connection that was made for another listener gets 421.
+    Https,
+    /// Connections or datagrams, forwarded unread. The host has at most one rule, which matches everything and has
+    /// no guards. What that rule does not forward is refused.
+    Stream,
 }
 
 /// One way to match a request, and what follows from it. It serves every kind of route.

@@ -27,12 +27,12 @@ pub use action::{
 pub use cluster::{Cluster, Protocol};
 pub use endpoints::{Area, Endpoints, Family, Selection};
 pub use fingerprint::Fingerprint;
-pub use host::{Guard, Host, Rule};
+pub use host::{Guard, Host, Rule, Traffic};
 pub use hostname::Hostname;
 pub use matching::{HeaderMatch, Match, PathMatch, QueryMatch, TextMatch};
 pub use origin::{Origin, Rejection};
 pub use part::{Change, Part, ProxyId};
-pub use port::{Certificate, Port, TlsListener, Transport};
+pub use port::{Certificate, ClientValidation, Port, PortId, TlsListener, TlsMode, Transport, Trust};
 pub use script::{Finding, Script, ScriptCheck, ValidationMode, Verdict};
 
 /// A string that is cheap to clone.

@@ -3,7 +3,7 @@
 use std::fmt;
 use std::sync::Arc;
 
-use crate::{Certificate, Cluster, Endpoints, Host, Port, Str};
+use crate::{Certificate, Cluster, Endpoints, Host, Port, Str, Trust};
 
 /// The proxies of one Gateway, which all do the same.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -20,12 +20,14 @@ impl fmt::Display for ProxyId {
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Part {
-    /// Identified by its number.
+    /// Identified by its id.
     Port(Arc<Port>),
     /// Identified by its port and hostname. Its port exists.
     Host(Arc<Host>),
     /// Identified by its name.
     Certificate(Arc<Certificate>),
+    /// Identified by its name.
+    Trust(Arc<Trust>),
     Cluster(Arc<Cluster>),
     /// Every cluster has one of these.
     Endpoints(Arc<Cluster>, Arc<Endpoints>),

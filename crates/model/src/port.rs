@@ -4,11 +4,30 @@ use std::fmt;
 
 use crate::{Hostname, Origin, Str};
 
+/// TCP and UDP number their ports apart.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct PortId {
+    pub number: u16,
+    pub udp: bool,
+}
+
+impl PortId {
+    pub const fn tcp(number: u16) -> Self {
+        Self { number, udp: false }
+    }
+}
+
+impl fmt::Display for PortId {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(&format!("{}{}", self.number, if self.udp { "/udp" } else { "" }))
+    }
+}
+
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Port {
     /// The Gateway.
     pub origin: Origin,
-    pub number: u16,
+    pub id: PortId,
     /// Clients come over IPv6, and perhaps over IPv4 too.
     pub ipv6: bool,
     pub transport: Transport,
@@ -18,7 +37,9 @@ pub struct Port {
 pub enum Transport {
     Http,
     /// At least one, sorted by hostname, and no hostname twice.
-    Https(Vec<TlsListener>),
+    Tls(Vec<TlsListener>),
+    Tcp,
+    Udp,
 }
 
 /// Takes the connections whose server name it covers best.
@@ -26,8 +47,34 @@ pub enum Transport {
 pub struct TlsListener {
     pub name: Str,
     pub hostname: Hostname,
-    /// Names of [`Certificate`]s: at least one, and the first is the default.
+    pub mode: TlsMode,
+    /// Names of [`Certificate`]s, the default first: at least one, or for passthrough none.
     pub certificates: Vec<Str>,
+    pub client_validation: Option<ClientValidation>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum TlsMode {
+    Https,
+    /// Ends TLS, and forwards the bytes inside.
+    Terminate,
+    Passthrough,
+}
+
+/// Asks clients for a certificate.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct ClientValidation {
+    /// The name of a [`Trust`].
+    pub trust: Str,
+    /// Otherwise a client is also served with no certificate, or with one that is not trusted.
+    pub is_required: bool,
+}
+
+/// Certificate authorities. No [`Certificate`] has the same name.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Trust {
+    pub name: Str,
+    pub pem: String,
 }
 
 #[derive(Clone, PartialEq, Eq, Hash)]

@@ -4,9 +4,8 @@ use std::collections::BTreeMap;
 
 use gateway_api::gateways::GatewayAddresses;
 use serde::Deserialize;
-use serde_json::Value;
 
-use super::{GroupKind, ObjectReference};
+use super::{GatewayTls, GroupKind, ObjectReference, ParentReference};
 use crate::{LabelSelector, Str};
 
 #[derive(Clone, Debug, Default, PartialEq, Deserialize)]
@@ -17,7 +16,7 @@ pub struct GatewaySpec {
     pub addresses: Vec<GatewayAddresses>,
     pub infrastructure: Infrastructure,
     pub tls: GatewayTls,
-    pub allowed_listeners: Option<Value>,
+    pub allowed_listeners: AllowedListeners,
     pub default_scope: Option<Str>,
 }
 
@@ -30,9 +29,17 @@ pub struct Infrastructure {
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize)]
-pub struct GatewayTls {
-    pub frontend: Option<Value>,
-    pub backend: Option<Value>,
+pub struct AllowedListeners {
+    /// `None` unless given.
+    #[serde(default)]
+    pub namespaces: RouteNamespaces,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct ListenerSetSpec {
+    pub parent_ref: ParentReference,
+    pub listeners: Vec<Listener>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize)]
@@ -45,6 +52,12 @@ pub struct Listener {
     pub tls: Option<ListenerTls>,
     #[serde(default)]
     pub allowed_routes: AllowedRoutes,
+}
+
+impl Listener {
+    pub fn certificate_refs(&self) -> &[ObjectReference] {
+        self.tls.as_ref().map_or(&[], |tls| &tls.certificate_refs)
+    }
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize)]
@@ -65,7 +78,7 @@ pub struct AllowedRoutes {
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize)]
 pub struct RouteNamespaces {
-    /// `Same` unless given.
+    /// For routes, `Same` unless given.
     pub from: Option<Str>,
     pub selector: Option<LabelSelector>,
 }

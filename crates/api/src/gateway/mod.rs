@@ -8,14 +8,18 @@ mod filter;
 mod listener;
 mod reference;
 mod route;
+mod tls;
 
 pub use filter::{
     Filter, Fraction, Header, HeaderModifier, PathModifier, RequestMirror, RequestRedirect, UrlRewrite,
 };
+pub use gateway_api::backendtlspolicies::BackendTlsPolicySpec;
 pub use gateway_api::gatewayclasses::GatewayClassSpec;
 pub use gateway_api::referencegrants::ReferenceGrantSpec;
 pub use listener::{
-    AllowedRoutes, GatewaySpec, GatewayTls, Infrastructure, Listener, ListenerTls, RouteNamespaces,
+    AllowedListeners, AllowedRoutes, GatewaySpec, Infrastructure, Listener, ListenerSetSpec, ListenerTls,
+    RouteNamespaces,
 };
 pub use reference::{GroupKind, ObjectReference, ParentReference};
 pub use route::{BackendRef, MethodMatch, PathMatch, RouteMatch, RouteRule, RouteSpec, Timeouts, ValueMatch};
+pub use tls::{BackendTls, ClientTls, ClientValidation, FrontendTls, GatewayTls, PortTls};

@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::{GATEWAY_API_GROUP, Kind, Name, Str};
+use crate::{GATEWAY_API_GROUP, Kind, Name, ObjectId, Str};
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
@@ -33,10 +33,16 @@ impl ParentReference {
         }
     }
 
+    /// The Gateway or ListenerSet that this names from within `namespace`, if it names one.
+    pub fn parent(&self, namespace: &Str) -> Option<ObjectId> {
+        let kind = Kind::find(&self.group, &self.kind)
+            .filter(|kind| matches!(kind, Kind::Gateway | Kind::ListenerSet))?;
+        Some(ObjectId::new(kind, self.namespace.as_ref().unwrap_or(namespace).clone(), self.name.clone()))
+    }
+
     /// The Gateway that this names from within `namespace`, if it names one.
     pub fn gateway(&self, namespace: &Str) -> Option<Name> {
-        (Kind::find(&self.group, &self.kind) == Some(Kind::Gateway))
-            .then(|| Name::new(self.namespace.as_ref().unwrap_or(namespace).clone(), self.name.clone()))
+        self.parent(namespace).filter(|parent| parent.kind == Kind::Gateway).map(|gateway| gateway.name)
     }
 }
 

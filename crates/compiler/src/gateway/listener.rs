@@ -2,43 +2,43 @@
 
 use std::sync::Arc;
 
-use portico_api::gateway::{self as api, GatewaySpec, ListenerTls, ObjectReference};
-use portico_api::{Diagnostic, Kind, LabelSelector, Name, Str};
+use itertools::Itertools;
+use portico_api::gateway::{self as api, ObjectReference};
+use portico_api::{Diagnostic, Kind, Name, ObjectId, Str};
 use portico_incremental::Reads;
-use portico_model::Hostname;
+use portico_model::{ClientValidation, Hostname, PortId};
+use smol_str::format_smolstr;
 
-use super::Scope;
+use super::namespaces::NamespaceRule;
+use super::{Protocol, Scope};
 use crate::changes::proxy_id;
 use crate::fault::{Fault, Place};
 use crate::grant;
 
-const INVALID_CERTIFICATE: &str = "InvalidCertificateRef";
-
 #[derive(Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) struct ListenerId {
     pub(crate) gateway: Name,
+    /// The Gateway itself, or one of its ListenerSets.
+    pub(crate) owner: ObjectId,
     pub(crate) name: Str,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Protocol {
-    Http,
-    Https,
+impl ListenerId {
+    /// A name that no other listener of the Gateway has.
+    pub(crate) fn label(&self) -> Str {
+        match self.owner.kind {
+            Kind::Gateway => self.name.clone(),
+            _ => format_smolstr!("{}/{}", self.owner.name, self.name),
+        }
+    }
 }
 
-/// Whose routes may attach.
-#[derive(PartialEq)]
-pub(crate) enum NamespaceRule {
-    Same,
-    All,
-    Selected(LabelSelector),
-    None,
-}
-
-#[derive(PartialEq)]
+#[derive(Clone, PartialEq)]
 pub(crate) struct Listener {
     pub(crate) id: Arc<ListenerId>,
-    pub(crate) port: u16,
+    /// Its position in its owner.
+    index: usize,
+    pub(crate) port: PortId,
     /// `None` if it is not one that Portico supports.
     pub(crate) protocol: Option<Protocol>,
     pub(crate) hostname: Hostname,
@@ -46,68 +46,93 @@ pub(crate) struct Listener {
     pub(crate) namespaces: NamespaceRule,
     /// Those of its certificates that can be served.
     pub(super) secrets: Vec<Name>,
+    pub(super) client_validation: Option<ClientValidation>,
     pub(super) refusal: Option<Fault>,
-    pub(super) conflict: Option<Fault>,
+    pub(crate) conflict: Option<Fault>,
     pub(super) unresolved: Vec<Fault>,
     pub(super) warnings: Vec<Diagnostic>,
 }
 
 impl Listener {
-    pub(crate) fn is_tls(&self) -> bool {
-        self.protocol == Some(Protocol::Https)
+    pub(super) fn place(&self) -> Place<'_> {
+        Place::new(&self.id.owner, "spec").item("listeners", self.index)
     }
 
     /// One bad certificate among several does not take the others' hosts down.
     pub(crate) fn is_served(&self) -> bool {
-        self.refusal.is_none() && self.conflict.is_none() && !(self.is_tls() && self.secrets.is_empty())
+        let lacks_certificate = self.protocol.is_some_and(Protocol::ends_tls) && self.secrets.is_empty();
+        self.refusal.is_none() && self.conflict.is_none() && !lacks_certificate
     }
 }
 
 impl Scope<'_> {
-    pub(super) fn listener(
+    /// `owner` is the `spec` of the Gateway or ListenerSet that holds them.
+    pub(super) fn listeners(
         &self,
         reads: &mut Reads,
-        gateway: &GatewaySpec,
-        spec: &api::Listener,
-        place: &Place,
-    ) -> Listener {
-        let mut listener = Listener {
-            id: Arc::new(ListenerId { gateway: place.object.name.clone(), name: spec.name.clone() }),
-            port: spec.port,
-            protocol: None,
-            hostname: spec.hostname.as_deref().map_or(Hostname::ANY, Hostname::new),
-            kinds: Vec::new(),
-            namespaces: namespace_rule(spec),
-            secrets: Vec::new(),
-            refusal: None,
-            conflict: None,
-            unresolved: Vec::new(),
-            warnings: Vec::new(),
+        gateway: &Name,
+        specs: &[api::Listener],
+        owner: &Place,
+    ) -> Vec<Listener> {
+        let compile = |(index, spec): (usize, &api::Listener)| {
+            let place = owner.item("listeners", index);
+            let protocol = Protocol::of(spec, &place);
+            let id =
+                ListenerId { gateway: gateway.clone(), owner: owner.object.clone(), name: spec.name.clone() };
+            let mut listener = Listener {
+                id: Arc::new(id),
+                index,
+                port: PortId { number: spec.port, udp: protocol == Ok(Protocol::Udp) },
+                protocol: protocol.as_ref().ok().copied(),
+                hostname: spec.hostname.as_deref().map_or(Hostname::ANY, Hostname::new),
+                kinds: Vec::new(),
+                namespaces: NamespaceRule::new(
+                    &spec.allowed_routes.namespaces,
+                    "Same",
+                    owner.object.namespace(),
+                ),
+                secrets: Vec::new(),
+                client_validation: None,
+                refusal: protocol.err(),
+                conflict: None,
+                unresolved: Vec::new(),
+                warnings: Vec::new(),
+            };
+            if listener.protocol.is_some_and(Protocol::ends_tls) {
+                self.add_certificates(reads, &mut listener, spec, &place);
+            }
+            add_kinds(&mut listener, spec, &place);
+            listener
         };
-        match spec.protocol.as_str() {
-            "HTTP" => listener.protocol = Some(Protocol::Http),
-            "HTTPS" => {
-                listener.protocol = Some(Protocol::Https);
-                let tls = spec.tls.clone().unwrap_or_default();
-                listener.refusal = tls_refusal(gateway, &tls, place);
-                self.add_certificates(reads, &mut listener, &tls, &place.field("tls"));
-            }
-            other => {
-                let fault = place.field("protocol").unknown_value(other, "HTTP or HTTPS");
-                listener.refusal = Some(fault.with_reason("UnsupportedProtocol"));
-            }
-        }
-        add_kinds(&mut listener, spec, place);
-        listener
+        specs.iter().enumerate().map(compile).collect()
     }
 
-    fn add_certificates(&self, reads: &mut Reads, listener: &mut Listener, tls: &ListenerTls, place: &Place) {
-        if !tls.options.is_empty() {
-            listener.warnings.push(place.field("options").not_implemented("no option has any effect"));
+    fn add_certificates(
+        &self,
+        reads: &mut Reads,
+        listener: &mut Listener,
+        spec: &api::Listener,
+        place: &Place,
+    ) {
+        if spec.tls.as_ref().is_some_and(|tls| !tls.options.is_empty()) {
+            listener.warnings.push(place.field("tls.options").not_implemented("no option has any effect"));
         }
-        for (index, reference) in tls.certificate_refs.iter().enumerate() {
-            let place = place.item("certificateRefs", index);
-            match self.certificate(reads, reference, &place, &mut listener.warnings) {
+        if spec.certificate_refs().is_empty() {
+            listener.refusal = Some(
+                place
+                    .unsupported("a listener that ends TLS needs a certificate", "add `tls.certificateRefs`"),
+            );
+        }
+        for (index, reference) in spec.certificate_refs().iter().enumerate() {
+            let (gateway, place) = (&listener.id.gateway, place.item("tls.certificateRefs", index));
+            match self.certificate(
+                reads,
+                gateway,
+                reference,
+                &place,
+                "InvalidCertificateRef",
+                &mut listener.warnings,
+            ) {
                 Ok(secret) if listener.secrets.contains(&secret) => {}
                 Ok(secret) => listener.secrets.push(secret),
                 Err(fault) => listener.unresolved.push(fault),
@@ -115,33 +140,32 @@ impl Scope<'_> {
         }
     }
 
-    fn certificate(
+    /// The Secret, if `gateway` can serve it. `reason` is for all faults but a missing grant.
+    pub(super) fn certificate(
         &self,
         reads: &mut Reads,
+        gateway: &Name,
         reference: &ObjectReference,
         place: &Place,
+        reason: &'static str,
         warnings: &mut Vec<Diagnostic>,
     ) -> Result<Name, Fault> {
         if !reference.is_to(Kind::Secret) {
             let message = format!("a certificate cannot come from `{}`", reference.kind_and_group());
-            return Err(place.fault(INVALID_CERTIFICATE, "invalid-kind", message, "name a Secret"));
+            return Err(place.fault(reason, "invalid-kind", message, "name a Secret"));
         }
         let secret = reference.resolve(place.object.namespace()).of_kind(Kind::Secret);
         grant::require(self.inputs, reads, place, &secret)?;
         let key_pair = (reads.get(self.key_pairs, &secret.name))
-            .ok_or_else(|| place.missing(&self.inputs.settings, INVALID_CERTIFICATE, &secret))?;
+            .ok_or_else(|| place.missing(&self.inputs.settings, reason, &secret))?;
         let key_pair = key_pair.as_ref().map_err(|why| {
             let help = "make the Secret with `kubectl create secret tls --cert CHAIN --key KEY`";
-            place.fault(
-                INVALID_CERTIFICATE,
-                "invalid-certificate",
-                format!("{secret} cannot be served: {why}"),
-                help,
-            )
+            place.fault(reason, "invalid-certificate", format!("{secret} cannot be served: {why}"), help)
         })?;
-        let piece = (proxy_id(&place.object.name), &key_pair.certificate);
-        if let Some(message) = self.inputs.rejection(reads, &secret, &piece) {
-            return Err(place.rejected(INVALID_CERTIFICATE, &secret.to_string(), message));
+        if let Some(message) =
+            self.inputs.rejection(reads, &secret, &(proxy_id(gateway), &key_pair.certificate))
+        {
+            return Err(place.rejected(reason, &secret.to_string(), message));
         }
         if let Some(lapse) = &key_pair.lapse {
             let message = format!("the certificate in {secret} {lapse}");
@@ -151,34 +175,8 @@ impl Scope<'_> {
     }
 }
 
-fn tls_refusal(gateway: &GatewaySpec, tls: &ListenerTls, place: &Place) -> Option<Fault> {
-    if gateway.tls.frontend.is_some() {
-        let message =
-            "Portico does not check client certificates, so this Gateway's HTTPS listeners stay closed";
-        return Some(Place::new(place.object, "spec.tls.frontend").unsupported(message, "remove the field"));
-    }
-    match tls.mode.as_deref() {
-        Some(mode) if mode != "Terminate" => Some(place.field("tls.mode").unknown_value(mode, "Terminate")),
-        _ if tls.certificate_refs.is_empty() => {
-            Some(place.unsupported("an HTTPS listener needs a certificate", "add `tls.certificateRefs`"))
-        }
-        _ => None,
-    }
-}
-
-fn namespace_rule(spec: &api::Listener) -> NamespaceRule {
-    let allowed = &spec.allowed_routes.namespaces;
-    match (allowed.from.as_deref(), &allowed.selector) {
-        (None | Some("Same"), _) => NamespaceRule::Same,
-        (Some("All"), _) => NamespaceRule::All,
-        (Some("Selector"), Some(selector)) => NamespaceRule::Selected(selector.clone()),
-        _ => NamespaceRule::None,
-    }
-}
-
 fn add_kinds(listener: &mut Listener, spec: &api::Listener, place: &Place) {
-    let possible: &[Kind] =
-        if listener.protocol.is_some() { &[Kind::HttpRoute, Kind::GrpcRoute] } else { &[] };
+    let possible = listener.protocol.map_or(&[][..], Protocol::route_kinds);
     if spec.allowed_routes.kinds.is_empty() {
         listener.kinds = possible.to_vec();
     }
@@ -190,7 +188,7 @@ fn add_kinds(listener: &mut Listener, spec: &api::Listener, place: &Place) {
                 "InvalidRouteKinds",
                 "invalid-kind",
                 format!("a listener of protocol {} cannot take `{}` routes", spec.protocol, wanted.kind),
-                "list HTTPRoute or GRPCRoute on an HTTP or HTTPS listener",
+                format!("list only kinds that it can take: [{}]", possible.iter().format(", ")),
             )),
         }
     }

@@ -1,53 +1,72 @@
-//! The first stage: classes, Gateways, listeners and certificates.
+//! The first stage: classes, Gateways, ListenerSets, listeners and certificates.
 
+mod address;
 mod certificate;
+mod frontend;
 mod infrastructure;
 mod listener;
 mod merge;
+mod namespaces;
 mod parameters;
 mod port;
+mod protocol;
 pub(crate) mod report;
+mod set;
 
+use std::net::IpAddr;
 use std::sync::Arc;
 
 pub use infrastructure::Infrastructure;
-pub(crate) use listener::{Listener, ListenerId, NamespaceRule};
+pub(crate) use listener::{Listener, ListenerId};
+pub(crate) use namespaces::Admission;
 pub use port::POD_PORTS;
-use portico_api::gateway::GatewaySpec;
+use portico_api::gateway::{self as api, GatewaySpec};
 use portico_api::{Diagnostic, Name};
 use portico_incremental::{Index, Pass, Reads, Step};
 use portico_model::{Certificate, Port, ValidationMode};
+pub(crate) use protocol::Protocol;
 
 use self::certificate::KeyPair;
+pub(crate) use self::frontend::Frontend;
 use self::parameters::{Class, Parameters};
+use self::set::ListenerSet;
 use crate::fault::{Fault, Place};
 use crate::inputs::Inputs;
 
 /// A Gateway of Portico's. It holds nothing that changes with every edit, since every route reads it.
 #[derive(PartialEq)]
 pub(crate) struct Gateway {
+    /// Its own, then those of its ListenerSets, the oldest set first.
     pub(crate) listeners: Vec<Listener>,
     pub(crate) ports: Vec<Arc<Port>>,
     pub(crate) lua_mode: ValidationMode,
+    /// The Secret that it shows to backends, whose certificate is served under the same name.
+    pub(crate) client_certificate: Option<Result<Name, Fault>>,
+    addresses: Vec<IpAddr>,
     /// Why it is not accepted. It is served all the same, with default settings.
     refusal: Option<Fault>,
     warnings: Vec<Diagnostic>,
 }
 
 impl Gateway {
-    pub(crate) fn listener(&self, name: &str) -> Option<&Listener> {
-        self.listeners.iter().find(|listener| listener.id.name == name)
+    pub(crate) fn listener(&self, id: &ListenerId) -> Option<&Listener> {
+        self.listeners.iter().find(|listener| *listener.id == *id)
     }
 }
 
 #[derive(Default)]
 pub(crate) struct GatewayStage {
     pub(crate) classes: Step<Name, Class>,
-    named_secrets: Index<Name, Name>,
+    secrets_of_gateways: Index<Name, Name>,
+    secrets_of_sets: Index<Name, Name>,
     /// By Secret. One that cannot be served gives the reason.
     key_pairs: Step<Name, Result<KeyPair, String>>,
     /// By Gateway. Apart from `compiled`, so that a change to a proxy's pods reruns no route.
     parameters: Step<Name, Parameters>,
+    /// By Gateway. Apart for the same reason.
+    pub(crate) frontends: Step<Name, Frontend>,
+    pub(crate) sets: Step<Name, ListenerSet>,
+    admitted_sets: Index<Name, Name>,
     pub(crate) compiled: Step<Name, Gateway>,
     pub(crate) infrastructure: Step<Name, Arc<Infrastructure>>,
     used_secrets: Index<(Name, Name), Name>,
@@ -59,21 +78,43 @@ impl GatewayStage {
     pub(crate) fn run(&mut self, pass: &mut Pass, inputs: &Inputs) {
         self.classes
             .run("class", pass, &*inputs.classes, |reads, name| parameters::class(inputs, reads, name));
-
-        self.named_secrets.follow(pass, &inputs.gateways, |name, gateway| {
-            let settings = gateway.spec.listeners.iter().filter_map(|listener| listener.tls.as_ref());
-            settings.flat_map(|tls| &tls.certificate_refs).map(|secret| secret.resolve(&name.namespace))
-        });
-        self.key_pairs.run("key pair", pass, &self.named_secrets, |reads, name| {
-            certificate::key_pair(inputs, reads, name)
-        });
-
         self.parameters.run("parameters", pass, &*inputs.gateways, |reads, name| {
             parameters::of_gateway(inputs, &self.classes, reads, name)
         });
 
+        self.secrets_of_gateways.follow(pass, &inputs.gateways, |name, gateway| {
+            let served = gateway.spec.listeners.iter().flat_map(api::Listener::certificate_refs);
+            served
+                .chain(&gateway.spec.tls.backend.client_certificate_ref)
+                .map(|secret| secret.resolve(&name.namespace))
+        });
+        self.secrets_of_sets.follow(pass, &inputs.listener_sets, |name, set| {
+            set.spec
+                .listeners
+                .iter()
+                .flat_map(api::Listener::certificate_refs)
+                .map(|secret| secret.resolve(&name.namespace))
+        });
+        let secrets = (&self.secrets_of_gateways, &self.secrets_of_sets);
+        self.key_pairs
+            .run("key pair", pass, secrets, |reads, name| certificate::key_pair(inputs, reads, name));
+        self.frontends.run("client validation", pass, &*self.parameters, |reads, name| {
+            frontend::compile(inputs, reads, name)
+        });
+
         let scope = Scope { inputs, parameters: &self.parameters, key_pairs: &self.key_pairs };
-        self.compiled.run("gateway", pass, &*inputs.gateways, |reads, name| scope.gateway(reads, name));
+        self.sets
+            .run("listener set", pass, &*inputs.listener_sets, |reads, name| scope.listener_set(reads, name));
+        self.admitted_sets
+            .follow(pass, &self.sets, |_, set| set.refusal.is_none().then(|| set.gateway.clone()));
+        self.compiled.run("gateway", pass, &*inputs.gateways, |reads, name| {
+            let sets = reads
+                .members(&self.admitted_sets, name)
+                .filter_map(|set| reads.get(&self.sets, set))
+                .collect();
+            let frontend = reads.get(&self.frontends, name);
+            scope.gateway(reads, name, sets, frontend)
+        });
         self.infrastructure.run("infrastructure", pass, &*inputs.gateways, |reads, name| {
             let (compiled, parameters) =
                 (reads.get(&self.compiled, name)?, reads.get(&self.parameters, name)?);
@@ -82,7 +123,10 @@ impl GatewayStage {
 
         self.used_secrets.follow(pass, &self.compiled, |name, gateway| {
             let served = gateway.listeners.iter().filter(|listener| listener.is_served());
-            served.flat_map(|listener| &listener.secrets).map(|secret| (name.clone(), secret.clone()))
+            let secrets = served
+                .flat_map(|listener| &listener.secrets)
+                .chain(gateway.client_certificate.iter().flatten());
+            secrets.map(|secret| (name.clone(), secret.clone()))
         });
         self.served_certificates.run("certificate", pass, &self.used_secrets, |reads, (_, secret)| {
             Some(reads.get(&self.key_pairs, secret)?.as_ref().ok()?.certificate.clone())
@@ -90,7 +134,7 @@ impl GatewayStage {
     }
 }
 
-/// What compiling a Gateway may read.
+/// What compiling a Gateway or a ListenerSet may read.
 struct Scope<'a> {
     inputs: &'a Inputs,
     parameters: &'a Step<Name, Parameters>,
@@ -98,41 +142,47 @@ struct Scope<'a> {
 }
 
 impl Scope<'_> {
-    fn gateway(&self, reads: &mut Reads, name: &Name) -> Option<Gateway> {
+    fn gateway(
+        &self,
+        reads: &mut Reads,
+        name: &Name,
+        mut sets: Vec<&ListenerSet>,
+        frontend: Option<&Frontend>,
+    ) -> Option<Gateway> {
         let gateway = reads.get(&self.inputs.gateways, name)?;
         let parameters = reads.get(self.parameters, name)?;
         let spec = Place::new(&gateway.meta.id, "spec");
 
-        let mut listeners: Vec<Listener> = (gateway.spec.listeners.iter().enumerate())
-            .map(|(index, listener)| {
-                self.listener(reads, &gateway.spec, listener, &spec.item("listeners", index))
-            })
-            .collect();
+        let mut listeners = self.listeners(reads, name, &gateway.spec.listeners, &spec);
+        sets.sort_by_key(|set| &set.seniority);
+        listeners.extend(sets.iter().flat_map(|set| set.listeners.iter().cloned()));
+        if let Some(frontend) = frontend {
+            listeners.iter_mut().for_each(|listener| frontend.apply(listener));
+        }
         // On a workstation, the command line says where to listen.
         let ipv6 = parameters.settings.has_ipv6() && !self.inputs.settings.is_partial();
-        let ports = port::assign(self.inputs, reads, &spec, &mut listeners, ipv6);
+        let ports = port::assign(self.inputs, reads, spec.object, &mut listeners, ipv6);
 
         let mut warnings = parameters.warnings.clone();
-        warnings.extend(unimplemented_fields(&gateway.spec, &spec));
+        warnings.extend(default_scope(&gateway.spec, &spec));
+        let client_certificate = gateway.spec.tls.backend.client_certificate_ref.as_ref().map(|reference| {
+            let place = spec.field("tls.backend.clientCertificateRef");
+            self.certificate(reads, name, reference, &place, "InvalidClientCertificateRef", &mut warnings)
+        });
+        let addresses = address::requested(&gateway.spec, &spec);
         Some(Gateway {
             listeners,
             ports,
             lua_mode: parameters.lua_mode(),
-            refusal: parameters.fault.clone(),
+            client_certificate,
+            refusal: parameters.fault.clone().or(addresses.clone().err()),
+            addresses: addresses.unwrap_or_default(),
             warnings,
         })
     }
 }
 
-fn unimplemented_fields(spec: &GatewaySpec, place: &Place) -> impl Iterator<Item = Diagnostic> {
-    let admits_sets =
-        spec.allowed_listeners.as_ref().and_then(|allowed| allowed["namespaces"]["from"].as_str());
-    let fields = [
-        ("addresses", !spec.addresses.is_empty(), "the Gateway gets whatever address it is given"),
-        ("allowedListeners", admits_sets.is_some_and(|from| from != "None"), "no ListenerSet attaches"),
-        ("defaultScope", spec.default_scope.as_deref() == Some("All"), "routes must name this Gateway"),
-        ("tls.backend", spec.tls.backend.is_some(), "backends are shown no client certificate"),
-    ];
-    let set = fields.into_iter().filter(|(_, is_set, _)| *is_set);
-    set.map(|(field, _, consequence)| place.field(field).not_implemented(consequence))
+fn default_scope(spec: &GatewaySpec, place: &Place) -> Option<Diagnostic> {
+    let is_default = spec.default_scope.as_deref() == Some("All");
+    is_default.then(|| place.field("defaultScope").not_implemented("routes must name this Gateway"))
 }

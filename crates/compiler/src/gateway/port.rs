@@ -3,68 +3,72 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use portico_api::FieldPath;
+use portico_api::{FieldPath, Kind, ObjectId};
 use portico_incremental::Reads;
-use portico_model::{Port, TlsListener, Transport};
+use portico_model::{Port, PortId, TlsListener, Transport};
 
-use super::Listener;
-use crate::fault::{Fault, Place};
+use super::{Listener, Protocol};
+use crate::fault::Fault;
 use crate::inputs::{Inputs, origin};
 
 /// What a proxy pod listens on for its own ends.
-pub const POD_PORTS: [u16; 2] = [19001, 19002];
+pub const POD_PORTS: [PortId; 2] = [PortId::tcp(19001), PortId::tcp(19002)];
 
 /// Marks the listeners that cannot have their port, and gives the ports that the others need.
 pub(super) fn assign(
     inputs: &Inputs,
     reads: &mut Reads,
-    spec: &Place,
+    gateway: &ObjectId,
     listeners: &mut [Listener],
     ipv6: bool,
 ) -> Vec<Arc<Port>> {
-    for index in 0..listeners.len() {
-        let place = spec.item("listeners", index);
-        listeners[index].conflict = conflict(listeners, index, &place);
-        let listener = &mut listeners[index];
-        if !inputs.settings.is_partial() && POD_PORTS.contains(&listener.port) {
-            let message = format!("proxy pods keep port {} for probes and metrics", listener.port);
-            let fault =
-                place.field("port").fault("PortUnavailable", "reserved-port", message, "use another port");
-            listener.refusal.get_or_insert(fault);
-        }
-    }
-
-    let mut sharers: BTreeMap<u16, Vec<(usize, &mut Listener)>> = BTreeMap::new();
-    for (index, listener) in listeners.iter_mut().enumerate().filter(|(_, listener)| listener.is_served()) {
-        sharers.entry(listener.port).or_default().push((index, listener));
+    let mut sharers: BTreeMap<PortId, Vec<&mut Listener>> = BTreeMap::new();
+    for listener in listeners.iter_mut().filter(|listener| listener.protocol.is_some()) {
+        sharers.entry(listener.port).or_default().push(listener);
     }
 
     let mut ports = Vec::new();
-    for (number, listeners) in sharers {
-        let transport = transport(listeners.iter().map(|(_, listener)| &**listener));
-        let port = Port { origin: origin(spec.object, &FieldPath::ROOT), number, ipv6, transport };
-        let Some(message) = inputs.rejection(reads, spec.object, &port) else {
+    for (id, mut listeners) in sharers {
+        for index in 0..listeners.len() {
+            listeners[index].conflict = conflict(&listeners, index);
+        }
+        listeners.retain(|listener| listener.is_served());
+        let Some(transport) = transport(&listeners) else { continue };
+        let port = Port { origin: origin(gateway, &FieldPath::ROOT), id, ipv6, transport };
+
+        let is_reserved = !inputs.settings.is_partial() && POD_PORTS.contains(&id);
+        let rejection = inputs.rejection(reads, gateway, &port);
+        if !is_reserved && rejection.is_none() {
             ports.push(Arc::new(port));
             continue;
-        };
-        for (index, listener) in listeners {
-            let place = spec.item("listeners", index).field("port");
-            listener.refusal = Some(place.rejected("PortUnavailable", &format!("port {number}"), message));
+        }
+        for listener in listeners {
+            let place = listener.place().field("port");
+            listener.refusal = Some(match rejection {
+                Some(message) => place.rejected("PortUnavailable", &format!("port {id}"), message),
+                None => {
+                    let message = format!("proxy pods keep port {id} for probes and metrics");
+                    place.fault("PortUnavailable", "reserved-port", message, "use another port")
+                }
+            });
         }
     }
     ports
 }
 
-/// The spec forbids picking a winner: every listener of a conflict is marked.
-fn conflict(listeners: &[Listener], index: usize, place: &Place) -> Option<Fault> {
-    let listener = &listeners[index];
-    listener.protocol?;
-    let neighbours = listeners.iter().enumerate().filter(|(position, other)| {
-        *position != index && other.port == listener.port && other.protocol.is_some()
+/// Within one object the spec forbids picking a winner. Between objects the earlier wins, unless it has lost itself.
+fn conflict(sharers: &[&mut Listener], index: usize) -> Option<Fault> {
+    let listener = &sharers[index];
+    let mut rivals = sharers.iter().enumerate().filter(|(position, other)| {
+        if other.id.owner == listener.id.owner {
+            *position != index
+        } else {
+            *position < index && (other.conflict.is_none() || other.id.owner.kind == Kind::Gateway)
+        }
     });
-    neighbours.map(|(_, other)| other).find_map(|other| {
-        let (reason, clash, help) = if other.protocol != listener.protocol {
-            ("ProtocolConflict", "another protocol", "give each protocol a port of its own")
+    rivals.find_map(|(_, other)| {
+        let (reason, clash, help) = if !other.protocol?.shares_port_with(listener.protocol?) {
+            ("ProtocolConflict", "a protocol that cannot share it", "give each protocol a port of its own")
         } else if other.hostname == listener.hostname {
             (
                 "HostnameConflict",
@@ -74,19 +78,37 @@ fn conflict(listeners: &[Listener], index: usize, place: &Place) -> Option<Fault
         } else {
             return None;
         };
-        let message = format!("listener `{}` has port {} too, with {clash}", other.id.name, listener.port);
-        Some(place.fault(reason, "listener-conflict", message, help))
+        // A sibling's names are not this owner's to know.
+        let rival = match other.id.owner.kind {
+            _ if other.id.owner == listener.id.owner => format!("listener `{}`", other.id.name),
+            Kind::Gateway => "the Gateway".to_owned(),
+            _ => "an older ListenerSet".to_owned(),
+        };
+        let message = format!("{rival} has port {} too, with {clash}", listener.port);
+        Some(listener.place().fault(reason, "listener-conflict", message, help))
     })
 }
 
-fn transport<'l>(listeners: impl Iterator<Item = &'l Listener>) -> Transport {
-    let mut tls: Vec<TlsListener> = (listeners.filter(|listener| listener.is_tls()))
-        .map(|listener| TlsListener {
-            name: listener.id.name.clone(),
+/// `None` without listeners.
+fn transport(listeners: &[&mut Listener]) -> Option<Transport> {
+    let tls_listener = |listener: &Listener| {
+        let Protocol::Tls(mode) = listener.protocol? else { return None };
+        Some(TlsListener {
+            name: listener.id.label(),
             hostname: listener.hostname.clone(),
+            mode,
             certificates: listener.secrets.iter().map(|secret| secret.to_string().into()).collect(),
+            client_validation: listener.client_validation.clone(),
         })
-        .collect();
-    tls.sort_by(|a, b| a.hostname.cmp(&b.hostname));
-    if tls.is_empty() { Transport::Http } else { Transport::Https(tls) }
+    };
+    Some(match listeners.first()?.protocol? {
+        Protocol::Http => Transport::Http,
+        Protocol::Tcp => Transport::Tcp,
+        Protocol::Udp => Transport::Udp,
+        Protocol::Tls(_) => {
+            let mut tls: Vec<_> = listeners.iter().filter_map(|listener| tls_listener(listener)).collect();
+            tls.sort_by(|a, b| a.hostname.cmp(&b.hostname));
+            Transport::Tls(tls)
+        }
+    })
 }

@@ -1,14 +1,14 @@
-//! Status and diagnostics of classes and Gateways.
+//! Status and diagnostics of classes, Gateways and ListenerSets.
 
 use itertools::Itertools;
 use portico_api::status::ConditionStatus::{False, True};
 use portico_api::status::{Condition, Feature, ListenerStatus, Report, Status};
-use portico_api::{Diagnostic, Name};
+use portico_api::{Diagnostic, Kind, Meta, Name};
 use portico_incremental::Reads;
 
-use super::{Gateway, Listener};
+use super::{Frontend, Gateway, Listener, Protocol};
 use crate::compiler::Stages;
-use crate::fault::{Conditions, Fault, Place, diagnostics};
+use crate::fault::{Conditions, Fault, diagnostics};
 use crate::features;
 use crate::inputs::{Inputs, ProxyProblem, ProxyState};
 
@@ -33,54 +33,120 @@ pub(crate) fn class(inputs: &Inputs, stages: &Stages, reads: &mut Reads, name: &
 
 pub(crate) fn gateway(inputs: &Inputs, stages: &Stages, reads: &mut Reads, name: &Name) -> Option<Report> {
     let meta = &reads.get(&inputs.gateways, name)?.meta;
-    let gateway = reads.get(&stages.gateways.compiled, name)?;
-    let state = reads.get(&inputs.proxy_states, name).cloned().unwrap_or_else(|| {
-        let problem =
-            ProxyProblem { reason: "Pending", message: "Waiting for a proxy pod to be ready".into() };
-        ProxyState { addresses: Vec::new(), problem: (!inputs.settings.is_partial()).then_some(problem) }
-    });
-    let writer = Writer { conditions: Conditions::of(meta), gateway, problem: state.problem.as_ref() };
+    let writer = Writer::new(inputs, stages, reads, meta, name)?;
+    let gateway = writer.gateway;
+    let client_fault = gateway.client_certificate.as_ref().and_then(|certificate| certificate.as_ref().err());
 
-    let mut found: Vec<Diagnostic> = diagnostics(&gateway.refusal).chain(gateway.warnings.clone()).collect();
-    let mut listeners = Vec::new();
-    for (index, listener) in gateway.listeners.iter().enumerate() {
-        found.extend(
-            diagnostics(refusals(listener).chain(&listener.unresolved)).chain(listener.warnings.clone()),
-        );
-        found.extend(stages.hosts.cut_warning(
-            reads,
-            &listener.id,
-            &Place::new(&meta.id, "spec").item("listeners", index),
+    let mut found: Vec<Diagnostic> =
+        diagnostics(gateway.refusal.iter().chain(client_fault)).chain(gateway.warnings.clone()).collect();
+    let listeners = writer.listener_statuses(stages, reads, &mut found);
+
+    let accepted = match &gateway.refusal {
+        Some(fault) => writer.conditions.unless("Accepted", "", [fault]),
+        None => writer.accepted("The Gateway is accepted", |listener| refusals(listener).next().is_none()),
+    };
+    let programmed = match (&gateway.refusal, &writer.state.problem) {
+        (Some(fault), _) => writer.not_programmed("Invalid", &fault.summary()),
+        _ if gateway.ports.is_empty() => writer.not_programmed("Invalid", "No listener can be served"),
+        (None, Some(problem)) => writer.not_programmed(problem.reason, &problem.message),
+        (None, None) => writer.conditions.unless("Programmed", "The Gateway is served", None),
+    };
+    let mut conditions = vec![accepted, programmed, writer.resolved_refs(client_fault)];
+    if reads.get(&stages.gateways.frontends, name).is_some_and(Frontend::has_fallback) {
+        let message = "Clients without a valid certificate are served too";
+        conditions.push(writer.conditions.make(
+            "InsecureFrontendValidationMode",
+            True,
+            "ConfigurationChanged",
+            message,
         ));
-        listeners.push(ListenerStatus {
-            name: listener.id.name.clone(),
-            supported_kinds: listener.kinds.iter().map(|kind| (*kind).into()).collect(),
-            attached_routes: reads.count(&stages.hosts.accepted_routes, &listener.id),
-            conditions: writer.listener_conditions(listener),
-        });
     }
-    let conditions = vec![writer.accepted(), writer.programmed(), writer.resolved_refs()];
-    let status = Status::Gateway { addresses: state.addresses, conditions, listeners };
+
+    let served =
+        gateway.listeners.iter().filter(|listener| listener.is_served() && gateway.refusal.is_none());
+    let sets = served.map(|listener| &listener.id.owner).filter(|owner| **owner != meta.id).dedup().count();
+    let attached_listener_sets = (sets > 0).then_some(sets);
+    let status =
+        Status::Gateway { addresses: writer.state.addresses, conditions, listeners, attached_listener_sets };
     Some(Report { status: Some(status), diagnostics: found })
+}
+
+pub(crate) fn listener_set(
+    inputs: &Inputs,
+    stages: &Stages,
+    reads: &mut Reads,
+    name: &Name,
+) -> Option<Report> {
+    let meta = &reads.get(&inputs.listener_sets, name)?.meta;
+    let set = reads.get(&stages.gateways.sets, name)?;
+    if let Some(fault) = &set.refusal {
+        let conditions =
+            ["Accepted", "Programmed"].map(|r#type| Conditions::of(meta).unless(r#type, "", [fault]));
+        let status = Status::ListenerSet { conditions: conditions.into(), listeners: Vec::new() };
+        let diagnostics =
+            diagnostics([fault]).chain(set.listeners.iter().flat_map(listener_diagnostics)).collect();
+        return Some(Report { status: Some(status), diagnostics });
+    }
+
+    let writer = Writer::new(inputs, stages, reads, meta, &set.gateway)?;
+    let mut found = Vec::new();
+    let listeners = writer.listener_statuses(stages, reads, &mut found);
+    let accepted = match writer.gateway.refusal {
+        Some(_) => {
+            writer.conditions.make("Accepted", False, "ParentNotAccepted", "The Gateway is not accepted")
+        }
+        None => writer.accepted("The ListenerSet is accepted", Listener::is_served),
+    };
+    let programmed = match &writer.state.problem {
+        _ if accepted.status == False => writer.not_programmed(accepted.reason, &accepted.message),
+        Some(_) => writer.not_programmed("Pending", "Waiting for the Gateway to be programmed"),
+        None => writer.conditions.unless("Programmed", "The ListenerSet is served", None),
+    };
+    Some(Report {
+        status: Some(Status::ListenerSet { conditions: vec![accepted, programmed], listeners }),
+        diagnostics: found,
+    })
 }
 
 fn refusals(listener: &Listener) -> impl Iterator<Item = &Fault> {
     listener.conflict.iter().chain(&listener.refusal)
 }
 
+fn listener_diagnostics(listener: &Listener) -> impl Iterator<Item = Diagnostic> {
+    diagnostics(refusals(listener).chain(&listener.unresolved)).chain(listener.warnings.clone())
+}
+
+/// Writes of one Gateway or ListenerSet.
 struct Writer<'a> {
     conditions: Conditions,
     gateway: &'a Gateway,
-    problem: Option<&'a ProxyProblem>,
+    own: Vec<&'a Listener>,
+    state: ProxyState,
 }
 
-impl Writer<'_> {
-    fn accepted(&self) -> Condition {
-        let listeners = self.gateway.listeners.iter();
-        let (valid, invalid): (Vec<_>, Vec<_>) =
-            listeners.partition(|listener| refusals(listener).next().is_none());
-        if self.gateway.refusal.is_some() || invalid.is_empty() {
-            return self.conditions.unless("Accepted", "The Gateway is accepted", &self.gateway.refusal);
+impl<'a> Writer<'a> {
+    fn new(
+        inputs: &Inputs,
+        stages: &'a Stages,
+        reads: &mut Reads,
+        owner: &Meta,
+        gateway: &Name,
+    ) -> Option<Self> {
+        let state = reads.get(&inputs.proxy_states, gateway).cloned().unwrap_or_else(|| {
+            let problem =
+                ProxyProblem { reason: "Pending", message: "Waiting for a proxy pod to be ready".into() };
+            ProxyState { addresses: Vec::new(), problem: (!inputs.settings.is_partial()).then_some(problem) }
+        });
+        let gateway = reads.get(&stages.gateways.compiled, gateway)?;
+        let own = gateway.listeners.iter().filter(|listener| listener.id.owner == owner.id).collect();
+        Some(Self { conditions: Conditions::of(owner), gateway, own, state })
+    }
+
+    fn accepted(&self, fine: &'static str, is_valid: impl Fn(&Listener) -> bool) -> Condition {
+        let (valid, invalid): (Vec<&Listener>, Vec<_>) =
+            self.own.iter().partition(|listener| is_valid(listener));
+        if invalid.is_empty() {
+            return self.conditions.unless("Accepted", fine, None);
         }
         let (status, valid) =
             if valid.is_empty() { (False, "none".to_owned()) } else { (True, names(valid)) };
@@ -88,35 +154,51 @@ impl Writer<'_> {
         self.conditions.make("Accepted", status, "ListenersNotValid", message)
     }
 
-    fn programmed(&self) -> Condition {
-        let not = |reason, message: &str| self.conditions.make("Programmed", False, reason, message);
-        match (&self.gateway.refusal, self.problem) {
-            (Some(fault), _) => not("Invalid", &fault.summary()),
-            _ if self.gateway.ports.is_empty() => not("Invalid", "No listener can be served"),
-            (None, Some(problem)) => not(problem.reason, &problem.message),
-            (None, None) => self.conditions.unless("Programmed", "The Gateway is served", None),
-        }
+    fn not_programmed(&self, reason: &'static str, message: &str) -> Condition {
+        self.conditions.make("Programmed", False, reason, message)
     }
 
-    fn resolved_refs(&self) -> Condition {
-        let unresolved =
-            names(self.gateway.listeners.iter().filter(|listener| !listener.unresolved.is_empty()));
-        if unresolved.is_empty() {
-            return self.conditions.unless("ResolvedRefs", "All references are resolved", None);
+    fn resolved_refs(&self, own_fault: Option<&Fault>) -> Condition {
+        let unresolved = names(self.own.iter().copied().filter(|listener| !listener.unresolved.is_empty()));
+        if own_fault.is_some() || unresolved.is_empty() {
+            return self.conditions.unless("ResolvedRefs", "All references are resolved", own_fault);
         }
         let message = format!("Listeners with unresolved references: {unresolved}");
         self.conditions.make("ResolvedRefs", False, "ListenersNotResolved", message)
     }
 
+    fn listener_statuses(
+        &self,
+        stages: &Stages,
+        reads: &mut Reads,
+        found: &mut Vec<Diagnostic>,
+    ) -> Vec<ListenerStatus> {
+        let status = |listener: &&Listener| {
+            found.extend(listener_diagnostics(listener));
+            found.extend(stages.hosts.cut_warning(reads, &listener.id, &listener.place()));
+            ListenerStatus {
+                name: listener.id.name.clone(),
+                supported_kinds: listener.kinds.iter().map(|kind| (*kind).into()).collect(),
+                attached_routes: reads.count(&stages.hosts.accepted_routes, &listener.id),
+                conditions: self.listener_conditions(listener),
+            }
+        };
+        self.own.iter().map(status).collect()
+    }
+
     fn listener_conditions(&self, listener: &Listener) -> Vec<Condition> {
         let conditions = self.conditions;
-        let programmed = match self.problem {
+        let programmed = match (&listener.conflict, &self.state.problem) {
+            // The spec gives a ListenerSet's entries more reasons than a Gateway's.
+            (Some(fault), _) if listener.id.owner.kind == Kind::ListenerSet => {
+                self.not_programmed(fault.reason, &fault.summary())
+            }
             _ if !listener.is_served() => {
                 let cause = refusals(listener).chain(&listener.unresolved).next();
-                conditions.make("Programmed", False, "Invalid", cause.map(Fault::summary).unwrap_or_default())
+                self.not_programmed("Invalid", &cause.map(Fault::summary).unwrap_or_default())
             }
-            Some(problem) => conditions.make("Programmed", False, "Pending", problem.message.clone()),
-            None => conditions.unless("Programmed", "The listener is served", None),
+            (_, Some(problem)) => self.not_programmed("Pending", &problem.message),
+            (_, None) => conditions.unless("Programmed", "The listener is served", None),
         };
         let conflicted = match &listener.conflict {
             Some(fault) => conditions.make("Conflicted", True, fault.reason, fault.summary()),
@@ -128,15 +210,16 @@ impl Writer<'_> {
     }
 
     fn overlap(&self, listener: &Listener) -> Option<Condition> {
-        let others = names(self.gateway.listeners.iter().filter(|other| {
-            other.id != listener.id
-                && other.port == listener.port
-                && other.is_tls()
+        let is_tls = |listener: &Listener| matches!(listener.protocol, Some(Protocol::Tls(_)));
+        let overlaps = |other: &Listener| {
+            other.port == listener.port
+                && is_tls(other)
+                && other.id != listener.id
                 && other.hostname.intersection(&listener.hostname).is_some()
-        }));
-        (listener.is_tls() && !others.is_empty()).then(|| {
+        };
+        (is_tls(listener) && self.gateway.listeners.iter().any(overlaps)).then(|| {
             let message =
-                format!("The hostname overlaps with {others}; a request on the wrong connection gets 421");
+                "The hostname overlaps with another listener's; a request on the wrong connection gets 421";
             self.conditions.make("OverlappingTLSConfig", True, "OverlappingHostnames", message)
         })
     }

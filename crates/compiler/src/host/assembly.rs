@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use portico_incremental::{Reads, Table};
-use portico_model::{Host, Hostname, Rule};
+use portico_model::{Host, Hostname, PortId, Rule, Traffic};
 
 use super::{Group, HostKey, disguise};
 use crate::gateway::{Gateway, GatewayStage, Listener, ListenerId};
@@ -40,22 +40,24 @@ pub(super) struct Assembler<'a> {
 impl Assembler<'_> {
     pub(super) fn host(&self, reads: &mut Reads, key: &HostKey) -> Option<AssembledHost> {
         let gateway = reads.get(&self.gateways.compiled, &key.listener.gateway)?;
-        let listener = gateway.listener(&key.listener.name)?;
+        let listener = gateway.listener(&key.listener)?;
         if owner(gateway, listener.port, &key.hostname)?.id != listener.id {
             return None;
         }
         // A listener that is not served keeps its hostname, or a wider one would serve it without its guards.
-        let Gathered { rules, tiers, is_cut } =
+        let Gathered { mut rules, tiers, is_cut } =
             if listener.is_served() { self.rules(reads, key, listener) } else { Gathered::default() };
+        let traffic = listener.protocol?.traffic();
+        if traffic == Traffic::Stream {
+            rules.truncate(1);
+        }
+        let rules = disguise::add_refusals(rules, &tiers);
         let host = Host {
             port: listener.port,
             hostname: key.hostname.clone(),
-            listener: listener.id.name.clone(),
-            tls: gateway
-                .listeners
-                .iter()
-                .any(|other| other.port == listener.port && other.is_served() && other.is_tls()),
-            rules: disguise::add_refusals(rules, &tiers),
+            listener: listener.id.label(),
+            traffic,
+            rules,
         };
         Some(AssembledHost { model: Arc::new(host), is_cut })
     }
@@ -97,9 +99,15 @@ impl Assembler<'_> {
 }
 
 /// The listener that a hostname belongs to on a port that is served: the most specific that covers it.
-fn owner<'g>(gateway: &'g Gateway, port: u16, hostname: &Hostname) -> Option<&'g Listener> {
-    gateway.ports.iter().find(|served| served.number == port)?;
-    let candidates =
-        || gateway.listeners.iter().filter(|listener| listener.port == port && listener.protocol.is_some());
-    hostname.widening().find_map(|name| candidates().find(|listener| listener.hostname == name))
+fn owner<'g>(gateway: &'g Gateway, port: PortId, hostname: &Hostname) -> Option<&'g Listener> {
+    gateway.ports.iter().find(|served| served.id == port)?;
+    let fits = |listener: &&Listener| {
+        listener.port == port
+            && listener.protocol.is_some()
+            && listener.conflict.as_ref().is_none_or(|conflict| conflict.reason == "HostnameConflict")
+    };
+    hostname.widening().find_map(|name| {
+        let named = gateway.listeners.iter().filter(|listener| listener.hostname == name).filter(fits);
+        named.min_by_key(|listener| listener.conflict.is_some())
+    })
 }

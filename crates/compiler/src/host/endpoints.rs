@@ -3,10 +3,10 @@
 use std::collections::BTreeMap;
 use std::net::SocketAddr;
 
-use portico_api::core::{EndpointHints, Hint};
+use portico_api::core::{EndpointHints, Hint, ServicePort};
 use portico_api::{Name, Str};
 use portico_incremental::Reads;
-use portico_model::{Area, Cluster, Endpoints, Family};
+use portico_model::{Area, Cluster, Endpoints, Family, Protocol};
 
 use crate::inputs::Inputs;
 
@@ -22,7 +22,8 @@ struct Pool<'a> {
 pub(super) fn of(inputs: &Inputs, reads: &mut Reads, cluster: &Cluster) -> Endpoints {
     let name = Name::new(cluster.namespace.clone(), cluster.service.clone());
     let ports = reads.get(&inputs.services, &name).into_iter().flat_map(|service| &service.spec.ports);
-    let Some(wanted) = { ports }.find(|port| port.port == cluster.port && port.is_tcp()) else {
+    let carries = if cluster.protocol == Protocol::Udp { ServicePort::is_udp } else { ServicePort::is_tcp };
+    let Some(wanted) = { ports }.find(|port| port.port == cluster.port && carries(port)) else {
         return Endpoints::default();
     };
 

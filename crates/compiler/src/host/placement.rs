@@ -63,8 +63,9 @@ pub(super) fn place(
         for (ranked, is_stopgap) in rules.ranked.iter().map(|ranked| (ranked, false)).chain(stopgaps) {
             let levels = levels(&attachment.listener, id, &ranked.rule.name);
             let guards = policies.guards_for(inputs, reads, &levels, mode);
+            let above_route = levels.partition_point(|level| level.object != *id);
             // The listener's guards are on every rule, so only the route's own can be skipped.
-            if !is_stopgap || guards != policies.guards_for(inputs, reads, &levels[..2], mode) {
+            if !is_stopgap || guards != policies.guards_for(inputs, reads, &levels[..above_route], mode) {
                 guarded.push(RankedRule {
                     precedence: ranked.precedence,
                     rule: with_guards(&ranked.rule, guards),
@@ -77,14 +78,18 @@ pub(super) fn place(
     Some(Placement { seniority, is_accepted: !rules.is_wholly_invalid(), listeners })
 }
 
-/// All that a policy could target to reach a rule, the widest first.
+/// All that a policy could target to reach a rule, the widest first. Streams have no guards.
 fn levels(listener: &ListenerId, route: &ObjectId, rule: &Option<Str>) -> Vec<Target> {
-    let gateway = listener.gateway.of_kind(Kind::Gateway);
+    if !route.kind.is_http_route() {
+        return Vec::new();
+    }
     let mut levels = vec![
-        Target { object: gateway.clone(), section: None },
-        Target { object: gateway, section: Some(listener.name.clone()) },
+        Target { object: listener.gateway.of_kind(Kind::Gateway), section: None },
+        Target { object: listener.owner.clone(), section: None },
+        Target { object: listener.owner.clone(), section: Some(listener.name.clone()) },
         Target { object: route.clone(), section: None },
     ];
+    levels.dedup();
     levels.extend(rule.is_some().then(|| Target { object: route.clone(), section: rule.clone() }));
     levels
 }

@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 
 use itertools::Itertools;
+use portico_api::gateway::Listener;
 use portico_api::policy::{TargetReference, TargetSelector};
 use portico_api::{Diagnostic, FieldPath, Kind, Name, ObjectId, Str};
 use portico_incremental::Reads;
@@ -108,6 +109,12 @@ impl Resolver<'_> {
                 .filter_map(|name| self.reads.get(&inputs.gateways, name))
                 .map(|found| &found.meta)
                 .collect_vec()
+        } else if kind == Kind::ListenerSet {
+            let names = self.reads.members(&inputs.listener_sets_by_namespace, namespace);
+            names
+                .filter_map(|name| self.reads.get(&inputs.listener_sets, name))
+                .map(|found| &found.meta)
+                .collect_vec()
         } else {
             let ids = self.reads.members(&inputs.routes_by_namespace, namespace).filter(|id| id.kind == kind);
             ids.filter_map(|id| self.reads.get(&inputs.routes, id)).map(|found| &found.meta).collect_vec()
@@ -128,10 +135,11 @@ impl Resolver<'_> {
     }
 
     fn kind(&mut self, group: &str, kind: &str, place: &Place) -> Option<Kind> {
-        let found = Kind::find(group, kind).filter(|kind| *kind == Kind::Gateway || kind.is_route());
+        let found = Kind::find(group, kind).filter(|kind| kind.takes_guards());
         if found.is_none() {
             let message = format!("a policy cannot target `{kind}` of group `{group}`");
-            let help = "target a Gateway, HTTPRoute or GRPCRoute of group gateway.networking.k8s.io";
+            let help =
+                "target a Gateway, ListenerSet, HTTPRoute or GRPCRoute of group gateway.networking.k8s.io";
             self.found.unplaced.push(*place.fault("Invalid", "invalid-kind", message, help).diagnostic);
         }
         found
@@ -148,7 +156,8 @@ impl Resolver<'_> {
         let unknown = target.section.as_ref().filter(|section| !sections.contains(section)).map(|section| {
             let effect =
                 if is_route { "the whole route answers 500" } else { "the policy does not apply to it" };
-            let message = format!("{} has nothing named `{section}`, so {effect}", target.object);
+            let part = if is_route { "rule" } else { "HTTP or HTTPS listener" };
+            let message = format!("{} has no {part} named `{section}`, so {effect}", target.object);
             let help = format!("name one of [{}], or leave `sectionName` out", sections.iter().format(", "));
             place.field("sectionName").fault(NOT_FOUND, "section-not-found", message, help)
         });
@@ -171,12 +180,20 @@ impl Resolver<'_> {
 
     /// The names of an object's sections and of the Gateways that it is under, if it exists.
     fn describe(&mut self, object: &ObjectId) -> Option<(Vec<Str>, BTreeSet<Name>)> {
+        let of_http = |listeners: &[Listener]| {
+            let http =
+                listeners.iter().filter(|listener| matches!(listener.protocol.as_str(), "HTTP" | "HTTPS"));
+            http.map(|listener| listener.name.clone()).collect()
+        };
         if object.kind == Kind::Gateway {
-            let listeners = &self.reads.get(&self.inputs.gateways, &object.name)?.spec.listeners;
-            return Some((
-                listeners.iter().map(|listener| listener.name.clone()).collect(),
-                [object.name.clone()].into(),
-            ));
+            let gateway = self.reads.get(&self.inputs.gateways, &object.name)?;
+            return Some((of_http(&gateway.spec.listeners), [object.name.clone()].into()));
+        }
+        if object.kind == Kind::ListenerSet {
+            let sections = of_http(&self.reads.get(&self.inputs.listener_sets, &object.name)?.spec.listeners);
+            let set = self.reads.get(&self.gateways.sets, &object.name);
+            self.found.is_checked_alone |= set.is_some() && self.inputs.settings.is_partial();
+            return Some((sections, set.iter().map(|set| set.gateway.clone()).collect()));
         }
         let rules = &self.reads.get(&self.inputs.routes, object)?.spec.rules;
         let parents = self.reads.get(&self.routes.parents, object);

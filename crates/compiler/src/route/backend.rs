@@ -57,9 +57,13 @@ impl RuleScope<'_> {
             ));
         }
 
-        let ports = || service.spec.ports.iter().filter(|port| port.is_tcp());
+        let (transport, carries): (_, fn(&ServicePort) -> bool) = match place.object.kind {
+            Kind::UdpRoute => ("UDP", ServicePort::is_udp),
+            _ => ("TCP", ServicePort::is_tcp),
+        };
+        let ports = || service.spec.ports.iter().filter(|port| carries(port));
         let port = ports().find(|port| Some(port.port) == reference.port).ok_or_else(|| {
-            let message = format!("{id} has no TCP port {}", reference.port.unwrap_or_default());
+            let message = format!("{id} has no {transport} port {}", reference.port.unwrap_or_default());
             let help = format!(
                 "use a `port` of the Service, not its `targetPort`: [{}]",
                 ports().map(|port| port.port).format(", ")
@@ -76,6 +80,8 @@ fn protocol(port: &ServicePort, service: &ObjectId, place: &Place) -> Result<Pro
     let is_grpc = place.object.kind == Kind::GrpcRoute;
     let named = port.app_protocol.as_deref().unwrap_or_default();
     match named.to_ascii_lowercase().as_str() {
+        _ if place.object.kind == Kind::UdpRoute => Ok(Protocol::Udp),
+        _ if !place.object.kind.is_http_route() => Ok(Protocol::Tcp),
         "kubernetes.io/h2c" | "h2c" | "http2" | "grpc" => Ok(Protocol::Http2),
         "" | "http" | "tcp" if is_grpc => Ok(Protocol::Http2),
         "" | "http" | "tcp" | "kubernetes.io/ws" | "ws" if !is_grpc => Ok(Protocol::Http1),

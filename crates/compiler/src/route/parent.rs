@@ -4,18 +4,16 @@ use std::sync::Arc;
 
 use itertools::Itertools;
 use portico_api::gateway::{ParentReference, RouteSpec};
-use portico_api::{Kind, Labels, Name, ObjectId, Str};
+use portico_api::{Kind, Name, ObjectId};
 use portico_incremental::Reads;
 use portico_model::Hostname;
 
 use crate::fault::{Fault, Place};
-use crate::gateway::{Gateway, GatewayStage, Listener, ListenerId, NamespaceRule};
+use crate::gateway::{Admission, Gateway, GatewayStage, Listener, ListenerId};
 use crate::inputs::Inputs;
 
+const NO_PARENT: &str = "NoMatchingParent";
 const NOT_ALLOWED: &str = "NotAllowedByListeners";
-
-/// The API server gives every namespace this label, with its name.
-const NAMESPACE_NAME_LABEL: &str = "kubernetes.io/metadata.name";
 
 #[derive(Clone, Default, PartialEq)]
 pub(crate) struct Parents {
@@ -62,17 +60,35 @@ pub(super) fn resolve(
     let route = &reads.get(&inputs.routes, id)?.spec;
     let mut parents = Parents::default();
     for (index, reference) in route.parent_refs.iter().enumerate() {
-        let Some(name) = reference.gateway(id.namespace()) else { continue };
+        let Some(parent) = reference.parent(id.namespace()) else { continue };
         let place = Place::new(id, "spec").item("parentRefs", index);
-        if let Some(gateway) = reads.get(&gateways.compiled, &name) {
-            let attachments = attach(inputs, reads, route, reference, gateway, &place);
-            parents.known.push(Parent { index, gateway: name, attachments });
-        } else if inputs.settings.is_partial() && reads.get(&inputs.gateways, &name).is_none() {
-            parents.outside.push(place.missing(
-                &inputs.settings,
-                "NoMatchingParent",
-                &name.of_kind(Kind::Gateway),
-            ));
+        let (name, exists) = match parent.kind {
+            Kind::Gateway => (
+                Some(&parent.name),
+                reads.get(&gateways.compiled, &parent.name).is_some()
+                    || reads.get(&inputs.gateways, &parent.name).is_some(),
+            ),
+            _ => match reads.get(&gateways.sets, &parent.name) {
+                Some(set) => (Some(&set.gateway), true),
+                None => (None, reads.get(&inputs.listener_sets, &parent.name).is_some()),
+            },
+        };
+        match name.map(|name| (name, reads.get(&gateways.compiled, name))) {
+            Some((name, Some(gateway))) => {
+                let attachments = attach(inputs, reads, route, reference, gateway, &parent, &place);
+                parents.known.push(Parent { index, gateway: name.clone(), attachments });
+            }
+            _ if !inputs.settings.is_partial() => {}
+            _ if !exists => parents.outside.push(place.missing(&inputs.settings, NO_PARENT, &parent)),
+            // A ListenerSet has a row without a Gateway only if that is not in the input.
+            Some((name, None)) if parent.kind == Kind::ListenerSet => {
+                parents.outside.push(place.missing(
+                    &inputs.settings,
+                    NO_PARENT,
+                    &name.of_kind(Kind::Gateway),
+                ));
+            }
+            _ => {}
         }
     }
     parents.known.shrink_to_fit();
@@ -87,21 +103,31 @@ fn attach(
     route: &RouteSpec,
     reference: &ParentReference,
     gateway: &Gateway,
+    parent: &ObjectId,
     place: &Place,
 ) -> Result<Vec<Attachment>, Fault> {
-    let selected: Vec<&Listener> = (gateway.listeners.iter())
+    let own = || gateway.listeners.iter().filter(|listener| listener.id.owner == *parent);
+    if own().next().is_none() {
+        let message = format!("{parent} is not admitted by its Gateway");
+        return Err(place.fault(
+            NO_PARENT,
+            "no-matching-listener",
+            message,
+            "see the status of that ListenerSet",
+        ));
+    }
+    let selected: Vec<&Listener> = own()
         .filter(|listener| reference.section_name.as_ref().is_none_or(|name| *name == listener.id.name))
-        .filter(|listener| reference.port.is_none_or(|port| port == listener.port))
+        .filter(|listener| reference.port.is_none_or(|port| port == listener.port.number))
         .collect();
     if selected.is_empty() {
-        let listeners = gateway
-            .listeners
-            .iter()
-            .map(|listener| format!("`{}` on port {}", listener.id.name, listener.port));
-        let message =
-            format!("Gateway `{}` has no listener with this `sectionName` and `port`", reference.name);
+        let listeners = own().map(|listener| format!("`{}` on port {}", listener.id.name, listener.port));
+        let message = format!(
+            "{} `{}` has no listener with this `sectionName` and `port`",
+            parent.kind, reference.name
+        );
         let help = format!("name one of its listeners: {}", listeners.format(", "));
-        return Err(place.fault("NoMatchingParent", "no-matching-listener", message, help));
+        return Err(place.fault(NO_PARENT, "no-matching-listener", message, help));
     }
 
     let open = admitting(inputs, reads, selected, place)?;
@@ -117,8 +143,10 @@ fn attach(
         .filter(|attachment| !attachment.hostnames.is_empty())
         .collect();
     if attachments.is_empty() {
-        let message =
-            format!("no listener of Gateway `{}` serves any of the route's hostnames", reference.name);
+        let message = format!(
+            "no listener of {} `{}` serves any of the route's hostnames",
+            parent.kind, reference.name
+        );
         let help = format!(
             "use a hostname within {}",
             open.iter().map(|listener| &listener.hostname).unique().format(" or ")
@@ -150,26 +178,19 @@ fn admitting<'g>(
         ));
     }
 
-    let namespace_id = ObjectId::new(Kind::Namespace, "", namespace.clone());
-    let mut labels_unknown = false;
-    listeners.retain(|listener| match &listener.namespaces {
-        NamespaceRule::Same => listener.id.gateway.namespace == *namespace,
-        NamespaceRule::All => true,
-        NamespaceRule::None => false,
-        NamespaceRule::Selected(selector) => {
-            let found = reads.get(&inputs.namespaces, &namespace_id.name);
-            labels_unknown |= found.is_none();
-            let written = found.into_iter().flat_map(|found| found.meta.labels.iter());
-            let labels: Labels =
-                written.chain([(Str::new_static(NAMESPACE_NAME_LABEL), namespace.clone())]).collect();
-            // In a cluster the Namespace is about to arrive, and `NotIn` must not admit it meanwhile.
-            (found.is_some() || inputs.settings.is_partial()) && selector.selects(&labels)
+    let mut unknown = None;
+    listeners.retain(|listener| match listener.namespaces.judge(inputs, reads, namespace) {
+        Admission::Admitted => true,
+        Admission::Refused => false,
+        Admission::Unknown(namespace) => {
+            unknown = Some(namespace);
+            false
         }
     });
-    match listeners.is_empty() {
-        false => Ok(listeners),
-        true if labels_unknown => Err(place.missing(&inputs.settings, NOT_ALLOWED, &namespace_id)),
-        true => Err(place.fault(
+    match unknown {
+        _ if !listeners.is_empty() => Ok(listeners),
+        Some(namespace) => Err(place.missing(&inputs.settings, NOT_ALLOWED, &namespace)),
+        None => Err(place.fault(
             NOT_ALLOWED,
             "route-not-allowed",
             format!("no listener here takes routes from namespace `{namespace}`"),

@@ -22,7 +22,7 @@ pub(super) struct Claim {
 }
 
 pub(super) fn claims(kind: Kind, offers: &Parents) -> impl Iterator<Item = Claim> {
-    offers.attachments().flat_map(move |attachment| {
+    offers.attachments().filter(move |_| kind.is_http_route()).flat_map(move |attachment| {
         let hostnames = named(attachment).flat_map(|hostname| [hostname.clone(), Hostname::ANY]);
         hostnames.map(move |hostname| Claim { listener: attachment.listener.clone(), kind, hostname })
     })
@@ -38,7 +38,7 @@ pub(super) fn settle(
 ) -> Option<Arc<Parents>> {
     let offered = reads.get(offers, id)?;
     let mut settled = offered.clone();
-    for attachment in offered.attachments() {
+    for attachment in offered.attachments().filter(|_| id.kind.is_http_route()) {
         let rivals = rivals(offers, claims, reads, id.kind, attachment);
         let mut seniority = |id| reads.get(&inputs.routes, id).map(|route| route.meta.seniority());
         let Some(winner) = rivals.into_iter().find(|rival| seniority(rival) < seniority(id)) else {

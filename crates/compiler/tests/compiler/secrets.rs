@@ -18,7 +18,8 @@ pub(crate) fn all() -> impl Iterator<Item = Object> {
     ];
     secrets.into_iter().map(|(namespace, name, chain, key)| {
         let metadata = json!({"namespace": namespace, "name": name});
-        let document = json!({"metadata": metadata, "stringData": {"tls.crt": chain, "tls.key": key}});
+        let document =
+            json!({"metadata": metadata, "stringData": {"ca.crt": chain, "tls.crt": chain, "tls.key": key}});
         Object::decode(Kind::Secret, &document).unwrap()
     })
 }

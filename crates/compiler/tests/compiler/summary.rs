@@ -3,7 +3,8 @@
 use itertools::Itertools;
 use portico_api::status::{Condition, ConditionStatus, Status};
 use portico_model::{
-    Action, Guard, HeaderChanges, Match, Part, PathMatch, Rule, Target, TextMatch, Transport,
+    Action, Guard, HeaderChanges, Match, Part, PathMatch, Rule, Target, TextMatch, TlsListener, TlsMode,
+    Transport,
 };
 
 use crate::world::World;
@@ -31,11 +32,10 @@ pub(crate) fn of(world: &World) -> String {
 fn part(part: &Part) -> Vec<String> {
     match part {
         Part::Port(port) => match &port.transport {
-            Transport::Http => vec![format!("  port {}", port.number)],
-            Transport::Https(listeners) => {
-                let chains =
-                    listeners.iter().map(|tls| format!("{} by {}", tls.hostname, tls.certificates.join("+")));
-                vec![format!("  port {}, TLS for {}", port.number, chains.format(", "))]
+            Transport::Http | Transport::Tcp | Transport::Udp => vec![format!("  port {}", port.id)],
+            Transport::Tls(listeners) => {
+                let chains = listeners.iter().map(|tls| tls_listener(tls));
+                vec![format!("  port {}, TLS for {}", port.id, chains.format(", "))]
             }
         },
         Part::Host(host) => {
@@ -50,7 +50,17 @@ fn part(part: &Part) -> Vec<String> {
                 endpoints.addresses.iter().format(" ")
             )]
         }
-        Part::Certificate(_) | Part::Cluster(_) | Part::Endpoints(..) => Vec::new(),
+        Part::Certificate(_) | Part::Trust(_) | Part::Cluster(_) | Part::Endpoints(..) => Vec::new(),
+    }
+}
+
+fn tls_listener(tls: &TlsListener) -> String {
+    let clients = tls.client_validation.iter().map(|validation| {
+        format!(" {} {}", if validation.is_required { "requiring" } else { "asking for" }, validation.trust)
+    });
+    match tls.mode {
+        TlsMode::Passthrough => format!("{} passed through", tls.hostname),
+        _ => format!("{} by {}{}", tls.hostname, tls.certificates.join("+"), clients.format("")),
     }
 }
 
@@ -123,7 +133,8 @@ fn headers(direction: &str, changes: &HeaderChanges) -> String {
 fn status(status: &Status) -> String {
     match status {
         Status::GatewayClass { conditions: own, .. } => conditions(own),
-        Status::Gateway { conditions: own, listeners, .. } => {
+        Status::Gateway { conditions: own, listeners, .. }
+        | Status::ListenerSet { conditions: own, listeners } => {
             let listeners = listeners.iter().map(|listener| {
                 format!(
                     "\n  {} ({} attached):{}",

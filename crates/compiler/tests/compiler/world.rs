@@ -105,9 +105,10 @@ impl World {
 /// Sorts a port before its hosts, and both before the rest.
 fn identity(part: &Part) -> String {
     match part {
-        Part::Port(port) => format!("{:05}", port.number),
-        Part::Host(host) => format!("{:05} {}", host.port, host.hostname),
+        Part::Port(port) => format!("{:>9} ", port.id),
+        Part::Host(host) => format!("{:>9} {}", host.port, host.hostname),
         Part::Certificate(certificate) => format!("certificate {}", certificate.name),
+        Part::Trust(trust) => format!("trust {}", trust.name),
         Part::Cluster(cluster) => format!("cluster {}", cluster.name()),
         Part::Endpoints(cluster, _) => format!("endpoints {}", cluster.name()),
     }

@@ -1,0 +1,95 @@
+//! Checking the certificates of a Gateway's HTTPS clients.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use itertools::Itertools;
+use portico_api::Name;
+use portico_incremental::Reads;
+use portico_model::{ClientValidation, TlsMode, Trust};
+use smol_str::format_smolstr;
+
+use super::{Listener, Protocol};
+use crate::ca;
+use crate::fault::{Fault, Place};
+use crate::inputs::Inputs;
+
+const REASONS: ca::Reasons =
+    ca::Reasons { kind: "InvalidCACertificateKind", reference: "InvalidCACertificateRef" };
+
+/// By port, with the default under `None`. A port's entry without a validation switches the default off.
+#[derive(PartialEq)]
+pub(crate) struct Frontend(BTreeMap<Option<u16>, Option<Validation>>);
+
+#[derive(PartialEq)]
+struct Validation {
+    /// Without an authority, no client can be checked, and the listeners close.
+    trust: Result<Arc<Trust>, Fault>,
+    is_required: bool,
+    unresolved: Vec<Fault>,
+}
+
+pub(super) fn compile(inputs: &Inputs, reads: &mut Reads, name: &Name) -> Option<Frontend> {
+    let gateway = reads.get(&inputs.gateways, name)?;
+    let spec = gateway.spec.tls.frontend.as_ref()?;
+    let mut ports: BTreeMap<_, _> = spec.per_port.iter().map(|entry| (Some(entry.port), None)).collect();
+    for (port, path, validation) in spec.validations() {
+        let place = Place { object: &gateway.meta.id, path };
+        let (bundles, unresolved): (Vec<_>, Vec<_>) = (validation.ca_certificate_refs.iter().enumerate())
+            .map(|(index, reference)| {
+                ca::bundle(inputs, reads, &place.item("caCertificateRefs", index), reference, REASONS)
+            })
+            .partition_result();
+        let trust = if bundles.is_empty() {
+            let message = "no certificate authority can be used, so the HTTPS listeners stay closed";
+            let mut fault = place.fault(
+                "NoValidCACertificate",
+                "no-certificate-authority",
+                message,
+                "correct a reference",
+            );
+            fault.diagnostic.severity = unresolved
+                .iter()
+                .map(|cause| cause.diagnostic.severity)
+                .max()
+                .unwrap_or(fault.diagnostic.severity);
+            Err(fault)
+        } else {
+            let name = format_smolstr!(
+                "{name}/clients/{}",
+                port.map_or("default".to_owned(), |port| port.to_string())
+            );
+            Ok(Arc::new(Trust { name, pem: bundles.concat() }))
+        };
+        // A mode that Portico does not know counts as the strict one.
+        let is_required = validation.mode.as_deref() != Some("AllowInsecureFallback");
+        ports.insert(port, Some(Validation { trust, is_required, unresolved }));
+    }
+    Some(Frontend(ports))
+}
+
+impl Frontend {
+    pub(crate) fn trusts(&self) -> impl Iterator<Item = &Arc<Trust>> {
+        self.0.values().flatten().flat_map(|validation| &validation.trust)
+    }
+
+    pub(super) fn has_fallback(&self) -> bool {
+        self.0.values().flatten().any(|validation| !validation.is_required)
+    }
+
+    pub(super) fn apply(&self, listener: &mut Listener) {
+        let entry = self.0.get(&Some(listener.port.number)).or(self.0.get(&None));
+        let (Some(Some(validation)), Some(Protocol::Tls(TlsMode::Https))) = (entry, listener.protocol) else {
+            return;
+        };
+        listener.unresolved.extend_from_slice(&validation.unresolved);
+        match &validation.trust {
+            Ok(trust) => {
+                let is_required = validation.is_required;
+                listener.client_validation =
+                    Some(ClientValidation { trust: trust.name.clone(), is_required });
+            }
+            Err(fault) => _ = listener.refusal.get_or_insert_with(|| fault.clone()),
+        }
+    }
+}

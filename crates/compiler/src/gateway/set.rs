@@ -1,0 +1,56 @@
+//! A ListenerSet, taken by itself.
+
+use portico_api::{Kind, Name};
+use portico_incremental::Reads;
+
+use super::namespaces::NamespaceRule;
+use super::{Admission, Listener, Scope};
+use crate::fault::{Fault, Place};
+
+const NOT_ALLOWED: &str = "NotAllowed";
+
+#[derive(PartialEq)]
+pub(crate) struct ListenerSet {
+    pub(crate) gateway: Name,
+    /// Why its listeners are not among the Gateway's.
+    pub(crate) refusal: Option<Fault>,
+    pub(super) seniority: (i64, String, Kind),
+    /// Before any conflict with others.
+    pub(super) listeners: Vec<Listener>,
+}
+
+impl Scope<'_> {
+    /// `None` if its Gateway is another controller's.
+    pub(super) fn listener_set(&self, reads: &mut Reads, name: &Name) -> Option<ListenerSet> {
+        let set = reads.get(&self.inputs.listener_sets, name)?;
+        let parent =
+            set.spec.parent_ref.parent(&name.namespace).filter(|parent| parent.kind == Kind::Gateway)?;
+        let spec = Place::new(&set.meta.id, "spec");
+        let place = spec.field("parentRef");
+        let settings = &self.inputs.settings;
+
+        let refusal = match reads.get(&self.inputs.gateways, &parent.name) {
+            None if settings.is_partial() => Some(place.missing(settings, "ParentNotAccepted", &parent)),
+            gateway => {
+                reads.get(self.parameters, &parent.name)?;
+                let rule = NamespaceRule::new(
+                    &gateway?.spec.allowed_listeners.namespaces,
+                    "None",
+                    parent.namespace(),
+                );
+                match rule.judge(self.inputs, reads, &name.namespace) {
+                    Admission::Admitted => None,
+                    Admission::Unknown(namespace) => Some(place.missing(settings, NOT_ALLOWED, &namespace)),
+                    Admission::Refused => Some(place.fault(
+                        NOT_ALLOWED,
+                        "listener-set-not-allowed",
+                        format!("{parent} takes no ListenerSet from namespace `{}`", name.namespace),
+                        "ask the Gateway's owner to admit it in `allowedListeners.namespaces`",
+                    )),
+                }
+            }
+        };
+        let listeners = self.listeners(reads, &parent.name, &set.spec.listeners, &spec);
+        Some(ListenerSet { gateway: parent.name, refusal, seniority: set.meta.seniority(), listeners })
+    }
+}
