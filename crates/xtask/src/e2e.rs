@@ -2,9 +2,9 @@
 
 use anyhow::Result;
 
-use crate::cluster::{self, Cluster, Image};
+use crate::cluster::{self, Binary, Cluster, Image};
 use crate::process::Run;
-use crate::workspace;
+use crate::{go, workspace};
 
 const TEST: &str = "cluster";
 const ECHO: &str = "portico-echo";
@@ -17,9 +17,8 @@ pub(crate) struct Arguments {
     /// Uses the running cluster, and keeps it
     #[arg(long)]
     reuse: bool,
-    /// Tests a release build
-    #[arg(long)]
-    release: bool,
+    #[command(flatten)]
+    binary: Binary,
     /// Options for the test binary, such as --nocapture
     #[arg(last = true)]
     options: Vec<String>,
@@ -29,7 +28,7 @@ impl Arguments {
     pub(crate) fn run(self) -> Result<()> {
         let selection = ["--features", "portico-e2e/cluster", "--bin", ECHO, "--test", TEST];
         let built = workspace::build_debug(&selection)?;
-        let portico = cluster::build_portico(self.release)?;
+        let portico = self.binary.get()?;
 
         let cluster = if self.reuse { Cluster::running()? } else { Cluster::start()? };
         cluster.load(&Image::of(ECHO_IMAGE, built.executable(ECHO)?))?;
@@ -38,11 +37,8 @@ impl Arguments {
         let mut tests = cluster.command(built.executable(TEST)?);
         tests.current_dir(workspace::root().join("crates/e2e")).args(self.filter).args(self.options);
         // The node's network has no way out, so these are fetched here.
-        tests.env("GATEWAY_API_CRDS", cluster::gateway_api_crds()?);
-        tests.env(
-            "OLDEST_GATEWAY_API_CRDS",
-            cluster::pinned_crds("crates/e2e/oldest-gateway-api", "standard")?,
-        );
+        tests.env("GATEWAY_API_CRDS", go::CONFORMANCE.crds("experimental")?);
+        tests.env("OLDEST_GATEWAY_API_CRDS", go::OLDEST.crds("standard")?);
         tests.env("NODE_SCRIPT", Cluster::script_path());
         tests
             .env("PORTICO_CHART", workspace::chart())

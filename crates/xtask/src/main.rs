@@ -1,13 +1,15 @@
 //! Developer commands: `cargo xtask --help`.
 //!
-//! - `cluster` runs a local cluster with Portico installed; `e2e` and `bench` use one.
+//! - `cluster` runs a local cluster with Portico installed; `e2e`, `conformance` and `bench` use one.
 //! - `codegen` writes the files that are generated from the types.
-//! - `workspace` builds, and `process` runs other programs.
+//! - `workspace` builds, `go` does so for Go modules, and `process` runs other programs.
 
 mod bench;
 mod cluster;
 mod codegen;
+mod conformance;
 mod e2e;
+mod go;
 mod process;
 mod workspace;
 
@@ -20,6 +22,8 @@ enum Task {
     Cluster(cluster::Arguments),
     /// Runs the tests that need a cluster
     E2e(e2e::Arguments),
+    /// Runs Gateway API's conformance suite
+    Conformance(conformance::Arguments),
     /// Writes the chart's CRDs from the types
     Codegen,
     /// Measures a release build
@@ -31,6 +35,7 @@ fn main() -> anyhow::Result<()> {
     match Task::parse() {
         Task::Cluster(arguments) => arguments.run(),
         Task::E2e(arguments) => arguments.run(),
+        Task::Conformance(arguments) => arguments.run(),
         Task::Codegen => codegen::run(),
         Task::Bench(benchmark) => benchmark.run(),
     }

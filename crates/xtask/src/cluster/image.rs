@@ -19,12 +19,17 @@ pub(crate) struct Image {
     /// A path, or a name on `PATH`.
     program: PathBuf,
     arguments: &'static [&'static str],
+    user: &'static str,
 }
 
 impl Image {
     /// `program` goes into /usr/local/bin, and is the entry point.
     pub(crate) fn of(name: &str, program: impl Into<PathBuf>) -> Self {
-        Self { name: name.to_owned(), program: program.into(), arguments: &[] }
+        Self { name: name.to_owned(), program: program.into(), arguments: &[], user: USER }
+    }
+
+    pub(crate) fn run_by_root(self) -> Self {
+        Self { user: "0:0", ..self }
     }
 
     /// What holds each pod's namespaces open. node.sh names it too.
@@ -51,7 +56,7 @@ impl Image {
             "architecture": if cfg!(target_arch = "aarch64") { "arm64" } else { "amd64" },
             "os": "linux",
             "rootfs": {"type": "layers", "diff_ids": [digest(&folder.join("layer.tar"))?]},
-            "config": {"Entrypoint": entry_point, "User": USER, "Env": ["PATH=/usr/local/bin"]},
+            "config": {"Entrypoint": entry_point, "User": self.user, "Env": ["PATH=/usr/local/bin"]},
         });
         let manifest = json!([{"Config": "config.json", "RepoTags": [self.name], "Layers": ["layer.tar"]}]);
         fs::write(folder.join("config.json"), config.to_string())?;

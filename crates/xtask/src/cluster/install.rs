@@ -1,6 +1,6 @@
 //! What goes onto the cluster: Gateway API's CRDs, and Portico by its chart.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::process::Command;
 
 use anyhow::{Context, Result};
@@ -15,26 +15,19 @@ pub(crate) const ENVOY_IMAGE: &str = "localhost/envoy:dev";
 const NAMESPACE: &str = "portico-system";
 const CONTROLLER_PODS: &str = "app.kubernetes.io/name=portico,app.kubernetes.io/instance=portico";
 
-/// The folder of the experimental CRDs, in the Go module that conformance/go.mod pins.
-pub(crate) fn gateway_api_crds() -> Result<PathBuf> {
-    pinned_crds("conformance", "experimental")
-}
-
-/// The folder of a channel's CRDs, in the version of Gateway API that the go.mod in `folder` requires.
-pub(crate) fn pinned_crds(folder: &str, channel: &str) -> Result<PathBuf> {
-    let go = which::which("go").context("Go is needed to fetch Gateway API's CRDs: put `go` on PATH")?;
-    let on_module = |arguments: &[&str]| {
-        let folder = workspace::root().join(folder);
-        Command::new(&go).current_dir(folder).args(arguments).arg("sigs.k8s.io/gateway-api").read()
-    };
-    on_module(&["mod", "download"])?;
-    let module = on_module(&["list", "-m", "-f", "{{.Dir}}"])?;
-    Ok(Path::new(module.trim()).join("config/crd").join(channel))
-}
-
 impl Cluster {
+    pub(crate) fn install_crds(&self, folder: &Path) -> Result<()> {
+        let apply = ["apply", "--server-side", "--force-conflicts", "--kustomize"];
+        self.command("kubectl").args(apply).arg(folder).read().map(drop)
+    }
+
     /// Installs or upgrades the chart with this binary, and waits until it is ready.
     pub(crate) fn install_portico(&self, binary: &Path) -> Result<()> {
+        self.install_portico_with(binary, &[])
+    }
+
+    /// The same, with these files of values.
+    pub(crate) fn install_portico_with(&self, binary: &Path, values: &[&Path]) -> Result<()> {
         self.load(&Image::of(ENVOY_IMAGE, portico_launcher::locate(None)?))?;
         let version = self.load(&Image::of(PORTICO_IMAGE, binary))?;
         let (repository, tag) = PORTICO_IMAGE.rsplit_once(':').context("the image has no tag")?;
@@ -43,6 +36,9 @@ impl Cluster {
         let mut helm = self.command("helm");
         helm.args(["upgrade", "--install", "portico"]).arg(workspace::chart());
         helm.args(["--namespace", NAMESPACE, "--create-namespace"]);
+        for file in values {
+            helm.arg("--values").arg(file);
+        }
         // The tag never changes, so an annotation is what restarts the pods for a new binary.
         helm.arg("--set-string").arg(format!(
             "image.repository={repository},image.tag={tag},envoy.image={ENVOY_IMAGE},podAnnotations.build={version}"

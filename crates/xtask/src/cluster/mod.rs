@@ -12,10 +12,10 @@ use std::ffi::OsString;
 use std::os::unix::process::CommandExt;
 use std::path::PathBuf;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 
 pub(crate) use image::Image;
-pub(crate) use install::{ENVOY_IMAGE, gateway_api_crds, pinned_crds};
+pub(crate) use install::ENVOY_IMAGE;
 pub(crate) use node::Cluster;
 
 use crate::workspace;
@@ -24,9 +24,8 @@ use crate::workspace;
 pub(crate) struct Arguments {
     #[command(subcommand)]
     action: Option<Action>,
-    /// Installs a release build
-    #[arg(long, global = true)]
-    release: bool,
+    #[command(flatten)]
+    binary: Binary,
 }
 
 #[derive(clap::Subcommand)]
@@ -54,14 +53,14 @@ impl Arguments {
     pub(crate) fn run(self) -> Result<()> {
         match self.action.unwrap_or(Action::Up) {
             Action::Up => {
-                let portico = build_portico(self.release)?;
+                let portico = self.binary.get()?;
                 let cluster = Cluster::start()?;
                 cluster.install_portico(&portico)?;
                 cluster.keep();
                 eprintln!("Portico is running. Try: cargo xtask cluster exec -- kubectl get gatewayclasses");
                 Ok(())
             }
-            Action::Reload => Cluster::running()?.install_portico(&build_portico(self.release)?),
+            Action::Reload => Cluster::running()?.install_portico(&self.binary.get()?),
             Action::Exec { program, arguments } => {
                 Err(Cluster::running()?.command(program).args(arguments).exec().into())
             }
@@ -71,9 +70,23 @@ impl Arguments {
     }
 }
 
-pub(crate) fn build_portico(release: bool) -> Result<PathBuf> {
-    if release {
-        return workspace::build_release();
+/// Which binary goes onto the cluster.
+#[derive(clap::Args)]
+pub(crate) struct Binary {
+    /// Installs a release build
+    #[arg(long, global = true)]
+    release: bool,
+    /// Installs this binary, and builds none
+    #[arg(long, global = true, value_name = "PATH", conflicts_with = "release")]
+    portico: Option<PathBuf>,
+}
+
+impl Binary {
+    pub(crate) fn get(&self) -> Result<PathBuf> {
+        match &self.portico {
+            Some(path) => path.canonicalize().with_context(|| format!("cannot find {}", path.display())),
+            None if self.release => workspace::build_release(),
+            None => workspace::build_debug(&["--bin", "portico"])?.executable("portico"),
+        }
     }
-    workspace::build_debug(&["--bin", "portico"])?.executable("portico")
 }

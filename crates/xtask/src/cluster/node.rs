@@ -1,7 +1,7 @@
 //! The cluster's life, and commands on its network.
 
 use std::ffi::OsStr;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::{env, fs};
 
@@ -9,6 +9,7 @@ use anyhow::{Context, Result, ensure};
 use etcetera::BaseStrategy;
 
 use super::Image;
+use crate::go;
 use crate::process::Run;
 use crate::workspace;
 
@@ -58,7 +59,11 @@ impl Cluster {
 
     /// A fresh cluster with Gateway API's CRDs. It stops when dropped, unless [kept](Self::keep).
     pub(crate) fn start() -> Result<Self> {
-        let crds = super::install::gateway_api_crds()?;
+        Self::start_with(&go::CONFORMANCE.crds("experimental")?)
+    }
+
+    /// The same, with the CRDs in this folder.
+    pub(crate) fn start_with(crds: &Path) -> Result<Self> {
         let mut cluster = Self::find()?;
         eprintln!("Starting cluster {} ({})", cluster.name, cluster.engine);
         cluster.stop_on_drop = true;
@@ -66,7 +71,7 @@ impl Cluster {
         if cluster.engine == "bare" {
             cluster.load(&Image::pause())?;
         }
-        cluster.command("kubectl").args(["apply", "--server-side", "--kustomize"]).arg(crds).read()?;
+        cluster.install_crds(crds)?;
         Ok(cluster)
     }
 
@@ -87,6 +92,12 @@ impl Cluster {
         let mut command = self.script("exec");
         command.arg(program);
         command
+    }
+
+    /// The path of a program that was installed for the node.
+    pub(crate) fn tool(&self, name: &str) -> Result<PathBuf> {
+        let path = which::which_in(name, Some(self.tools.join("bin")), ".").or_else(|_| which::which(name));
+        path.with_context(|| format!("cannot find {name} in {} or on PATH", self.tools.display()))
     }
 
     /// Gives the node the image, unless it has this version. Returns the version.

@@ -88,7 +88,8 @@ assign_load_balancers() {
 # --- kind ---
 
 kind_up() {
-  have kind kubectl helm jq || install_from_conda kubernetes-kind "kubernetes-client=$KUBERNETES" kubernetes-helm jq
+  have kind kubectl helm jq coredns ||
+    install_from_conda kubernetes-kind "kubernetes-client=$KUBERNETES" kubernetes-helm jq coredns
   kind_down
   mkdir -p "$STATE/etc" "$STATE/log"
   kind create cluster --name "$NAME" --wait 3m
