@@ -1,7 +1,8 @@
 {{/* What the controller may do, by scope. */}}
 
-{{- define "portico.routeKinds" -}}
-httproutes grpcroutes
+{{/* The kinds that an application's team writes. */}}
+{{- define "portico.teamKinds" -}}
+httproutes grpcroutes tlsroutes tcproutes udproutes listenersets backendtlspolicies
 {{- end }}
 
 {{- define "portico.rules.cluster" -}}
@@ -35,7 +36,7 @@ httproutes grpcroutes
 {{- end }}
 
 {{- define "portico.rules.watched" -}}
-{{- $kinds := prepend (include "portico.routeKinds" . | splitList " ") "gateways" -}}
+{{- $kinds := prepend (include "portico.teamKinds" . | splitList " ") "gateways" -}}
 - apiGroups: [gateway.networking.k8s.io]
   resources: [{{ join ", " $kinds }}]
   verbs: [get, list, watch]

@@ -1,4 +1,4 @@
-{{- $routes := include "portico.routeKinds" . | splitList " " }}
+{{- $routes := include "portico.teamKinds" . | splitList " " }}
 {{- $read := list "get" "list" "watch" }}
 {{- $write := concat $read (list "create" "update" "patch" "delete" "deletecollection") }}
 {{- $gatewayApi := list "gateway.networking.k8s.io" }}

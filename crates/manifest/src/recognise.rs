@@ -8,18 +8,13 @@ use crate::spelling::{likely, quote};
 const GATEWAY_GROUPS: [&str; 4] =
     [GATEWAY_API_GROUP, "gateway.networking.x-k8s.io", GROUP, ENVOY_GATEWAY_GROUP];
 
-/// Real kinds of those groups, which must not be taken for slips: TCPRoute is close to HTTPRoute.
-const UNSUPPORTED: [&str; 10] = [
+/// Real kinds of those groups, which must not be taken for slips.
+const UNSUPPORTED: [&str; 5] = [
     "Backend",
-    "BackendTLSPolicy",
     "BackendTrafficPolicy",
     "ClientTrafficPolicy",
     "EnvoyPatchPolicy",
     "HTTPRouteFilter",
-    "ListenerSet",
-    "TCPRoute",
-    "TLSRoute",
-    "UDPRoute",
 ];
 
 pub(crate) enum Recognition {

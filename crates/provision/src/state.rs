@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use portico_api::Str;
+use portico_api::status::Address;
 use portico_compiler::{Infrastructure, ProxyProblem, ProxyState};
 use portico_model::ProxyId;
 
@@ -31,11 +32,19 @@ pub(crate) fn of(proxy: &ProxyId, infrastructure: &Infrastructure, entry: &Entry
         _ => false,
     };
     let holders = if is_on_nodes { ready.clone() } else { Vec::from_iter(service) };
-    let addresses: BTreeSet<_> = holders.into_iter().flat_map(|seen| &seen.addresses).collect();
+    let mut addresses: BTreeSet<_> = holders.into_iter().flat_map(|seen| &seen.addresses).collect();
+    let requested = &infrastructure.addresses;
+    if !requested.is_empty() {
+        addresses.retain(|address| matches!(address, Address::Ip(ip) if requested.contains(ip)));
+    }
+    let lacking = requested.iter().find(|ip| !addresses.contains(&Address::Ip(**ip)));
 
     let problem = |reason, message: Str| Some(ProxyProblem { reason, message });
     let problem = if let Some(refusal) = &entry.refusal {
         problem("NoResources", refusal.clone())
+    } else if let Some(ip) = lacking.filter(|_| !(is_on_nodes && ready.is_empty())) {
+        let help = "only the first address is asked for, and only of a load balancer that honours `loadBalancerIP`";
+        problem("AddressNotUsable", format!("Service {name} has not been given {ip}; {help}").into())
     } else if ready.is_empty() {
         match entry.objects.values().find_map(|seen| seen.trouble.as_ref()) {
             Some(trouble) => problem("NoResources", format!("No proxy pod is ready: {trouble}").into()),
@@ -58,6 +67,10 @@ mod tests {
     use crate::plan::tests::{gateway, infrastructure};
 
     fn summary(settings: Value, objects: &[&(Kind, Value)]) -> String {
+        summary_of(&infrastructure(settings), objects)
+    }
+
+    fn summary_of(infrastructure: &Infrastructure, objects: &[&(Kind, Value)]) -> String {
         let mut entry = Entry::default();
         for (kind, object) in objects {
             let mut object = object.clone();
@@ -65,7 +78,7 @@ mod tests {
             let seen = Seen::new(*kind, &serde_json::from_value(object).unwrap(), "");
             entry.objects.insert((*kind, "shop-portico".into()), seen);
         }
-        let state = of(&gateway(), &infrastructure(settings), &entry);
+        let state = of(&gateway(), infrastructure, &entry);
         format!("{} {:?}", state.problem.map_or("Programmed", |problem| problem.reason), state.addresses)
     }
 
@@ -93,6 +106,20 @@ mod tests {
             "AddressNotAssigned []"
         );
         assert_eq!(summary(json!({}), &[&ready_pod(), &balancer]), r#"Programmed [Hostname("lb.example")]"#);
+    }
+
+    #[test]
+    fn a_gateway_needs_every_address_that_it_asks_for_and_shows_no_other() {
+        let balancer = service("LoadBalancer", json!([{"ip": "192.0.2.1"}, {"ip": "192.0.2.2"}]));
+        for (requested, expected) in [
+            ("192.0.2.9", "AddressNotUsable []"),
+            ("192.0.2.1 192.0.2.9", "AddressNotUsable [Ip(192.0.2.1)]"),
+            ("192.0.2.2", "Programmed [Ip(192.0.2.2)]"),
+        ] {
+            let addresses = requested.split(' ').map(|ip| ip.parse().unwrap()).collect();
+            let asking = Infrastructure { addresses, ..infrastructure(json!({})) };
+            assert_eq!(summary_of(&asking, &[&ready_pod(), &balancer]), expected);
+        }
     }
 
     #[test]

@@ -15,7 +15,7 @@ use crate::backoff::Backoff;
 pub(super) struct Entry {
     stored: Option<Box<Stored>>,
     report: Option<Arc<Report>>,
-    /// `report` is Portico's last word on a Gateway that is no longer its own.
+    /// `report` is Portico's last word on a Gateway or ListenerSet that is no longer its own.
     is_parting: bool,
     /// Of the diagnostics that have their Events.
     announced: Option<Fingerprint>,
@@ -75,7 +75,7 @@ impl Entry {
             || wanted == stored.digest
             || self.settled == Some(Fingerprint::of(&(wanted, stored.digest)));
 
-        let reported = self.report.iter().flat_map(|report| &report.diagnostics);
+        let reported = self.report.iter().flat_map(|it| it.diagnostics.iter().chain(&stored.ignored_fields));
         let mut events: Vec<_> = reported.chain(stored.fault.as_deref()).collect();
         events.dedup();
         let texts: Vec<_> =
@@ -110,7 +110,8 @@ impl Entry {
         if let Some(stored) =
             self.stored.as_ref().filter(|it| it.resource_version == job.stored.resource_version)
         {
-            self.observe(Some(Box::new(Stored { fault: stored.fault.clone(), ..result })));
+            let (fault, ignored_fields) = (stored.fault.clone(), stored.ignored_fields.clone());
+            self.observe(Some(Box::new(Stored { fault, ignored_fields, ..result })));
         }
     }
 
@@ -122,7 +123,7 @@ impl Entry {
 
 fn conditions(status: &Status) -> Vec<&Condition> {
     match status {
-        Status::GatewayClass { conditions, .. } | Status::Gateway { conditions, .. } => {
+        Status::GatewayClass { conditions, .. } | Status::Gateway { conditions, .. } | Status::ListenerSet { conditions, .. } => {
             conditions.iter().collect()
         }
         Status::Route { parents } => parents.iter().flat_map(|parent| &parent.conditions).collect(),
@@ -130,10 +131,11 @@ fn conditions(status: &Status) -> Vec<&Condition> {
     }
 }
 
-/// A Gateway whose class has gone must not go on showing an address. It gets the status of a new one.
+/// A Gateway whose class has gone must not go on showing an address, nor a ListenerSet without a Gateway look
+/// served. Each gets the status of a new one.
 fn parting(last: &Report) -> Option<Arc<Report>> {
-    let Some(Status::Gateway { conditions, .. }) = &last.status else { return None };
-    let observed_generation = conditions.first()?.observed_generation;
+    let last = last.status.as_ref()?;
+    let observed_generation = conditions(last).first()?.observed_generation;
     let waiting = |r#type| Condition {
         r#type,
         status: ConditionStatus::Unknown,
@@ -142,6 +144,13 @@ fn parting(last: &Report) -> Option<Arc<Report>> {
         observed_generation,
     };
     let conditions = ["Accepted", "Programmed"].map(waiting).into();
-    let status = Status::Gateway { addresses: Vec::new(), conditions, listeners: Vec::new() };
+    let listeners = Vec::new();
+    let status = match last {
+        Status::Gateway { .. } => {
+            Status::Gateway { addresses: Vec::new(), conditions, listeners, attached_listener_sets: None }
+        }
+        Status::ListenerSet { .. } => Status::ListenerSet { conditions, listeners },
+        _ => return None,
+    };
     Some(Arc::new(Report { status: Some(status), diagnostics: Vec::new() }))
 }

@@ -15,6 +15,8 @@ const OWN_CONDITIONS: [&str; 8] = [
     "SupportedVersion",
 ];
 const TIME: &str = "lastTransitionTime";
+/// Left out when it is 0.
+const SET_COUNT: &str = "attachedListenerSets";
 
 /// A list in a status whose entries have conditions.
 struct Section {
@@ -82,7 +84,7 @@ fn own_share(holder: &Value, controller_name: &str) -> Map<String, Value> {
     };
     let fields = holder.as_object().into_iter().flatten().filter(|(field, _)| *field != TIME);
     let shares = fields.map(|(field, value)| (field.clone(), share_of(field, value)));
-    shares.filter(|(_, share)| !share.as_array().is_some_and(Vec::is_empty)).collect()
+    shares.filter(|(_, share)| !share.is_null() && !share.as_array().is_some_and(Vec::is_empty)).collect()
 }
 
 /// The conditions of Portico's entries in the lists that controllers share.
@@ -104,6 +106,10 @@ pub(super) fn merge(stored: &Value, wanted: &Value, controller_name: &str, now: 
         let shared = SECTIONS.iter().filter(|it| it.shared_up_to.is_some() && merged.contains_key(it.field));
         shared.map(|section| (section.field.to_owned(), json!([]))).collect()
     });
+    if let Some(count) = merged.get_mut(SET_COUNT) {
+        // Only a null removes a field in a merge patch.
+        *count = Value::Null;
+    }
     for (field, value) in wanted {
         let (old, new) = (items(&stored[&field]), items(&value));
         let value = match Section::named(&field) {
@@ -209,6 +215,23 @@ mod tests {
             digest(json!({"conditions": [a, b], "addresses": []})),
             digest(json!({"conditions": [b, a]}))
         );
+    }
+
+    #[test]
+    fn what_no_longer_applies_to_a_gateway_goes() {
+        let dns = condition("example.com/Dns", "True", Some("then"));
+        let with = |r#type| json!([condition(r#type, "True", Some("then")), dns]);
+        let stored = json!({
+            SET_COUNT: 2,
+            "conditions": with("InsecureFrontendValidationMode"),
+            "listeners": [{"name": "a", "conditions": with("OverlappingTLSConfig")}],
+        });
+        let wanted = json!({"conditions": [], "listeners": [{"name": "a", "conditions": []}]});
+        let merged = merge(&stored, &wanted, US, "now");
+        let listeners = json!([{"name": "a", "conditions": [dns]}]);
+        assert_eq!(merged, json!({SET_COUNT: null, "conditions": [dns], "listeners": listeners}));
+        assert_eq!(Digest::of(&merged, US), Digest::of(&wanted, US));
+        assert_eq!(merge(&stored, &json!({SET_COUNT: 1}), US, "now")[SET_COUNT], 1);
     }
 
     #[test]

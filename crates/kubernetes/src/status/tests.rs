@@ -109,7 +109,7 @@ fn what_the_server_prunes_is_not_written_again() {
 #[test]
 fn a_gateway_whose_class_has_gone_is_reset_unless_another_has_taken_it() {
     let conditions = accepted(ConditionStatus::True, "Accepted", 1);
-    let status = Some(Status::Gateway { addresses: Vec::new(), conditions, listeners: Vec::new() });
+    let status = Some(Status::Gateway { addresses: Vec::new(), conditions, listeners: Vec::new(), attached_listener_sets: None });
     let report = Report { status, diagnostics: Vec::new() };
     let mut entry = entry(stored(Kind::Gateway, 1, &written(&report)), Some(report));
     entry.report(None);

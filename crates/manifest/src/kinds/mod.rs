@@ -8,7 +8,8 @@ mod service;
 
 use std::sync::OnceLock;
 
-use portico_api::Kind;
+use portico_api::{Diagnostic, GATEWAY_API_GROUP, Kind};
+use serde_json::Value;
 
 use crate::schema::format::{DNS_LABEL, DNS_NAME};
 use crate::schema::{Schema, any, list, object, text};
@@ -24,10 +25,20 @@ pub(crate) fn schema(kind: Kind) -> &'static Schema {
     })
 }
 
+/// A warning for each field that Portico does not act on, in a Gateway API object that a cluster has taken.
+pub fn ignored_fields(kind: Kind, document: &Value) -> Vec<Diagnostic> {
+    if kind.group() == GATEWAY_API_GROUP { schema(kind).ignored_below(document, "spec") } else { Vec::new() }
+}
+
 pub(crate) fn is_served(kind: Kind, version: &str) -> bool {
-    let had_beta =
-        matches!(kind, Kind::GatewayClass | Kind::Gateway | Kind::HttpRoute | Kind::ReferenceGrant);
-    version == kind.version() || (had_beta && version == "v1beta1")
+    let older: &[&str] = match kind {
+        Kind::GatewayClass | Kind::Gateway | Kind::HttpRoute | Kind::ReferenceGrant => &["v1beta1"],
+        Kind::TlsRoute => &["v1alpha2", "v1alpha3"],
+        Kind::TcpRoute | Kind::UdpRoute => &["v1alpha2"],
+        Kind::BackendTlsPolicy => &["v1alpha3"],
+        _ => &[],
+    };
+    version == kind.version() || older.contains(&version)
 }
 
 fn body(kind: Kind) -> Schema {
@@ -35,8 +46,12 @@ fn body(kind: Kind) -> Schema {
     match kind {
         Kind::GatewayClass => with_spec(gateway::class_spec()),
         Kind::Gateway => with_spec(gateway::gateway_spec()),
+        Kind::ListenerSet => with_spec(gateway::listener_set_spec()),
         Kind::HttpRoute => with_spec(gateway::http_route_spec()),
         Kind::GrpcRoute => with_spec(gateway::grpc_route_spec()),
+        Kind::TlsRoute => gateway::tls_route(),
+        Kind::TcpRoute | Kind::UdpRoute => gateway::port_route(),
+        Kind::BackendTlsPolicy => with_spec(gateway::backend_tls_spec()),
         Kind::ReferenceGrant => with_spec(gateway::grant_spec()),
         Kind::Namespace => object([("spec", object([("finalizers", list(text()))]))]),
         Kind::Service => with_spec(service::service_spec()),

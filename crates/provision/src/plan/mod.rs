@@ -11,7 +11,7 @@ use std::collections::BTreeMap;
 use portico_api::envoy_proxy::{EnvoyProxySpec, Kubernetes, Patch, Workload};
 use portico_api::{Kind as ApiKind, Str};
 use portico_compiler::Infrastructure;
-use portico_model::ProxyId;
+use portico_model::{PortId, ProxyId};
 use serde_json::{Value, json};
 
 pub(crate) use self::service::service_name;
@@ -32,6 +32,10 @@ pub(crate) struct Plan<'a> {
 
 pub(crate) fn uses_host_ports(settings: &EnvoyProxySpec) -> bool {
     settings.kubernetes().is_some_and(|kubernetes| kubernetes.use_host_ports == Some(true))
+}
+
+fn protocol(port: PortId) -> &'static str {
+    if port.udp { "UDP" } else { "TCP" }
 }
 
 impl<'a> Plan<'a> {

@@ -8,7 +8,7 @@ use portico_api::envoy_proxy::{Amount, Container, Embedded, PatchType, Pod, Span
 use portico_envoy::{EnvValue, PodBootstrap, PodLayout};
 use serde_json::{Value, json};
 
-use super::{Plan, patch, uses_host_ports};
+use super::{Plan, patch, protocol, uses_host_ports};
 use crate::names;
 
 const STOP_DELAY: Duration = Duration::from_secs(10);
@@ -150,7 +150,7 @@ impl Plan<'_> {
         ];
         let listeners = self.infrastructure.ports.iter().filter(|_| on_host);
         let listeners =
-            listeners.map(|port| json!({"protocol": "TCP", "containerPort": port, "hostPort": port}));
+            listeners.map(|port| json!({"protocol": protocol(*port), "containerPort": port.number, "hostPort": port.number}));
         own.into_iter().chain(listeners).collect()
     }
 

@@ -5,7 +5,7 @@ use portico_api::envoy_proxy::{EnvoyProxySpec, IpFamily, Service, ServiceType, T
 use portico_model::ProxyId;
 use serde_json::{Value, json};
 
-use super::{Plan, uses_host_ports};
+use super::{Plan, protocol, uses_host_ports};
 use crate::kind::Kind;
 use crate::names;
 
@@ -27,7 +27,9 @@ impl Plan<'_> {
             (chosen, _) => json!(chosen.unwrap_or(usual)),
         };
         let ports = self.infrastructure.ports.iter().map(|port| {
-            json!({"name": format!("tcp-{port}"), "protocol": "TCP", "port": port, "targetPort": port})
+            let (protocol, number) = (protocol(*port), port.number);
+            let name = format!("{}-{number}", protocol.to_lowercase());
+            json!({"name": name, "protocol": protocol, "port": number, "targetPort": number})
         });
 
         let mut spec = json!({"type": r#type, "selector": self.selector(), "ports": Value::from_iter(ports)});
@@ -38,7 +40,9 @@ impl Plan<'_> {
         }
         if r#type == "LoadBalancer" {
             spec["loadBalancerClass"] = json!(service.load_balancer_class);
-            spec["loadBalancerIP"] = json!(service.load_balancer_ip);
+            // Never `externalIPs`, with which a Gateway's owner could take the traffic to any address.
+            let requested = self.infrastructure.addresses.first();
+            spec["loadBalancerIP"] = requested.map_or(json!(service.load_balancer_ip), |ip| json!(ip));
             spec["loadBalancerSourceRanges"] = json!(service.load_balancer_source_ranges);
             spec["allocateLoadBalancerNodePorts"] = json!(service.allocate_load_balancer_node_ports);
         }

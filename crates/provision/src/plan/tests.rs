@@ -13,7 +13,7 @@ pub(crate) fn infrastructure(settings: Value) -> Infrastructure {
     Infrastructure {
         uid: "u1".into(),
         class: "portico".into(),
-        ports: [80].into(),
+        ports: [PortId::tcp(80)].into(),
         settings,
         ..Infrastructure::default()
     }
@@ -48,7 +48,7 @@ fn only_a_new_bootstrap_replaces_pods() {
     let deployment = object(&plain, Kind::Deployment);
     assert_eq!(made(&plain, Kind::Deployment, "new CA", None), deployment);
     assert_eq!(made(&plain, Kind::ConfigMap, "new CA", None)["data"]["ca.crt"], "new CA");
-    assert_eq!(object(&Infrastructure { ports: [80, 443].into(), ..plain }, Kind::Deployment), deployment);
+    assert_eq!(object(&Infrastructure { ports: [80, 443].map(PortId::tcp).into(), ..plain }, Kind::Deployment), deployment);
 
     let hash = |deployment: &Value| {
         deployment["spec"]["template"]["metadata"]["annotations"][names::BOOTSTRAP].clone()
@@ -96,6 +96,43 @@ fn pods_on_host_ports_make_way_for_their_successors() {
         json!({"maxSurge": 0, "maxUnavailable": 1})
     );
     assert_eq!(object(&on_nodes, Kind::Service)["spec"]["type"], "ClusterIP");
+}
+
+#[test]
+fn tcp_and_udp_can_share_a_number() {
+    let ports = [false, true].map(|udp| PortId { number: 53, udp }).into();
+    let dns = Infrastructure { ports, ..with(json!({"useHostPorts": true})) };
+    let (service, deployment) = (object(&dns, Kind::Service), object(&dns, Kind::Deployment));
+    for (index, (name, protocol)) in [("tcp-53", "TCP"), ("udp-53", "UDP")].into_iter().enumerate() {
+        let on_service = json!({"name": name, "protocol": protocol, "port": 53, "targetPort": 53});
+        let on_host = json!({"protocol": protocol, "containerPort": 53, "hostPort": 53});
+        assert_eq!(service["spec"]["ports"][index], on_service);
+        assert_eq!(envoy(&deployment)["ports"][index + 2], on_host);
+    }
+}
+
+#[test]
+fn an_address_is_asked_of_the_load_balancer_alone() {
+    for (r#type, expected) in [("LoadBalancer", json!("192.0.2.1")), ("ClusterIP", Value::Null)] {
+        let settings = with(json!({"envoyService": {"type": r#type, "loadBalancerIP": "192.0.2.7"}}));
+        let asking = Infrastructure { addresses: vec![[192, 0, 2, 1].into()], ..settings };
+        let spec = &object(&asking, Kind::Service)["spec"];
+        assert_eq!((&spec["loadBalancerIP"], spec.get("externalIPs")), (&expected, None));
+    }
+}
+
+#[test]
+fn a_gateways_labels_reach_everything_and_replace_none_of_porticos() {
+    let chosen = BTreeMap::from(["team", names::PROXY, names::GATEWAY_NAME].map(|key| (key.into(), "x".into())));
+    let labelled = Infrastructure { labels: chosen.clone(), annotations: chosen, ..with(json!({})) };
+    for kind in [Kind::ServiceAccount, Kind::ConfigMap, Kind::Service, Kind::Deployment] {
+        let metadata = &object(&labelled, kind)["metadata"];
+        assert_eq!([&metadata["labels"]["team"], &metadata["annotations"]["team"]], ["x", "x"]);
+        assert_eq!(metadata["labels"][names::GATEWAY_NAME], "shop");
+    }
+    let pod = &object(&labelled, Kind::Deployment)["spec"]["template"]["metadata"];
+    assert_eq!([&pod["labels"]["team"], &pod["annotations"]["team"]], ["x", "x"]);
+    assert_eq!(pod["labels"][names::PROXY], "shop-portico");
 }
 
 #[test]

@@ -1,4 +1,4 @@
-//! Filters, of a rule or of one backend.
+//! Filters, of a listener, a rule or one backend.
 
 use serde_json::Value;
 
@@ -26,6 +26,12 @@ pub(super) fn http_filters() -> Schema {
     ])
 }
 
+pub(super) fn listener_filters() -> Schema {
+    let variants =
+        vec![("ExternalAuth", "externalAuth", external_auth()), ("ExtensionRef", "extensionRef", local_reference())];
+    object([("requests", list(union("type", variants)).at_most(16).ignored())])
+}
+
 fn filters(more: impl IntoIterator<Item = Variant>) -> Schema {
     let mut variants = vec![
         ("RequestHeaderModifier", "requestHeaderModifier", header_modifier()),
@@ -37,7 +43,7 @@ fn filters(more: impl IntoIterator<Item = Variant>) -> Schema {
     list(union("type", variants)).at_most(16).list_rule(go_together)
 }
 
-fn union(tag: &'static str, variants: Vec<Variant>) -> Schema {
+pub(super) fn union(tag: &'static str, variants: Vec<Variant>) -> Schema {
     let words: Vec<_> = variants.iter().map(|&(word, ..)| word).collect();
     let pairs = variants.iter().map(|&(word, field, _)| (word, field)).collect();
     object([(tag, one_of(&words).required())])

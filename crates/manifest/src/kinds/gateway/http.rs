@@ -16,7 +16,7 @@ pub(in crate::kinds) fn http_route_spec() -> Schema {
         ("queryParams", value_matches(text().size(1..=1024))),
     ]);
     let retry = object([
-        ("attempts", long_integer().at_least(1)),
+        ("attempts", long_integer().at_least(0)),
         ("backoff", duration()),
         ("codes", list(long_integer().range(400..=599)).unique()),
     ]);

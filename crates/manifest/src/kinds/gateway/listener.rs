@@ -1,11 +1,12 @@
-//! GatewayClass, Gateway and its listeners.
+//! GatewayClass, Gateway, ListenerSet and their listeners.
 
 use std::net::IpAddr;
 
 use portico_api::GATEWAY_API_GROUP;
 use serde_json::{Value, json};
 
-use super::reference::{group, kind, local_reference, name, reference, secret_reference};
+use super::filter::listener_filters;
+use super::reference::{gateway_reference, group, kind, local_reference, name, reference, secret_reference};
 use super::values::{HOSTNAME, dns_name, is_domain_prefixed};
 use crate::kinds::metadata::{label_selector, labels};
 use crate::schema::format::{Format, QUALIFIED_NAME, is_made_of, is_word};
@@ -61,6 +62,10 @@ pub(in crate::kinds) fn gateway_spec() -> Schema {
     ])
 }
 
+pub(in crate::kinds) fn listener_set_spec() -> Schema {
+    object([("parentRef", gateway_reference().required()), ("listeners", listeners().required())])
+}
+
 fn listeners() -> Schema {
     let route_kind = object([("group", group().default(GATEWAY_API_GROUP)), ("kind", kind().required())]);
     let allowed_routes = object([
@@ -73,6 +78,7 @@ fn listeners() -> Schema {
         ("port", port().required()),
         ("protocol", text().at_most(255).format(PROTOCOL).required()),
         ("tls", listener_tls()),
+        ("filters", listener_filters()),
         ("allowedRoutes", allowed_routes.default(json!({}))),
     ]);
     list(listener.rule(suits_its_protocol))
@@ -94,6 +100,9 @@ fn suits_its_protocol(listener: &Value) -> Verdict {
         ),
         raw @ ("TCP" | "UDP") if has(listener, "hostname") => {
             refuse_at("hostname", format!("a listener for {raw} sees no hostname"), "remove `hostname`")
+        }
+        other if has(listener, "filters") && !matches!(other, "HTTP" | "HTTPS") => {
+            refuse_at("filters", format!("a listener for {other} takes no `filters`"), "remove them")
         }
         "HTTPS" if listener["tls"]["mode"] == "Passthrough" => refuse_at(
             "tls.mode",
@@ -139,6 +148,7 @@ fn addresses() -> Schema {
     let address = object([
         ("type", text().at_most(253).format(ADDRESS_TYPE).default("IPAddress")),
         ("value", text().at_most(253)),
+        ("routability", text().at_most(253).ignored()),
     ]);
     list(address).at_most(16).list_rule(|addresses| {
         for (index, address) in addresses.iter().enumerate() {

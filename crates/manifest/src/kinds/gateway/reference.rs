@@ -61,13 +61,20 @@ pub(super) fn backend_reference() -> Schema {
     })
 }
 
+pub(super) fn gateway_reference() -> Schema {
+    reference_to(GATEWAY_API_GROUP, "Gateway")
+}
+
+pub(super) fn policy_targets() -> Schema {
+    list(local_reference().with([("sectionName", dns_name())])).size(1..=16).list_rule(name_distinct_parts)
+}
+
 pub(super) fn parent_references() -> Schema {
-    let parent =
-        reference_to(GATEWAY_API_GROUP, "Gateway").with([("sectionName", dns_name()), ("port", port())]);
+    let parent = gateway_reference().with([("sectionName", dns_name()), ("port", port())]);
     list(parent).at_most(32).list_rule(name_distinct_parts)
 }
 
-/// References to one parent must all narrow it in the same way, each to another part.
+/// References to one object must all narrow it in the same way, each to another part.
 fn name_distinct_parts(parents: &[Value]) -> Verdict {
     const PARENT: [&str; 4] = ["group", "kind", "namespace", "name"];
     const PART: [&str; 2] = ["sectionName", "port"];
@@ -76,13 +83,13 @@ fn name_distinct_parts(parents: &[Value]) -> Verdict {
         for earlier in parents[..index].iter().filter(|earlier| agree(earlier, &PARENT)) {
             let at = format!("[{index}]");
             if let Some(field) = PART.iter().find(|field| has(parent, field) != has(earlier, field)) {
-                let message = format!("of two references to this parent, only one has a `{field}`");
+                let message = format!("of two references to this object, only one has a `{field}`");
                 return refuse_at(at, message, format!("give `{field}` in both, or keep only one"));
             }
             if agree(earlier, &PART) {
                 return refuse_at(
                     at,
-                    "this parent is named twice",
+                    "this object is named twice",
                     "remove one, or give each its own `sectionName`",
                 );
             }

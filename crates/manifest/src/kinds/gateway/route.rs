@@ -1,4 +1,4 @@
-//! What HTTPRoute and GRPCRoute share.
+//! What the kinds of route share.
 
 use serde_json::Value;
 
@@ -10,18 +10,25 @@ use crate::schema::{
 
 const MATCHES_PER_ROUTE: usize = 128;
 
-pub(super) fn route_spec(rules: Schema) -> Schema {
+pub(super) fn common_spec(rules: Schema) -> Schema {
     object([
         ("parentRefs", parent_references()),
-        ("hostnames", list(text().format(HOSTNAME)).at_most(16)),
-        ("rules", rules.at_most(16).unique_by(&["name"]).list_rule(have_few_enough_matches)),
+        ("rules", rules.at_most(16).unique_by(&["name"])),
         ("useDefaultGateways", one_of(&["All", "None"])),
     ])
 }
 
+pub(super) fn route_spec(rules: Schema) -> Schema {
+    common_spec(rules.list_rule(have_few_enough_matches))
+        .with([("hostnames", list(text().format(HOSTNAME)).at_most(16))])
+}
+
+pub(super) fn weighted_backend() -> Schema {
+    backend_reference().with([("weight", long_integer().range(0..=1_000_000).default(1))])
+}
+
 pub(super) fn rule(matches: Schema, filters: Schema) -> Schema {
-    let weight = long_integer().range(0..=1_000_000).default(1);
-    let backend = backend_reference().with([("weight", weight), ("filters", filters.clone())]);
+    let backend = weighted_backend().with([("filters", filters.clone())]);
     object([
         ("name", dns_name()),
         ("matches", matches.at_most(64)),
@@ -51,19 +58,30 @@ fn have_few_enough_matches(rules: &[Value]) -> Verdict {
     Ok(())
 }
 
+/// v1.7 has `cookie` and `header` where v1.6 has `sessionName` and `cookieConfig`.
 fn session_persistence() -> Schema {
+    let lifetime = object([("lifetimeType", one_of(&["Permanent", "Session"]).default("Session"))]);
     object([
         ("type", one_of(&["Cookie", "Header"]).default("Cookie")),
-        ("sessionName", text().at_most(128)),
         ("absoluteTimeout", duration()),
-        ("cookieConfig", object([("lifetimeType", one_of(&["Permanent", "Session"]).default("Session"))])),
+        ("sessionName", text().at_most(128)),
+        ("cookieConfig", lifetime.clone()),
+        ("cookie", lifetime.with([("name", header_name()), ("path", text().at_most(1024).default("/"))])),
+        ("header", object([("name", header_name().required())])),
     ])
     .rule(|session| {
-        if has(session, "cookieConfig") && session["type"] != "Cookie" {
-            return refuse_at("cookieConfig", "`cookieConfig` goes only with `type: Cookie`", "remove it");
+        let first_of = |fields: [&'static str; 2]| fields.into_iter().find(|field| has(session, field));
+        if let (Some(old), Some(new)) = (first_of(["sessionName", "cookieConfig"]), first_of(["cookie", "header"])) {
+            let message = format!("`{old}` is of Gateway API v1.6, and `{new}` of v1.7");
+            return refuse_at(old, message, "keep to the fields of the version that the cluster has");
         }
-        if session["cookieConfig"]["lifetimeType"] == "Permanent" && !has(session, "absoluteTimeout") {
-            return refuse_at("cookieConfig", "a permanent cookie needs a lifetime", "add `absoluteTimeout`");
+        for (field, r#type) in [("cookieConfig", "Cookie"), ("cookie", "Cookie"), ("header", "Header")] {
+            if has(session, field) && session["type"] != r#type {
+                return refuse_at(field, format!("`{field}` goes only with `type: {type}`"), "remove it");
+            }
+            if session[field]["lifetimeType"] == "Permanent" && !has(session, "absoluteTimeout") {
+                return refuse_at(field, "a permanent cookie needs a lifetime", "add `absoluteTimeout`");
+            }
         }
         Ok(())
     })
