@@ -6,10 +6,15 @@ use portico_api::{CONTROLLER_NAME, Str};
 const REPLACED_CONTROLLERS: [&str; 2] =
     ["gateway.envoyproxy.io/gatewayclass-controller", "k8s.io/ingress-nginx"];
 
+/// Where Envoy's images keep the well-known certificate authorities.
+const IMAGE_ROOTS: &str = "/etc/ssl/certs/ca-certificates.crt";
+
 #[derive(Clone, Debug)]
 pub struct Settings {
     pub controller_name: Str,
     pub source: Source,
+    /// The file of well-known certificate authorities on the proxies' machines, if they have one.
+    pub system_roots: Option<Str>,
 }
 
 #[derive(Clone, Debug)]
@@ -31,6 +36,7 @@ impl Settings {
         Self {
             controller_name: Str::new_static(CONTROLLER_NAME),
             source: Source::Files { classes: Vec::new() },
+            system_roots: Some(Str::new_static(IMAGE_ROOTS)),
         }
     }
 

@@ -24,6 +24,7 @@ use prost::Name;
 
 use crate::connection_manager::http2_windows;
 use crate::proto::{address, ads, duration, uint32};
+use crate::upstream_tls::origination;
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(5);
 
@@ -35,6 +36,7 @@ pub fn cluster(cluster: &model::Cluster) -> Cluster {
         connect_timeout: duration(CONNECT_TIMEOUT),
         circuit_breakers: Some(no_breakers()),
         typed_extension_protocol_options: protocol_options(cluster.protocol),
+        transport_socket: cluster.tls.as_ref().map(|tls| origination(tls, cluster.protocol)),
         ..Default::default()
     }
 }
@@ -72,7 +74,7 @@ fn no_breakers() -> CircuitBreakers {
 
 fn protocol_options(protocol: Protocol) -> HashMap<String, Any> {
     let config = match protocol {
-        Protocol::Http1 => return HashMap::new(),
+        Protocol::Http1 | Protocol::Tcp | Protocol::Udp => return HashMap::new(),
         Protocol::Http2 => ProtocolConfig::Http2ProtocolOptions(http2_windows()),
     };
     let explicit = ExplicitHttpConfig { protocol_config: Some(config) };

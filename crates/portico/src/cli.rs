@@ -114,7 +114,7 @@ pub(crate) struct InputArgs {
 impl InputArgs {
     pub(crate) fn settings(&self) -> Settings {
         let source = Source::Files { classes: self.classes.clone() };
-        Settings { controller_name: self.controller_name.clone(), source }
+        Settings { controller_name: self.controller_name.clone(), source, ..Settings::default() }
     }
 }
 

@@ -1,4 +1,4 @@
-//! The fourth stage: routes and guards come together in hosts, and clusters get their endpoints.
+//! The last stage before the reports: routes and guards come together in hosts, and clusters get their endpoints.
 
 mod assembly;
 mod disguise;
@@ -14,6 +14,7 @@ use portico_model::{Cluster, Endpoints, Hostname, Match, Rule};
 
 use self::assembly::{AssembledHost, Assembler};
 use self::placement::Placement;
+use crate::backend_tls::{BackendTlsStage, Use};
 use crate::fault::Place;
 use crate::gateway::{GatewayStage, ListenerId};
 use crate::inputs::Inputs;
@@ -45,6 +46,10 @@ pub(crate) struct HostStage {
     listener_hosts: Index<HostKey, Name>,
     pub(crate) hosts: Step<HostKey, AssembledHost>,
     cut_hosts: Index<Arc<ListenerId>, HostKey>,
+    routes_by_tls_use: Index<Use, ObjectId>,
+    /// A row for each use, so that a policy's report does not depend on every route behind it.
+    tls_uses: Step<Use, ()>,
+    pub(crate) tls_uses_by_policy: Index<Name, Use>,
     used_clusters: Index<(Name, Arc<Cluster>), ObjectId>,
     /// By Gateway and cluster.
     pub(crate) endpoints: Step<(Name, Arc<Cluster>), Arc<Endpoints>>,
@@ -58,9 +63,10 @@ impl HostStage {
         gateways: &GatewayStage,
         routes: &RouteStage,
         policies: &PolicyStage,
+        backend_tls: &BackendTlsStage,
     ) {
         self.placements.run("placement", pass, &*routes.parents, |reads, id| {
-            placement::place(inputs, gateways, routes, policies, reads, id)
+            placement::place(inputs, gateways, routes, policies, backend_tls, reads, id)
         });
         self.accepted_routes.follow(pass, &self.placements, |_, placement| placement.accepting_listeners());
         self.routes_by_host.follow(pass, &self.placements, |_, placement| placement.hosts());
@@ -87,6 +93,10 @@ impl HostStage {
             assembler.host(reads, key)
         });
         self.cut_hosts.follow(pass, &self.hosts, |key, host| host.is_cut.then(|| key.listener.clone()));
+
+        self.routes_by_tls_use.follow(pass, &self.placements, |_, placement| placement.tls_uses.clone());
+        self.tls_uses.run("backend TLS use", pass, &self.routes_by_tls_use, |_, _| Some(()));
+        self.tls_uses_by_policy.follow(pass, &self.tls_uses, |used, ()| [used.policy.clone()]);
 
         self.used_clusters.follow(pass, &self.placements, |_, placement| placement.clusters());
         self.endpoints.run("endpoints", pass, &self.used_clusters, |reads, (_, cluster)| {

@@ -7,6 +7,7 @@ use portico_incremental::Reads;
 use portico_model::{Action, Cluster, Guard, Rule};
 
 use super::HostKey;
+use crate::backend_tls::{BackendTlsStage, Securer, Use};
 use crate::gateway::{GatewayStage, ListenerId};
 use crate::inputs::Inputs;
 use crate::policy::{PolicyStage, Target};
@@ -16,6 +17,7 @@ use crate::route::{Attachment, RankedRule, RouteStage};
 pub(super) struct Placement {
     pub(super) seniority: (i64, String, Kind),
     is_accepted: bool,
+    pub(super) tls_uses: Vec<Use>,
     listeners: Vec<(Attachment, Vec<RankedRule>)>,
 }
 
@@ -34,7 +36,7 @@ impl Placement {
 
     pub(super) fn clusters(&self) -> impl Iterator<Item = (Name, Arc<Cluster>)> {
         self.listeners.iter().flat_map(|(attachment, rules)| {
-            let clusters = rules.iter().flat_map(|ranked| ranked.rule.action.clusters());
+            let clusters = rules.iter().flat_map(|ranked| ranked.rule.clusters());
             clusters.map(|cluster| (attachment.listener.gateway.clone(), cluster.clone()))
         })
     }
@@ -50,14 +52,17 @@ pub(super) fn place(
     gateways: &GatewayStage,
     routes: &RouteStage,
     policies: &PolicyStage,
+    backend_tls: &BackendTlsStage,
     reads: &mut Reads,
     id: &ObjectId,
 ) -> Option<Placement> {
     let seniority = reads.get(&inputs.routes, id)?.meta.seniority();
     let rules = reads.get(&routes.rules, id)?;
     let mut listeners = Vec::new();
+    let mut tls_uses = Vec::new();
     for attachment in reads.get(&routes.parents, id)?.attachments() {
-        let mode = reads.get(&gateways.compiled, &attachment.listener.gateway)?.lua_mode;
+        let gateway = reads.get(&gateways.compiled, &attachment.listener.gateway)?;
+        let mode = gateway.lua_mode;
         let mut guarded = Vec::with_capacity(rules.ranked.len());
         let stopgaps = rules.stopgaps.iter().map(|ranked| (ranked, true));
         for (ranked, is_stopgap) in rules.ranked.iter().map(|ranked| (ranked, false)).chain(stopgaps) {
@@ -65,17 +70,21 @@ pub(super) fn place(
             let guards = policies.guards_for(inputs, reads, &levels, mode);
             let above_route = levels.partition_point(|level| level.object != *id);
             // The listener's guards are on every rule, so only the route's own can be skipped.
-            if !is_stopgap || guards != policies.guards_for(inputs, reads, &levels[..above_route], mode) {
+            if !is_stopgap || !ranked.rule.guards.is_empty() || guards != policies.guards_for(inputs, reads, &levels[..above_route], mode) {
                 guarded.push(RankedRule {
                     precedence: ranked.precedence,
                     rule: with_guards(&ranked.rule, guards),
                 });
             }
         }
+        if let Some(mut securer) = Securer::on(backend_tls, inputs, gateway, &attachment.listener) {
+            guarded.iter_mut().for_each(|ranked| securer.secure(reads, id, &mut ranked.rule));
+            tls_uses.extend(securer.uses);
+        }
         listeners.push((attachment.clone(), guarded));
     }
     listeners.shrink_to_fit();
-    Some(Placement { seniority, is_accepted: !rules.is_wholly_invalid(), listeners })
+    Some(Placement { seniority, is_accepted: !rules.is_wholly_invalid(), tls_uses, listeners })
 }
 
 /// All that a policy could target to reach a rule, the widest first. Streams have no guards.
@@ -94,11 +103,13 @@ fn levels(listener: &ListenerId, route: &ObjectId, rule: &Option<Str>) -> Vec<Ta
     levels
 }
 
+/// Policies come before the rule's own guards.
 fn with_guards(rule: &Arc<Rule>, mut guards: Vec<Guard>) -> Arc<Rule> {
     if guards.is_empty() {
         return rule.clone();
     }
     let mut rule = Rule::clone(rule);
+    guards.append(&mut rule.guards);
     if guards.iter().any(|guard| matches!(guard, Guard::Closed(_))) {
         guards.retain(|guard| matches!(guard, Guard::Closed(_)));
         rule.action = Arc::new(Action::respond(500));

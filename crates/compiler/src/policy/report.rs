@@ -43,12 +43,16 @@ pub(crate) fn policy(inputs: &Inputs, stages: &Stages, reads: &mut Reads, id: &O
             conditions: vec![accepted],
         });
     }
-    // It applies under every Gateway, so the ones to show are those under which something is wrong.
+    Some(Report { status: Some(status(ancestors)), diagnostics: found })
+}
+
+pub(crate) fn status(mut ancestors: Vec<AncestorStatus>) -> Status {
+    // A policy applies under every Gateway, so the ones to show are those under which something is wrong.
     if ancestors.len() > MAX_ANCESTORS {
         ancestors.sort_by_key(|ancestor| ancestor.conditions[0].status == ConditionStatus::True);
         ancestors.truncate(MAX_ANCESTORS);
     }
-    Some(Report { status: Some(Status::Policy { ancestors }), diagnostics: found })
+    Status::Policy { ancestors }
 }
 
 fn conflicts(

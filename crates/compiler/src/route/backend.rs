@@ -6,12 +6,12 @@ use itertools::Itertools;
 use portico_api::core::ServicePort;
 use portico_api::gateway::{BackendRef, ObjectReference};
 use portico_api::{Kind, ObjectId};
-use portico_model::{Backend, Cluster, Protocol};
+use portico_model::{Backend, BackendFilters, Cluster, Protocol};
 
 use super::filter::Effects;
 use super::rule::RuleScope;
 use crate::fault::{Fault, Place};
-use crate::grant;
+use crate::{backend_tls, grant};
 
 const NOT_FOUND: &str = "BackendNotFound";
 
@@ -19,16 +19,23 @@ impl RuleScope<'_> {
     /// `None` for a backend of weight 0.
     pub(super) fn backend(&mut self, spec: &BackendRef, place: &Place) -> Result<Option<Backend>, Fault> {
         let cluster = self.cluster(&spec.target, place);
-        let mut effects = self.filters(&spec.filters, place)?;
-        let request_headers = std::mem::take(&mut effects.request_headers);
-        let response_headers = std::mem::take(&mut effects.response_headers);
-        if effects != Effects::default() {
-            let message =
-                "on a single backend, Portico applies only RequestHeaderModifier and ResponseHeaderModifier";
-            return Err(place.field("filters").unsupported(message, "move the other filters to the rule"));
+        let Effects {
+            request_headers,
+            response_headers,
+            mirrors,
+            redirect,
+            host_rewrite,
+            path_rewrite,
+            cors,
+            guards,
+        } = self.filters(&spec.filters, place)?;
+        if cors.is_some() || !guards.is_empty() {
+            let message = "CORS and ExternalAuth act before a backend is chosen";
+            return Err(place.field("filters").unsupported(message, "move the filter to the rule"));
         }
+        let filters = BackendFilters { mirrors, redirect, host_rewrite, path_rewrite };
         let weight = spec.weight.unwrap_or(1);
-        Ok((weight > 0).then_some(Backend { cluster, weight, request_headers, response_headers }))
+        Ok((weight > 0).then_some(Backend { cluster, weight, request_headers, response_headers, filters }))
     }
 
     /// Notes the fault where a reference does not resolve.
@@ -70,21 +77,43 @@ impl RuleScope<'_> {
             );
             place.field("port").fault(NOT_FOUND, "port-not-found", message, help)
         })?;
-        let protocol = protocol(port, &id, place)?;
-        Ok(Cluster { namespace: id.name.namespace, service: id.name.name, port: port.port, protocol })
+        let has_tls = || backend_tls::winner(self.inputs, self.reads, &id.name, port).is_some();
+        let protocol = protocol(port, has_tls, &id, place)?;
+        // TLS settings depend on the Gateway, so they are added where the route is placed.
+        Ok(Cluster {
+            namespace: id.name.namespace,
+            service: id.name.name,
+            port: port.port,
+            protocol,
+            tls: None,
+        })
     }
 }
 
 /// By the `appProtocol` names of KEP-3726, and those that charts use for the same.
-fn protocol(port: &ServicePort, service: &ObjectId, place: &Place) -> Result<Protocol, Fault> {
+fn protocol(
+    port: &ServicePort,
+    has_tls: impl FnOnce() -> bool,
+    service: &ObjectId,
+    place: &Place,
+) -> Result<Protocol, Fault> {
     let is_grpc = place.object.kind == Kind::GrpcRoute;
     let named = port.app_protocol.as_deref().unwrap_or_default();
-    match named.to_ascii_lowercase().as_str() {
+    let lowered = named.to_ascii_lowercase();
+    let is_tls = matches!(lowered.as_str(), "https" | "kubernetes.io/wss" | "wss");
+    if is_tls && place.object.kind.is_http_route() && !has_tls() {
+        let message =
+            format!("port {} of {service} has the appProtocol `{named}`, but no BackendTLSPolicy", port.port);
+        let help = "add one that targets the Service, to say which certificates to trust";
+        return Err(place.fault("UnsupportedProtocol", "unsupported-protocol", message, help));
+    }
+    match lowered.as_str() {
         _ if place.object.kind == Kind::UdpRoute => Ok(Protocol::Udp),
         _ if !place.object.kind.is_http_route() => Ok(Protocol::Tcp),
         "kubernetes.io/h2c" | "h2c" | "http2" | "grpc" => Ok(Protocol::Http2),
-        "" | "http" | "tcp" if is_grpc => Ok(Protocol::Http2),
-        "" | "http" | "tcp" | "kubernetes.io/ws" | "ws" if !is_grpc => Ok(Protocol::Http1),
+        "" | "http" | "https" | "tcp" if is_grpc => Ok(Protocol::Http2),
+        "" | "http" | "https" | "tcp" => Ok(Protocol::Http1),
+        "kubernetes.io/ws" | "ws" | "kubernetes.io/wss" | "wss" if !is_grpc => Ok(Protocol::Http1),
         _ => Err(place.fault(
             "UnsupportedProtocol",
             "unsupported-protocol",
@@ -92,7 +121,7 @@ fn protocol(port: &ServicePort, service: &ObjectId, place: &Place) -> Result<Pro
                 "{}s cannot speak `{named}`, the appProtocol of port {} of {service}",
                 place.object.kind, port.port
             ),
-            "use a port whose appProtocol is unset, `http`, `kubernetes.io/h2c` or `kubernetes.io/ws`",
+            "use a port whose appProtocol is unset, `http`, `https`, `kubernetes.io/h2c`, or for an HTTPRoute `kubernetes.io/ws` or `wss`",
         )),
     }
 }

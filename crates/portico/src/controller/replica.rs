@@ -76,7 +76,7 @@ impl Replica {
         let engine = Engine::start(
             Parts {
                 pipeline: Pipeline::new(
-                    Settings { controller_name, source: Source::Cluster },
+                    Settings { controller_name, source: Source::Cluster, ..Settings::default() },
                     Box::new(PodBinder),
                 ),
                 server: server.clone(),

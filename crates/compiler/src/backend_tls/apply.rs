@@ -1,0 +1,127 @@
+//! Gives a rule's clusters their TLS settings, under one Gateway.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+
+use portico_api::{Kind, Name, ObjectId, Str};
+use portico_incremental::Reads;
+use portico_model::{Action, BackendTls, Cluster, Rule, Target, TlsMode};
+
+use super::{BackendTlsStage, target};
+use crate::changes::proxy_id;
+use crate::gateway::{Gateway, ListenerId, Protocol};
+use crate::inputs::Inputs;
+
+/// Says that a Gateway sends traffic to a target of a policy, which makes it one of that policy's ancestors.
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) struct Use {
+    pub(crate) policy: Name,
+    pub(super) gateway: Name,
+}
+
+pub(crate) struct Securer<'a> {
+    stage: &'a BackendTlsStage,
+    inputs: &'a Inputs,
+    name: &'a Name,
+    gateway: &'a Gateway,
+    /// By the plain cluster. `None` where the settings are invalid, so that nothing may be sent.
+    secured: BTreeMap<Arc<Cluster>, Option<Arc<Cluster>>>,
+    pub(crate) uses: BTreeSet<Use>,
+}
+
+impl<'a> Securer<'a> {
+    /// `None` on a listener whose traffic cannot take TLS, or has its own.
+    pub(crate) fn on(
+        stage: &'a BackendTlsStage,
+        inputs: &'a Inputs,
+        gateway: &'a Gateway,
+        listener: &'a ListenerId,
+    ) -> Option<Self> {
+        let protocol = gateway.listener(listener)?.protocol?;
+        (!matches!(protocol, Protocol::Udp | Protocol::Tls(TlsMode::Passthrough))).then(|| Self {
+            stage,
+            inputs,
+            name: &listener.gateway,
+            gateway,
+            secured: BTreeMap::new(),
+            uses: BTreeSet::new(),
+        })
+    }
+
+    /// A rule that no policy touches stays shared.
+    pub(crate) fn secure(&mut self, reads: &mut Reads, route: &ObjectId, rule: &mut Arc<Rule>) {
+        if rule.action.clusters().all(|plain| self.cluster(reads, plain).as_ref() == Some(plain)) {
+            return;
+        }
+        let rule = Arc::make_mut(rule);
+        self.action(reads, Arc::make_mut(&mut rule.action));
+        // A proxy's rejection names the action as it was sent, which the route's own stage never sees.
+        if self.inputs.rejection(reads, route, &rule.action).is_some() {
+            rule.action = Arc::new(Action::respond(500));
+        }
+    }
+
+    fn action(&mut self, reads: &mut Reads, action: &mut Action) {
+        let Target::Forward(forward) = &mut action.target else { return };
+        for backend in &mut forward.backends {
+            backend.cluster = backend.cluster.take().and_then(|plain| self.cluster(reads, &plain));
+        }
+        forward.mirrors.retain_mut(|mirror| self.replace(reads, &mut mirror.cluster));
+        if forward.backends.iter().all(|backend| backend.cluster.is_none()) {
+            action.target = Target::Respond(forward.invalid_status);
+        }
+    }
+
+    /// Whether the cluster may be used.
+    fn replace(&mut self, reads: &mut Reads, cluster: &mut Arc<Cluster>) -> bool {
+        self.cluster(reads, cluster).map(|secured| *cluster = secured).is_some()
+    }
+
+    fn cluster(&mut self, reads: &mut Reads, plain: &Arc<Cluster>) -> Option<Arc<Cluster>> {
+        if let Some(known) = self.secured.get(plain) {
+            return known.clone();
+        }
+        let secured = match self.policy(reads, plain) {
+            None => Some(plain.clone()),
+            Some(policy) => (self.settings(reads, policy))
+                .map(|tls| Arc::new(Cluster { tls: Some(Arc::new(tls)), ..Cluster::clone(plain) })),
+        };
+        self.secured.insert(plain.clone(), secured.clone());
+        secured
+    }
+
+    fn policy(&mut self, reads: &mut Reads, cluster: &Cluster) -> Option<&'a Name> {
+        let (inputs, name) = (self.inputs, Name::new(cluster.namespace.clone(), cluster.service.clone()));
+        // Most Services have no policy, and their edits then need not place their routes anew.
+        reads.members(&inputs.backend_tls_by_service, &name).next()?;
+        let service = &reads.get(&inputs.services, &name)?.spec;
+        let port = service.ports.iter().find(|port| port.is_tcp() && port.port == cluster.port)?;
+        let concerned = target::concerned(inputs, reads, &name, service, port);
+        self.uses
+            .extend(concerned.into_iter().map(|it| Use { policy: it.clone(), gateway: self.name.clone() }));
+        target::winner(inputs, reads, &name, port)
+    }
+
+    fn settings(&self, reads: &mut Reads, policy: &Name) -> Option<BackendTls> {
+        let tls = reads.get(&self.stage.policies, policy)?.tls.as_ref().ok()?;
+        let tls = with_client_certificate(tls, self.gateway)?;
+        rejection(self.inputs, reads, policy, self.name, &tls).is_none().then_some(tls)
+    }
+}
+
+/// `None` if the Gateway names a certificate that is invalid.
+pub(super) fn with_client_certificate(tls: &BackendTls, gateway: &Gateway) -> Option<BackendTls> {
+    let secret = gateway.client_certificate.as_ref().map(Result::as_ref).transpose().ok()?;
+    Some(BackendTls { client_certificate: secret.map(|name| name.to_string().into()), ..tls.clone() })
+}
+
+/// What this Gateway's proxies said when they refused these settings, as they do without the system's CA file.
+pub(super) fn rejection<'i>(
+    inputs: &'i Inputs,
+    reads: &mut Reads,
+    policy: &Name,
+    gateway: &Name,
+    tls: &BackendTls,
+) -> Option<&'i Str> {
+    inputs.rejection(reads, &policy.of_kind(Kind::BackendTlsPolicy), &(proxy_id(gateway), tls))
+}
