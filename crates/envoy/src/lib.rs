@@ -3,21 +3,24 @@
 //! | Model | Envoy | Modules |
 //! |---|---|---|
 //! | `Port` | a [`listener`] and a [`table_head`] | `listener`, `connection_manager`, `tls` |
-//! | `Host` | a [`table_entry`] | `table`, `misdirected` |
-//! | `Rule` | a route | `route`, `matching`, `guard`, `lua`, `forward`, `redirect`, `rewrite`, `headers` |
-//! | `Cluster`, `Endpoints` | a [`cluster`] and its [`load_assignment`] | `cluster` |
-//! | `Certificate` | a [`secret`] | `tls` |
+//! | `Host` | a [`table_entry`], or for a stream a part of the listener | `table`, `misdirected`, `stream` |
+//! | `Rule` | a route | `route`, `matching`, `forward`, `split`, `retry`, `session`, `redirect`, `rewrite`, `headers`, `cors` |
+//! | `Guard` | a filter in a route | `guard`, `lua`, `external_auth` |
+//! | `Cluster`, `Endpoints` | a [`cluster`] and its [`load_assignment`] | `cluster`, `upstream_tls` |
+//! | `Certificate`, `Trust` | a [`secret`], a [`trust`] | `tls` |
 //!
 //! [`Bootstrap`] and [`PodBootstrap`] start a proxy, [`probe_listener`] asks one what it makes of some [`Piece`]s, and
 //! [`to_json`] prints any resource. [`rejection_reason`] shortens what Envoy says of one that it refuses.
 //!
-//! Two rules hold throughout. Nothing about a route is in a listener, since a changed listener drains its
+//! Two rules hold throughout. Nothing about an HTTP route is in a listener, since a changed listener drains its
 //! connections. And equal input gives equal bytes: the maps of `envoy-types` are `HashMap`s, so none gets a
 //! second entry, and a message that needs one is declared here with a `BTreeMap`.
 
 mod bootstrap;
 mod cluster;
 mod connection_manager;
+mod cors;
+mod external_auth;
 #[cfg(test)]
 mod fixtures;
 mod forward;
@@ -32,10 +35,15 @@ mod probe;
 mod proto;
 mod redirect;
 mod rejection;
+mod retry;
 mod rewrite;
 mod route;
+mod session;
+mod split;
+mod stream;
 mod table;
 mod tls;
+mod upstream_tls;
 
 pub use bootstrap::{AdminAddress, Bootstrap, EnvValue, PodBootstrap, PodLayout, StopRequest, XdsProtocol};
 pub use cluster::{cluster, load_assignment};
@@ -43,5 +51,5 @@ pub use json::{JsonError, to_json};
 pub use listener::{listener, port_name};
 pub use probe::{PROBE_NAME, Piece, probe_listener};
 pub use rejection::rejection_reason;
-pub use table::{table_entry, table_head};
-pub use tls::secret;
+pub use table::{has_table, table_entry, table_head};
+pub use tls::{secret, secret_names, trust};

@@ -4,13 +4,22 @@
 //! and a change to one host encodes no other.
 
 use envoy_types::pb::envoy::config::route::v3::{RouteConfiguration, VirtualHost};
-use portico_model::{Host, Match, Scheme};
+use portico_model::{Host, Match, Port, PortId, Scheme, TlsMode, Traffic, Transport};
 use prost::Message;
 
 use crate::route::{self, Site};
-use crate::{forward, misdirected, port_name};
+use crate::{misdirected, port_name, retry};
 
-pub fn table_head(port: u16) -> Vec<u8> {
+/// Whether the port's listener asks for a route table.
+pub fn has_table(port: &Port) -> bool {
+    match &port.transport {
+        Transport::Http => true,
+        Transport::Tls(listeners) => listeners.iter().any(|listener| listener.mode == TlsMode::Https),
+        Transport::Tcp | Transport::Udp => false,
+    }
+}
+
+pub fn table_head(port: PortId) -> Vec<u8> {
     // Envoy strips one trailing dot. With two, a name would miss its host, yet reach a backend as that
     // host's.
     let malformed = VirtualHost {
@@ -32,15 +41,18 @@ pub fn table_head(port: u16) -> Vec<u8> {
 
 /// `advertised_port` is where clients reach the host, which a redirect may have to name.
 pub fn table_entry(host: &Host, advertised_port: u16) -> Vec<u8> {
-    let scheme = if host.tls { Scheme::Https } else { Scheme::Http };
+    let is_tls = host.traffic != Traffic::Http;
+    let scheme = if is_tls { Scheme::Https } else { Scheme::Http };
     let site = Site { scheme, hostname: &host.hostname, port: advertised_port };
-    let misdirected = host.tls.then(|| misdirected::refuse_others(&host.listener));
-    let rules = host.rules.iter().flat_map(|rule| route::for_rule(rule, site));
+    let misdirected = is_tls.then(|| misdirected::refuse_others(&host.listener));
+    // A request for a stream's host came through an HTTPS listener beside it, so is always misdirected.
+    let rules = if host.traffic == Traffic::Stream { &[] } else { host.rules.as_slice() };
+    let rules = rules.iter().flat_map(|rule| route::for_rule(rule, site));
     let host = VirtualHost {
         name: host.hostname.to_string(),
         domains: vec![host.hostname.to_string()],
         routes: misdirected.into_iter().chain(rules).collect(),
-        retry_policy: Some(forward::retry_unsent()),
+        retry_policy: Some(retry::unsent()),
         ..Default::default()
     };
     RouteConfiguration { virtual_hosts: vec![host], ..Default::default() }.encode_to_vec()
@@ -56,9 +68,14 @@ mod tests {
     #[test]
     fn the_pieces_make_one_table_in_which_the_stamp_is_checked_first() {
         let rules = vec![rule(Action::respond(204)).into()];
-        let host =
-            Host { port: 443, hostname: Hostname::new("a.test"), listener: "a".into(), tls: true, rules };
-        let bytes = [table_head(443), table_entry(&host, 443)].concat();
+        let host = Host {
+            port: PortId::tcp(443),
+            hostname: Hostname::new("a.test"),
+            listener: "a".into(),
+            traffic: Traffic::Https,
+            rules,
+        };
+        let bytes = [table_head(PortId::tcp(443)), table_entry(&host, 443)].concat();
 
         let table = RouteConfiguration::decode(bytes.as_slice()).unwrap();
         let routes = table.virtual_hosts.iter().flat_map(|host| &host.routes);

@@ -1,11 +1,12 @@
 //! Whether an Envoy can have a port to itself.
 
 use std::io;
-use std::net::{SocketAddr, TcpListener};
+use std::net::{SocketAddr, TcpListener, UdpSocket};
 
 /// A port that was free, and that no other Portico on this machine picks while this lives.
 pub struct PortClaim {
     address: SocketAddr,
+    udp: bool,
     _marker: platform::Marker,
 }
 
@@ -15,16 +16,26 @@ impl PortClaim {
         // Envoy binds with `SO_REUSEPORT`, and would share a port with another Envoy without a word.
         // A plain socket is refused.
         let probe = TcpListener::bind(address)?;
-        Self::retake(probe.local_addr()?)
+        Self::retake(probe.local_addr()?, false)
+    }
+
+    /// Like [`Self::new`]. A TCP port with the same number is another port.
+    pub fn udp(address: SocketAddr) -> io::Result<Self> {
+        let probe = UdpSocket::bind(address)?;
+        Self::retake(probe.local_addr()?, true)
     }
 
     /// For a port that one of this process's own Envoys has only just been told to give up.
-    pub fn retake(address: SocketAddr) -> io::Result<Self> {
-        Ok(Self { address, _marker: platform::mark(address)? })
+    pub fn retake(address: SocketAddr, udp: bool) -> io::Result<Self> {
+        Ok(Self { address, udp, _marker: platform::mark(address, udp)? })
     }
 
     pub fn address(&self) -> SocketAddr {
         self.address
+    }
+
+    pub fn is_udp(&self) -> bool {
+        self.udp
     }
 }
 
@@ -37,8 +48,9 @@ mod platform {
 
     pub(super) type Marker = UnixDatagram;
 
-    pub(super) fn mark(address: std::net::SocketAddr) -> io::Result<Marker> {
-        UnixDatagram::bind_addr(&SocketAddr::from_abstract_name(format!("portico/port/{address}"))?)
+    pub(super) fn mark(address: std::net::SocketAddr, udp: bool) -> io::Result<Marker> {
+        let kind = if udp { "udp-port" } else { "port" };
+        UnixDatagram::bind_addr(&SocketAddr::from_abstract_name(format!("portico/{kind}/{address}"))?)
     }
 }
 
@@ -47,7 +59,7 @@ mod platform {
 mod platform {
     pub(super) type Marker = ();
 
-    pub(super) fn mark(_: std::net::SocketAddr) -> std::io::Result<Marker> {
+    pub(super) fn mark(_: std::net::SocketAddr, _udp: bool) -> std::io::Result<Marker> {
         Ok(())
     }
 }

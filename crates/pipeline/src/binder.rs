@@ -2,11 +2,11 @@
 
 use std::net::SocketAddr;
 
-use portico_model::ProxyId;
+use portico_model::{PortId, ProxyId};
 
 pub trait Binder: Send {
     /// Asked once, when a port appears.
-    fn bind(&mut self, proxy: &ProxyId, port: u16) -> SocketAddr;
+    fn bind(&mut self, proxy: &ProxyId, port: PortId) -> SocketAddr;
 
     /// The port that clients dial, and that redirects name. It is not the bound one where a Service stands
     /// between.
@@ -14,5 +14,5 @@ pub trait Binder: Send {
         bound.port()
     }
 
-    fn release(&mut self, _proxy: &ProxyId, _port: u16) {}
+    fn release(&mut self, _proxy: &ProxyId, _port: PortId) {}
 }

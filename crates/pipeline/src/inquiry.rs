@@ -110,7 +110,7 @@ impl Search {
 
 #[cfg(test)]
 mod tests {
-    use portico_model::{Action, Fingerprint, Hostname, Match, Origin, PathMatch, Rule};
+    use portico_model::{Action, Fingerprint, Hostname, Match, Origin, PathMatch, PortId, Rule, Traffic};
 
     use super::*;
 
@@ -127,10 +127,10 @@ mod tests {
             Arc::new(Rule { origin, index: 0, name: None, matcher, guards: Vec::new(), action })
         });
         Arc::new(Host {
-            port: 80,
+            port: PortId::tcp(80),
             hostname: Hostname::ANY,
             listener: "http".into(),
-            tls: false,
+            traffic: Traffic::Http,
             rules: rules.collect(),
         })
     }

@@ -4,8 +4,10 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::net::{Ipv6Addr, SocketAddr};
 use std::sync::Arc;
 
-use portico_envoy::{port_name, rejection_reason};
-use portico_model::{Certificate, Change, Fingerprint, Host, Part, Port, ProxyId, Rejection, Str, Transport};
+use portico_envoy::{has_table, port_name, rejection_reason};
+use portico_model::{
+    BackendTls, Certificate, Change, Fingerprint, Host, Part, Port, PortId, ProxyId, Rejection, Str, Traffic,
+};
 use portico_xds::{Resource, ResourceType, Update, Version};
 
 use crate::table::Table;
@@ -15,8 +17,10 @@ type Key = (ResourceType, Str);
 
 #[derive(Default)]
 pub(crate) struct Proxy {
-    ports: BTreeMap<u16, OpenPort>,
+    ports: BTreeMap<PortId, OpenPort>,
     certificates: BTreeMap<Str, Arc<Certificate>>,
+    /// By cluster.
+    backend_tls: BTreeMap<Str, Arc<BackendTls>>,
     /// As last emitted.
     resources: BTreeMap<Key, Resource>,
 }
@@ -32,10 +36,18 @@ struct OpenPort {
 struct Draft {
     /// `None` for one that is gone.
     resources: BTreeMap<Key, Option<Resource>>,
-    changed_tables: BTreeSet<u16>,
+    changed_tables: BTreeSet<PortId>,
+    changed_listeners: BTreeSet<PortId>,
 }
 
 impl Draft {
+    fn touch(&mut self, host: &Host) {
+        self.changed_tables.insert(host.port);
+        if host.traffic == Traffic::Stream {
+            self.changed_listeners.insert(host.port);
+        }
+    }
+
     fn put(&mut self, resource: Resource) {
         self.resources.insert((resource.r#type, resource.name.clone()), Some(resource));
     }
@@ -47,10 +59,10 @@ impl Draft {
 
 impl Proxy {
     /// The ports that `changes` close. `None` closes them all.
-    pub(crate) fn closing_ports(&self, changes: Option<&[Change]>) -> Vec<u16> {
+    pub(crate) fn closing_ports(&self, changes: Option<&[Change]>) -> Vec<PortId> {
         let Some(changes) = changes else { return self.ports.keys().copied().collect() };
         let closed = changes.iter().filter_map(|change| match change {
-            Change::Remove(Part::Port(port)) => Some(port.number),
+            Change::Remove(Part::Port(port)) => Some(port.id),
             _ => None,
         });
         closed.collect()
@@ -73,9 +85,15 @@ impl Proxy {
                 Change::Remove(part) => self.remove(&part, &mut draft),
             }
         }
-        for number in std::mem::take(&mut draft.changed_tables) {
-            if let Some(open) = self.ports.get_mut(&number) {
-                draft.put(open.table.assemble());
+        for port in std::mem::take(&mut draft.changed_listeners) {
+            if let Some(open) = self.ports.get(&port) {
+                draft.put(open.listener());
+            }
+        }
+        for port in std::mem::take(&mut draft.changed_tables) {
+            match self.ports.get_mut(&port) {
+                Some(open) if has_table(&open.port) => draft.put(open.table.assemble()),
+                _ => draft.remove(ResourceType::Routes, port_name(port)),
             }
         }
         self.emit(draft)
@@ -99,7 +117,7 @@ impl Proxy {
     ) -> Option<Inquiry> {
         self.resources.get(&(r#type, name.into())).filter(|current| current.version == version)?;
         let message = rejection_reason(message);
-        let open_port = || self.ports.values().find(|open| port_name(open.port.number) == name);
+        let open_port = || self.ports.values().find(|open| port_name(open.port.id) == name);
         let (origin, piece) = match r#type {
             ResourceType::Routes => {
                 return Some(Inquiry::among(open_port()?.table.hosts().cloned().collect(), message));
@@ -110,7 +128,10 @@ impl Proxy {
             ResourceType::Secret => {
                 self.certificates.get(name).map(|it| (&it.origin, Fingerprint::of(&(id, it))))?
             }
-            // These hold no text of a user's but checked names and parsed addresses.
+            ResourceType::Cluster if self.backend_tls.contains_key(name) => {
+                self.backend_tls.get(name).map(|it| (&it.origin, Fingerprint::of(&(id, it))))?
+            }
+            // The rest hold no text of a user's but checked names and parsed addresses.
             ResourceType::Cluster | ResourceType::Endpoints => return Some(Inquiry::settled(None)),
         };
         Some(Inquiry::settled(Some(Rejection { origin: origin.clone(), piece, message: message.into() })))
@@ -119,19 +140,24 @@ impl Proxy {
     fn put(&mut self, id: &ProxyId, part: Part, binder: &mut dyn Binder, draft: &mut Draft) {
         match part {
             Part::Port(port) => {
-                let open = self.ports.entry(port.number).or_insert_with(|| {
-                    let bound = binder.bind(id, port.number);
-                    let table = Table::new(port.number, binder.advertise(port.number, bound));
-                    draft.changed_tables.insert(port.number);
+                let open = self.ports.entry(port.id).or_insert_with(|| {
+                    let bound = binder.bind(id, port.id);
+                    let table = Table::new(port.id, binder.advertise(port.id.number, bound));
+                    draft.changed_tables.insert(port.id);
                     OpenPort { port: port.clone(), bound, table }
                 });
-                draft.put(listener(&port, open.bound));
+                if has_table(&port) != has_table(&open.port) {
+                    draft.changed_tables.insert(port.id);
+                }
+                draft.changed_listeners.insert(port.id);
                 open.port = port;
             }
             Part::Host(host) => {
                 if let Some(open) = self.ports.get_mut(&host.port) {
-                    draft.changed_tables.insert(host.port);
-                    open.table.put(host);
+                    draft.touch(&host);
+                    if let Some(replaced) = open.table.put(host) {
+                        draft.touch(&replaced);
+                    }
                 }
             }
             Part::Certificate(certificate) => {
@@ -139,12 +165,24 @@ impl Proxy {
                 draft.put(Resource::encode(ResourceType::Secret, name.clone(), &secret));
                 self.certificates.insert(name, certificate);
             }
-            Part::Cluster(cluster) => {
+            Part::Trust(trust) => {
                 draft.put(Resource::encode(
+                    ResourceType::Secret,
+                    trust.name.clone(),
+                    &portico_envoy::trust(&trust),
+                ));
+            }
+            Part::Cluster(cluster) => {
+                let mut resource = Resource::encode(
                     ResourceType::Cluster,
                     cluster.name(),
                     &portico_envoy::cluster(&cluster),
-                ));
+                );
+                if let Some(tls) = &cluster.tls {
+                    resource.needs.extend(tls.client_certificate.clone());
+                    self.backend_tls.insert(resource.name.clone(), tls.clone());
+                }
+                draft.put(resource);
             }
             Part::Endpoints(cluster, endpoints) => draft.put(assignment::encode(cluster, endpoints)),
         }
@@ -153,13 +191,13 @@ impl Proxy {
     fn remove(&mut self, part: &Part, draft: &mut Draft) {
         match part {
             Part::Port(port) => {
-                self.ports.remove(&port.number);
-                draft.remove(ResourceType::Listener, port_name(port.number));
-                draft.remove(ResourceType::Routes, port_name(port.number));
+                self.ports.remove(&port.id);
+                draft.remove(ResourceType::Listener, port_name(port.id));
+                draft.remove(ResourceType::Routes, port_name(port.id));
             }
             Part::Host(host) => {
                 if let Some(open) = self.ports.get_mut(&host.port) {
-                    draft.changed_tables.insert(host.port);
+                    draft.touch(host);
                     open.table.remove(&host.hostname);
                 }
             }
@@ -167,7 +205,11 @@ impl Proxy {
                 self.certificates.remove(&certificate.name);
                 draft.remove(ResourceType::Secret, certificate.name.clone());
             }
-            Part::Cluster(cluster) => draft.remove(ResourceType::Cluster, cluster.name()),
+            Part::Trust(trust) => draft.remove(ResourceType::Secret, trust.name.clone()),
+            Part::Cluster(cluster) => {
+                self.backend_tls.remove(&cluster.name());
+                draft.remove(ResourceType::Cluster, cluster.name());
+            }
             Part::Endpoints(cluster, _) => draft.remove(ResourceType::Endpoints, cluster.name()),
         }
     }
@@ -190,21 +232,19 @@ impl Proxy {
     }
 }
 
-fn listener(port: &Port, mut bound: SocketAddr) -> Resource {
-    if port.ipv6 && bound.ip().is_unspecified() {
-        bound.set_ip(Ipv6Addr::UNSPECIFIED.into());
-    }
-    let secrets: BTreeSet<_> = match &port.transport {
-        Transport::Http => BTreeSet::new(),
-        Transport::Https(listeners) => listeners.iter().flat_map(|listener| &listener.certificates).collect(),
-    };
-    Resource {
-        needs: secrets.into_iter().cloned().collect(),
-        ..Resource::encode(
-            ResourceType::Listener,
-            port_name(port.number),
-            &portico_envoy::listener(port, bound),
-        )
+impl OpenPort {
+    fn listener(&self) -> Resource {
+        let mut bound = self.bound;
+        if self.port.ipv6 && bound.ip().is_unspecified() {
+            bound.set_ip(Ipv6Addr::UNSPECIFIED.into());
+        }
+        let hosts = self.table.hosts().map(Arc::as_ref);
+        let streams: Vec<_> = hosts.filter(|host| host.traffic == Traffic::Stream).collect();
+        let listener = portico_envoy::listener(&self.port, &streams, bound);
+        Resource {
+            needs: portico_envoy::secret_names(&self.port).into_iter().cloned().collect(),
+            ..Resource::encode(ResourceType::Listener, port_name(self.port.id), &listener)
+        }
     }
 }
 
@@ -212,7 +252,7 @@ fn step_name(part: &Part) -> &'static str {
     match part {
         Part::Port(_) => "encode-listener",
         Part::Host(_) => "encode-host",
-        Part::Certificate(_) => "encode-secret",
+        Part::Certificate(_) | Part::Trust(_) => "encode-secret",
         Part::Cluster(_) => "encode-cluster",
         Part::Endpoints(..) => "encode-endpoints",
     }

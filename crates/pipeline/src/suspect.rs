@@ -6,6 +6,7 @@ use std::sync::Arc;
 use portico_envoy::Piece;
 use portico_model::{
     Action, Fingerprint, Guard, HeaderChanges, Host, Match, Origin, PathMatch, Rejection, Script, TextMatch,
+    Traffic,
 };
 
 /// Lua names a script by the start of its first line, and cuts that short soon after this many characters.
@@ -25,7 +26,7 @@ impl Suspect {
             let suspect = suspects.entry(key).or_insert(Self { piece, owners: BTreeSet::new() });
             suspect.owners.insert((origin.clone(), fingerprint));
         };
-        for rule in hosts.iter().flat_map(|host| &host.rules) {
+        for rule in hosts.iter().filter(|host| host.traffic != Traffic::Stream).flat_map(|host| &host.rules) {
             for guard in &rule.guards {
                 let Guard::Lua(script) = guard else { continue };
                 let content = Fingerprint::of(&(&script.source, &script.context));

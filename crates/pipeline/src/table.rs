@@ -4,11 +4,11 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use bytes::Bytes;
-use portico_model::{Host, Hostname};
+use portico_model::{Host, Hostname, PortId};
 use portico_xds::{Resource, ResourceType};
 
 pub(crate) struct Table {
-    port: u16,
+    port: PortId,
     advertised_port: u16,
     entries: BTreeMap<Hostname, Entry>,
 }
@@ -20,13 +20,16 @@ struct Entry {
 }
 
 impl Table {
-    pub(crate) fn new(port: u16, advertised_port: u16) -> Self {
+    pub(crate) fn new(port: PortId, advertised_port: u16) -> Self {
         Self { port, advertised_port, entries: BTreeMap::new() }
     }
 
-    pub(crate) fn put(&mut self, host: Arc<Host>) {
+    /// Returns the host that it replaces.
+    pub(crate) fn put(&mut self, host: Arc<Host>) -> Option<Arc<Host>> {
         let bytes = Bytes::from(portico_envoy::table_entry(&host, self.advertised_port));
-        self.entries.insert(host.hostname.clone(), Entry { hash: blake3::hash(&bytes), bytes, host });
+        self.entries
+            .insert(host.hostname.clone(), Entry { hash: blake3::hash(&bytes), bytes, host })
+            .map(|entry| entry.host)
     }
 
     pub(crate) fn remove(&mut self, hostname: &Hostname) {

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use portico_compiler::Settings;
 use portico_identity::{Authority, AuthoritySettings, Lifetimes, TokenIdentifier};
 use portico_manifest::Manifests;
-use portico_model::ProxyId;
+use portico_model::{PortId, ProxyId};
 use portico_pipeline::{Binder, Pipeline};
 use portico_xds::{Event, Options, Server};
 use tokio::net::TcpListener;
@@ -32,7 +32,7 @@ spec: {parentRefs: [{name: edge}], rules: [{backendRefs: [{name: web, port: 80}]
 struct AnyPort;
 
 impl Binder for AnyPort {
-    fn bind(&mut self, _: &ProxyId, _: u16) -> SocketAddr {
+    fn bind(&mut self, _: &ProxyId, _: PortId) -> SocketAddr {
         (Ipv4Addr::LOCALHOST, 0).into()
     }
 }

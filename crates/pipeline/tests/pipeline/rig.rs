@@ -7,7 +7,7 @@ use std::sync::Arc;
 use portico_api::status::Report;
 use portico_api::{Object, ObjectId};
 use portico_compiler::Settings;
-use portico_model::{Finding, ProxyId, ScriptCheck, Str, Verdict};
+use portico_model::{Finding, PortId, ProxyId, ScriptCheck, Str, Verdict};
 use portico_pipeline::{Binder, Output, Pipeline};
 use portico_xds::{Resource, ResourceType};
 
@@ -25,7 +25,7 @@ pub(crate) struct Rig {
 struct AnyPort;
 
 impl Binder for AnyPort {
-    fn bind(&mut self, _: &ProxyId, _: u16) -> SocketAddr {
+    fn bind(&mut self, _: &ProxyId, _: PortId) -> SocketAddr {
         (Ipv4Addr::LOCALHOST, 0).into()
     }
 
@@ -125,6 +125,6 @@ impl Rig {
             }
         }
         let rules = self.pipeline.hosts(proxy).flat_map(|(_, host)| &host.rules);
-        rules.flat_map(|rule| rule.action.clusters()).for_each(|it| has(ResourceType::Cluster, &it.name()));
+        rules.flat_map(|rule| rule.clusters()).for_each(|it| has(ResourceType::Cluster, &it.name()));
     }
 }

@@ -5,7 +5,7 @@ use std::sync::mpsc;
 
 use portico_api::{Kind, Object};
 use portico_compiler::Settings;
-use portico_model::ProxyId;
+use portico_model::{PortId, ProxyId};
 use portico_pipeline::{Binder, Output, Pipeline};
 use serde_json::json;
 
@@ -86,11 +86,11 @@ fn no_change_no_push() {
 fn a_port_is_bound_once_and_released_before_another_gateway_takes_it() {
     struct Recorder(mpsc::Sender<String>);
     impl Binder for Recorder {
-        fn bind(&mut self, proxy: &ProxyId, port: u16) -> SocketAddr {
+        fn bind(&mut self, proxy: &ProxyId, port: PortId) -> SocketAddr {
             self.0.send(format!("bind {} {port}", proxy.name)).unwrap();
-            (Ipv4Addr::LOCALHOST, port).into()
+            (Ipv4Addr::LOCALHOST, port.number).into()
         }
-        fn release(&mut self, proxy: &ProxyId, port: u16) {
+        fn release(&mut self, proxy: &ProxyId, port: PortId) {
             self.0.send(format!("release {} {port}", proxy.name)).unwrap();
         }
     }

@@ -11,7 +11,7 @@ use portico_api::status::Status;
 use portico_api::{Kind, Name, Str};
 use portico_compiler::Compiler;
 use portico_manifest::Manifests;
-use portico_model::ProxyId;
+use portico_model::{PortId, ProxyId};
 use portico_pipeline::{Binder, Pipeline};
 use portico_xds::ResourceType;
 use serde::Serialize;
@@ -118,8 +118,8 @@ impl RenderArgs {
 
 /// Binds nothing, so the result does not depend on what this machine has free.
 impl Binder for ProxyArgs {
-    fn bind(&mut self, _: &ProxyId, port: u16) -> SocketAddr {
-        SocketAddr::new(self.listen, port.checked_add(self.port_offset).unwrap_or(port))
+    fn bind(&mut self, _: &ProxyId, port: PortId) -> SocketAddr {
+        SocketAddr::new(self.listen, port.number.checked_add(self.port_offset).unwrap_or(port.number))
     }
 }
 

@@ -12,7 +12,7 @@ use portico_model::ProxyId;
 use portico_xds::Server;
 use tokio::runtime::Handle;
 
-use super::ports::Ports;
+use super::ports::{Ports, Socket};
 use super::reachable;
 use crate::cli::ProxyArgs;
 
@@ -31,7 +31,7 @@ pub(super) struct Fleet {
 struct Member {
     envoy: Envoy,
     /// The addresses that the user was last told of.
-    announced: Vec<SocketAddr>,
+    announced: Vec<Socket>,
 }
 
 impl Fleet {
@@ -56,20 +56,22 @@ impl Fleet {
     }
 
     /// Whether every Envoy has the current config, and accepts connections on each new port. It
-    /// acknowledges a listener before it opens it.
+    /// acknowledges a listener before it opens it, but has bound a UDP port by then.
     pub(super) fn is_serving(&self) -> bool {
-        let accepts = |address| TcpStream::connect_timeout(&reachable(address), CONNECT_TIMEOUT).is_ok();
+        let accepts = |socket: Socket| {
+            socket.udp || TcpStream::connect_timeout(&reachable(socket.address), CONNECT_TIMEOUT).is_ok()
+        };
         self.members.iter().all(|(proxy, member)| {
-            let addresses = self.ports.addresses(proxy).into_iter();
+            let sockets = self.ports.sockets(proxy).into_iter();
             self.server.status(&proxy.to_string()).current > 0
-                && addresses.filter(|address| !member.announced.contains(address)).all(accepts)
+                && sockets.filter(|socket| !member.announced.contains(socket)).all(accepts)
         })
     }
 
     /// A line for each Gateway whose addresses have changed since the last call.
     pub(super) fn newly_listening(&mut self) -> Vec<String> {
         let lines = self.members.iter_mut().filter_map(|(proxy, member)| {
-            let before = std::mem::replace(&mut member.announced, self.ports.addresses(proxy));
+            let before = std::mem::replace(&mut member.announced, self.ports.sockets(proxy));
             (member.announced != before && !member.announced.is_empty())
                 .then(|| format!("Gateway {proxy} listens on {}", member.announced.iter().join(", ")))
         });

@@ -1,13 +1,13 @@
 //! Picks the address of each listener port, and moves those that this machine cannot give.
 
 use std::collections::BTreeMap;
-use std::io;
 use std::net::SocketAddr;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
+use std::{fmt, io};
 
 use portico_launcher::PortClaim;
-use portico_model::ProxyId;
+use portico_model::{PortId, ProxyId};
 use portico_pipeline::Binder;
 
 use super::console::Console;
@@ -26,10 +26,29 @@ pub(super) struct Ports {
     state: Arc<Mutex<State>>,
 }
 
+/// Where a port is really open.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct Socket {
+    pub(super) address: SocketAddr,
+    pub(super) udp: bool,
+}
+
+impl Socket {
+    fn of(claim: &PortClaim) -> Self {
+        Self { address: claim.address(), udp: claim.is_udp() }
+    }
+}
+
+impl fmt::Display for Socket {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}{}", self.address, if self.udp { "/udp" } else { "" })
+    }
+}
+
 #[derive(Default)]
 struct State {
-    claims: BTreeMap<(ProxyId, u16), PortClaim>,
-    released: BTreeMap<SocketAddr, Instant>,
+    claims: BTreeMap<(ProxyId, PortId), PortClaim>,
+    released: BTreeMap<Socket, Instant>,
 }
 
 impl Ports {
@@ -37,9 +56,9 @@ impl Ports {
         Self { args, console, state: Arc::default() }
     }
 
-    pub(super) fn addresses(&self, proxy: &ProxyId) -> Vec<SocketAddr> {
-        let ports = (proxy.clone(), 0)..=(proxy.clone(), u16::MAX);
-        self.state().claims.range(ports).map(|(_, claim)| claim.address()).collect()
+    pub(super) fn sockets(&self, proxy: &ProxyId) -> Vec<Socket> {
+        let ports = (proxy.clone(), PortId::tcp(0))..=(proxy.clone(), PortId { number: u16::MAX, udp: true });
+        self.state().claims.range(ports).map(|(_, claim)| Socket::of(claim)).collect()
     }
 
     fn state(&self) -> MutexGuard<'_, State> {
@@ -47,13 +66,14 @@ impl Ports {
     }
 
     /// With the reason, if it is not the port that was asked for.
-    fn choose(&self, port: u16) -> io::Result<(PortClaim, Option<String>)> {
+    fn choose(&self, port: PortId) -> io::Result<(PortClaim, Option<String>)> {
         let state = self.state();
-        let claim = |port| state.claim(SocketAddr::new(self.args.listen, port));
-        let wanted = port.checked_add(self.args.port_offset);
+        let socket = |number| Socket { address: SocketAddr::new(self.args.listen, number), udp: port.udp };
+        let claim = |number| state.claim(socket(number));
+        let wanted = port.number.checked_add(self.args.port_offset);
         let reason = match wanted.map(|wanted| (wanted, claim(wanted))) {
             Some((_, Ok(claim))) => return Ok((claim, None)),
-            Some((wanted, Err(error))) => format!("{wanted} {}", state.explain(wanted, &error)),
+            Some((wanted, Err(error))) => format!("{wanted} {}", state.explain(socket(wanted), &error)),
             None => "--port-offset takes it past 65535".to_owned(),
         };
         let nearby = (0..NEIGHBOURS_TRIED).filter_map(|step| wanted?.checked_add(MOVE_BY + step));
@@ -63,22 +83,24 @@ impl Ports {
 }
 
 impl State {
-    fn claim(&self, address: SocketAddr) -> io::Result<PortClaim> {
-        if self.owner(address.port()).is_some() {
+    fn claim(&self, socket: Socket) -> io::Result<PortClaim> {
+        if self.owner(socket).is_some() {
             Err(io::ErrorKind::AddrInUse.into())
-        } else if self.released.get(&address).is_some_and(|when| when.elapsed() < LINGER) {
-            PortClaim::retake(address)
+        } else if self.released.get(&socket).is_some_and(|when| when.elapsed() < LINGER) {
+            PortClaim::retake(socket.address, socket.udp)
+        } else if socket.udp {
+            PortClaim::udp(socket.address)
         } else {
-            PortClaim::new(address)
+            PortClaim::new(socket.address)
         }
     }
 
-    fn owner(&self, port: u16) -> Option<&ProxyId> {
-        self.claims.iter().find(|(_, claim)| claim.address().port() == port).map(|((proxy, _), _)| proxy)
+    fn owner(&self, socket: Socket) -> Option<&ProxyId> {
+        self.claims.iter().find(|(_, claim)| Socket::of(claim) == socket).map(|((proxy, _), _)| proxy)
     }
 
-    fn explain(&self, port: u16, error: &io::Error) -> String {
-        match (self.owner(port), error.kind()) {
+    fn explain(&self, socket: Socket, error: &io::Error) -> String {
+        match (self.owner(socket), error.kind()) {
             (Some(owner), _) => format!("is used by Gateway {owner}"),
             (None, io::ErrorKind::AddrInUse) => "is in use".to_owned(),
             (None, io::ErrorKind::PermissionDenied) => "needs privileges".to_owned(),
@@ -88,7 +110,7 @@ impl State {
 }
 
 impl Binder for Ports {
-    fn bind(&mut self, proxy: &ProxyId, port: u16) -> SocketAddr {
+    fn bind(&mut self, proxy: &ProxyId, port: PortId) -> SocketAddr {
         match self.choose(port) {
             Ok((claim, reason)) => {
                 let address = claim.address();
@@ -101,17 +123,17 @@ impl Binder for Ports {
             }
             // Envoy fails likewise, which becomes a diagnostic on the Gateway and a later retry.
             Err(error) => {
-                tracing::debug!(gateway = %proxy, port, "no port can be bound: {error}");
+                tracing::debug!(gateway = %proxy, %port, "no port can be bound: {error}");
                 self.args.bind(proxy, port)
             }
         }
     }
 
-    fn release(&mut self, proxy: &ProxyId, port: u16) {
+    fn release(&mut self, proxy: &ProxyId, port: PortId) {
         let mut state = self.state();
         state.released.retain(|_, when| when.elapsed() < LINGER);
         if let Some(claim) = state.claims.remove(&(proxy.clone(), port)) {
-            state.released.insert(claim.address(), Instant::now());
+            state.released.insert(Socket::of(&claim), Instant::now());
         }
     }
 }

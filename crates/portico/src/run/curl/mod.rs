@@ -1,4 +1,4 @@
-//! A curl line for each route: `request` makes one up for a rule, and `sample` for a regex.
+//! A curl line for each HTTP or gRPC route: `request` makes one up for a rule, and `sample` for a regex.
 
 mod request;
 mod sample;
@@ -9,7 +9,7 @@ use std::sync::Arc;
 
 use itertools::Itertools;
 use portico_api::{Kind, ObjectId};
-use portico_model::{Guard, Host, Rule, Target};
+use portico_model::{Guard, Host, Rule, Target, Traffic};
 
 use self::request::Request;
 use crate::output::count;
@@ -25,8 +25,7 @@ pub(super) struct CurlLines {
 
 impl CurlLines {
     pub(super) fn reconsider<'a>(&mut self, changed: impl Iterator<Item = &'a ObjectId>) {
-        self.to_reconsider
-            .extend(changed.filter(|id| id.kind.is_route() || id.kind == Kind::Gateway).cloned());
+        self.to_reconsider.extend(changed.filter(|id| id.kind.is_route() || has_listeners(id)).cloned());
     }
 
     pub(super) fn is_stale(&self) -> bool {
@@ -36,7 +35,7 @@ impl CurlLines {
     /// The lines that are new, each under a comment that names its route.
     pub(super) fn fresh(&mut self, hosts: &[(SocketAddr, Arc<Host>)]) -> Vec<String> {
         let mut routes = std::mem::take(&mut self.to_reconsider);
-        if routes.iter().any(|id| id.kind == Kind::Gateway) {
+        if routes.iter().any(has_listeners) {
             routes.extend(self.shown.keys().cloned());
         }
         let mut candidates = candidates(hosts, &routes);
@@ -58,6 +57,10 @@ impl CurlLines {
     }
 }
 
+fn has_listeners(id: &ObjectId) -> bool {
+    matches!(id.kind, Kind::Gateway | Kind::ListenerSet)
+}
+
 /// A rule in one of the hosts that have it.
 struct Candidate<'a> {
     address: SocketAddr,
@@ -76,7 +79,13 @@ impl Candidate<'_> {
             Target::Respond(_) => 2,
         };
         let hostname = &self.host.hostname;
-        (reach, self.rule.index, !hostname.is_any(), !hostname.is_wildcard(), self.host.tls)
+        (
+            reach,
+            self.rule.index,
+            !hostname.is_any(),
+            !hostname.is_wildcard(),
+            self.host.traffic == Traffic::Https,
+        )
     }
 }
 
@@ -85,7 +94,7 @@ fn candidates<'a>(
     routes: &BTreeSet<ObjectId>,
 ) -> BTreeMap<ObjectId, Vec<Candidate<'a>>> {
     let mut by_route = BTreeMap::<_, Vec<_>>::new();
-    for (address, host) in hosts {
+    for (address, host) in hosts.iter().filter(|(_, host)| host.traffic != Traffic::Stream) {
         for (position, rule) in host.rules.iter().enumerate() {
             let Some(kind) = Kind::named(&rule.origin.kind) else { continue };
             let route = ObjectId::new(kind, rule.origin.namespace.clone(), rule.origin.name.clone());
@@ -104,6 +113,9 @@ fn describe(route: &ObjectId, mut candidates: Vec<Candidate<'_>>) -> Option<Stri
         let request = Request::meeting(rule, earlier)?;
         let policies = rule.guards.iter().map(|guard| match guard {
             Guard::Lua(script) => script.origin.to_string(),
+            Guard::ExternalAuth(auth) => {
+                format!("Service {}/{}", auth.cluster.namespace, auth.cluster.service)
+            }
             Guard::Closed(origin) => origin.to_string(),
         });
         let behind = match policies.dedup().join(", ") {

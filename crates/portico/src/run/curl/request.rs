@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use itertools::Itertools;
 use portico_api::Kind;
-use portico_model::{Host, Match, PathMatch, Rule, Str, TextMatch};
+use portico_model::{Host, Match, PathMatch, Rule, Str, TextMatch, Traffic};
 
 use super::sample::sample;
 use crate::output::percent_encode;
@@ -51,12 +51,13 @@ impl Request {
     }
 
     pub(super) fn to_curl(&self, address: SocketAddr, host: &Host) -> String {
+        let is_tls = host.traffic == Traffic::Https;
         let mut words: Vec<String> = Vec::new();
         let mut add = |more: &[&str]| words.extend(more.iter().map(|word| quote(word).into_owned()));
         add(&["curl"]);
         match (self.grpc, self.method.as_str()) {
             (true, _) => {
-                add(&[if host.tls { "--http2" } else { "--http2-prior-knowledge" }, "-i", "--output", "-"]);
+                add(&[if is_tls { "--http2" } else { "--http2-prior-knowledge" }, "-i", "--output", "-"]);
                 add(&["-H", "content-type: application/grpc", "-H", "te: trailers", "--data-binary", "@-"]);
             }
             (false, "GET") => {}
@@ -69,13 +70,13 @@ impl Request {
             Some((_, hostname)) => Some(hostname.to_string()),
             None => (!host.hostname.is_any()).then(|| host.hostname.as_str().replace('*', "any")),
         };
-        let mut origin = format!("{}://{address}", if host.tls { "https" } else { "http" });
-        if host.tls {
+        let mut origin = format!("{}://{address}", if is_tls { "https" } else { "http" });
+        if is_tls {
             add(&["-k"]);
         }
         match hostname {
             // The name must be in the URL to be sent as the server name.
-            Some(name) if host.tls => {
+            Some(name) if is_tls => {
                 let (port, socket) = (address.port(), address.to_string());
                 let ip = socket.rsplit_once(':').unwrap_or_default().0;
                 add(&["--resolve", &format!("{name}:{port}:{ip}")]);

@@ -1,6 +1,6 @@
 //! Services and endpoints for `--backend` and `--echo`.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::fmt;
 use std::net::{SocketAddr, ToSocketAddrs};
 use std::str::FromStr;
@@ -11,10 +11,11 @@ use portico_api::core::{
 };
 use portico_api::gateway::{ObjectReference, RouteRule};
 use portico_api::{Kind, Meta, Name, Object, ObjectId, Resource, Str};
+use portico_model::PortId;
 
 use super::{Overlay, Written};
 use crate::cli::LOOPBACK;
-use crate::run::echo::Echo;
+use crate::run::echo::{Echo, Speech};
 
 /// `[NAMESPACE/]NAME[:PORT]=ADDR`.
 #[derive(Clone)]
@@ -95,9 +96,10 @@ impl Backends {
         }
         for service in &services {
             let mut addresses = Vec::new();
-            for port in &service.ports {
-                addresses
-                    .extend(self.address(service, port, &mut overlay.notes).map(|address| (port, address)));
+            for (port, speech) in &service.ports {
+                addresses.extend(
+                    self.address(service, port, *speech, &mut overlay.notes).map(|address| (port, address)),
+                );
             }
             if !addresses.is_empty() {
                 service.point_at(&addresses, overlay);
@@ -110,16 +112,17 @@ impl Backends {
         &mut self,
         service: &UsedService<'_>,
         port: &ServicePort,
+        speech: Speech,
         notes: &mut Vec<String>,
     ) -> Option<SocketAddr> {
-        let (name, number) = (service.name(), port.port);
+        let (name, number) = (service.name(), id_of(port));
         let overrides = self.overrides.iter().filter(|it| it.applies_to(name, port));
         if let Some(closest) = overrides.max_by_key(|it| (it.port.is_some(), it.namespace.is_some())) {
             notes.push(format!("Service {name}:{number} is pointed at {}", closest.address));
             return Some(closest.address);
         }
         let has_endpoints = service.slices.iter().any(|slice| !slice.spec.endpoints.is_empty());
-        let address = self.echo.as_mut().filter(|_| !has_endpoints)?.address_for(name);
+        let address = self.echo.as_mut().filter(|_| !has_endpoints)?.address_for(name, speech);
         notes.push(match &address {
             Ok(_) => format!("Service {name}:{number} has no endpoints, so the echo backend answers for it"),
             Err(error) => format!("the echo backend cannot answer for Service {name}:{number}: {error}"),
@@ -133,7 +136,7 @@ struct UsedService<'a> {
     /// As written, or made up from what the routes ask of it.
     resource: Resource<ServiceSpec>,
     /// Those that routes use.
-    ports: Vec<ServicePort>,
+    ports: Vec<(ServicePort, Speech)>,
     slices: Vec<&'a Resource<EndpointSlice>>,
 }
 
@@ -143,7 +146,7 @@ impl UsedService<'_> {
     }
 
     fn is_meant_by(&self, backend: &BackendOverride) -> bool {
-        self.ports.iter().any(|port| backend.applies_to(self.name(), port))
+        self.ports.iter().any(|(port, _)| backend.applies_to(self.name(), port))
     }
 
     fn point_at(&self, addresses: &[(&ServicePort, SocketAddr)], overlay: &mut Overlay) {
@@ -158,7 +161,7 @@ impl UsedService<'_> {
         let Name { namespace, name } = self.name();
         for (port, address) in addresses {
             // No written object can have a colon in its name.
-            let id = ObjectId::new(Kind::EndpointSlice, namespace.clone(), format!("{name}:{}", port.port));
+            let id = ObjectId::new(Kind::EndpointSlice, namespace.clone(), format!("{name}:{}", id_of(port)));
             let labels = [(SERVICE_NAME_LABEL.into(), name.clone())].into_iter().collect();
             let spec = EndpointSlice {
                 address_type: if address.is_ipv4() { "IPv4" } else { "IPv6" }.into(),
@@ -174,10 +177,15 @@ impl UsedService<'_> {
 }
 
 fn used_services(written: &Written) -> Vec<UsedService<'_>> {
-    let mut numbers = BTreeMap::<Name, BTreeSet<u16>>::new();
+    let mut uses = BTreeMap::<Name, BTreeMap<PortId, Speech>>::new();
     for route in written.routes() {
+        let speech = Speech::of(route.meta.id.kind);
         for target in route.spec.rules.iter().flat_map(targets).filter(|target| target.is_to(Kind::Service)) {
-            numbers.entry(target.resolve(route.meta.id.namespace())).or_default().extend(target.port);
+            let ports = uses.entry(target.resolve(route.meta.id.namespace())).or_default();
+            if let Some(number) = target.port {
+                let known = ports.entry(PortId { number, udp: speech == Speech::Udp }).or_insert(speech);
+                *known = speech.min(*known);
+            }
         }
     }
     let mut slices = BTreeMap::<Name, Vec<_>>::new();
@@ -192,28 +200,30 @@ fn used_services(written: &Written) -> Vec<UsedService<'_>> {
         }
     }
 
-    let services = numbers.into_iter().map(|(name, numbers)| {
+    let services = uses.into_iter().map(|(name, uses)| {
         let id = name.of_kind(Kind::Service);
         let resource = match written.0.get(&id) {
             Some(Object::Service(service)) => Resource::clone(service),
             _ => {
-                let port = |&port: &u16| ServicePort {
+                let port = |port: &PortId| ServicePort {
                     name: format!("port-{port}").into(),
-                    port,
+                    port: port.number,
+                    protocol: port.udp.then(|| "UDP".into()),
                     ..Default::default()
                 };
-                let spec = ServiceSpec { r#type: None, ports: numbers.iter().map(port).collect() };
+                let spec = ServiceSpec { r#type: None, ports: uses.keys().map(port).collect() };
                 Resource { meta: Meta::new(id), spec }
             }
         };
-        let used = resource.spec.ports.iter().filter(|port| port.is_tcp() && numbers.contains(&port.port));
-        UsedService {
-            ports: used.cloned().collect(),
-            slices: slices.remove(&name).unwrap_or_default(),
-            resource,
-        }
+        let carried = resource.spec.ports.iter().filter(|port| port.is_tcp() || port.is_udp());
+        let used = carried.filter_map(|port| Some((port.clone(), *uses.get(&id_of(port))?)));
+        UsedService { ports: used.collect(), slices: slices.remove(&name).unwrap_or_default(), resource }
     });
     services.collect()
+}
+
+fn id_of(port: &ServicePort) -> PortId {
+    PortId { number: port.port, udp: port.is_udp() }
 }
 
 /// A rule's backends and mirrors.

@@ -5,7 +5,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use itertools::Itertools;
 use portico_api::core::Secret;
 use portico_api::gateway::{
-    AllowedRoutes, GatewaySpec, Listener, ListenerTls, ObjectReference, ParentReference, RouteNamespaces,
+    AllowedListeners, AllowedRoutes, GatewaySpec, Listener, ListenerTls, ObjectReference, ParentReference,
+    RouteNamespaces,
 };
 use portico_api::{Kind, Meta, Name, Object, ObjectId, Str};
 
@@ -23,6 +24,7 @@ pub(super) struct Gateways {
 
 /// A route's wish for a listener.
 struct Wish<'a> {
+    kind: Kind,
     parent: &'a ParentReference,
     hostname: Option<&'a Str>,
 }
@@ -37,22 +39,30 @@ impl Gateways {
         for route in written.routes() {
             for parent in &route.spec.parent_refs {
                 if let Some(gateway) = parent.gateway(route.meta.id.namespace()) {
-                    wishes
-                        .entry(gateway)
-                        .or_default()
-                        .push(Wish { parent, hostname: route.spec.hostnames.first() });
+                    wishes.entry(gateway).or_default().push(Wish {
+                        kind: route.meta.id.kind,
+                        parent,
+                        hostname: route.spec.hostnames.first(),
+                    });
                 }
+            }
+        }
+        for object in written.of_kind(Kind::ListenerSet) {
+            if let Object::ListenerSet(set) = object
+                && let Some(gateway) = set.spec.parent_ref.gateway(set.meta.id.namespace())
+            {
+                wishes.entry(gateway).or_default();
             }
         }
 
         for (gateway, wishes) in wishes {
             let listeners = listeners(wishes);
-            let secure = listeners.iter().any(|listener| listener.tls.is_some());
+            let secure = listeners.iter().any(|listener| !listener.certificate_refs().is_empty());
             let mut described =
                 listeners.iter().map(|it| format!("{} ({} on {})", it.name, it.protocol, it.port));
             overlay.notes.push(format!(
                 "the input has no Gateway, so Portico supplies Gateway {gateway}, with {}{}",
-                described.join(", "),
+                if listeners.is_empty() { "only its ListenerSets".into() } else { described.join(", ") },
                 if secure { " and a self-signed certificate" } else { "" },
             ));
             if secure {
@@ -64,8 +74,12 @@ impl Gateways {
                     Err(error) => overlay.notes.push(format!("no certificate could be made: {error}")),
                 }
             }
-            let spec =
-                GatewaySpec { gateway_class_name: self.class.clone(), listeners, ..Default::default() };
+            let spec = GatewaySpec {
+                gateway_class_name: self.class.clone(),
+                listeners,
+                allowed_listeners: AllowedListeners { namespaces: everywhere() },
+                ..Default::default()
+            };
             overlay.put(Object::Gateway, Meta::new(gateway.of_kind(Kind::Gateway)), spec);
         }
     }
@@ -84,32 +98,61 @@ impl Gateways {
     }
 }
 
+impl Wish<'_> {
+    /// Those of the listeners that it may attach to, the plain one first.
+    fn protocols(&self) -> &'static [&'static str] {
+        match self.kind {
+            Kind::TlsRoute => &["TLS"],
+            Kind::TcpRoute => &["TCP"],
+            Kind::UdpRoute => &["UDP"],
+            _ => &["HTTP", "HTTPS"],
+        }
+    }
+
+    fn likeliest_protocol(&self) -> &'static str {
+        let section = self.parent.section_name.as_deref().unwrap_or_default();
+        match self.protocols() {
+            [_, secure] if sounds_secure(section, self.parent.port) => secure,
+            protocols => protocols[0],
+        }
+    }
+}
+
 /// The fewest listeners that give every route one to attach to.
 fn listeners(mut wishes: Vec<Wish<'_>>) -> Vec<Listener> {
     // Those with the least choice go first.
     wishes.sort_by_key(|wish| (wish.parent.port.is_none(), wish.parent.section_name.is_none()));
     let mut listeners: Vec<Listener> = Vec::new();
-    for Wish { parent, hostname } in wishes {
+    for wish in wishes {
+        let ParentReference { section_name: name, port, .. } = wish.parent;
         let has = |wanted: &dyn Fn(&Listener) -> bool| listeners.iter().any(wanted);
-        let open = |listener: &Listener| listener.hostname.is_none();
-        let missing: Vec<_> = match (&parent.section_name, parent.port) {
+        let suits = |listener: &Listener| wish.protocols().contains(&listener.protocol.as_str());
+        let missing = match (name, port) {
             (Some(name), _) if has(&|it| it.name == *name) => continue,
-            (Some(name), port) => vec![(Some(name.clone()), port, sounds_secure(name, port))],
-            (None, Some(port)) if has(&|it| it.port == port && open(it)) => continue,
-            (None, Some(port)) => vec![(None, Some(port), sounds_secure("", Some(port)))],
-            (None, None) => {
-                let lacking = |secure: &bool| !has(&|it| it.tls.is_some() == *secure);
-                [false, true].into_iter().filter(lacking).map(|secure| (None, None, secure)).collect()
+            (None, Some(port)) if has(&|it| it.port == *port && it.hostname.is_none() && suits(it)) => {
+                continue;
             }
+            (None, None) => {
+                let lacking = |protocol: &&str| !has(&|it| it.protocol == *protocol);
+                wish.protocols().iter().copied().filter(lacking).collect()
+            }
+            _ => vec![wish.likeliest_protocol()],
         };
-        for (name, port, secure) in missing {
-            let listener = match port.and_then(|port| listeners.iter().find(|it| it.port == port)) {
+        for protocol in missing {
+            let port = port.unwrap_or_else(|| unused_port(&listeners, protocol));
+            let neighbour =
+                listeners.iter().find(|it| it.port == port && (it.protocol == "UDP") == (protocol == "UDP"));
+            let listener = match neighbour {
                 // Listeners can share a port only if their hostnames tell them apart.
                 Some(neighbour) => Listener {
-                    hostname: hostname.cloned(),
-                    ..listener(name, neighbour.port, neighbour.tls.is_some())
+                    hostname: wish.hostname.cloned(),
+                    ..listener(
+                        name.clone(),
+                        port,
+                        if suits(neighbour) { &neighbour.protocol } else { protocol },
+                    )
                 },
-                None => listener(name, port.unwrap_or_else(|| unused_port(&listeners, secure)), secure),
+                None => listener(name.clone(), port, protocol),
             };
             listeners.push(listener);
         }
@@ -124,27 +167,46 @@ fn sounds_secure(section: &str, port: Option<u16>) -> bool {
             && ["https", "tls", "secure"].iter().any(|word| section.contains(word))
 }
 
-fn unused_port(listeners: &[Listener], secure: bool) -> u16 {
+fn usual_port(protocol: &str) -> u16 {
+    match protocol {
+        "HTTP" => 80,
+        "HTTPS" | "TLS" => 443,
+        _ => 9000,
+    }
+}
+
+fn unused_port(listeners: &[Listener], protocol: &str) -> u16 {
     let taken: BTreeSet<_> = listeners.iter().map(|listener| listener.port).collect();
-    let usual = if secure { 443 } else { 80 };
+    let usual = usual_port(protocol);
     (usual..=u16::MAX).find(|port| !taken.contains(port)).unwrap_or(usual)
 }
 
-fn listener(name: Option<Str>, port: u16, secure: bool) -> Listener {
-    let protocol = if secure { "HTTPS" } else { "HTTP" };
+fn listener(name: Option<Str>, port: u16, protocol: &str) -> Listener {
+    let name = name.unwrap_or_else(|| {
+        let suffix = if port == usual_port(protocol) { String::new() } else { format!("-{port}") };
+        format!("{}{suffix}", protocol.to_lowercase()).into()
+    });
     let certificate_refs = vec![ObjectReference { name: SECRET.into(), ..Default::default() }];
-    let namespaces = RouteNamespaces { from: Some("All".into()), selector: None };
+    let tls = match protocol {
+        "TLS" if !name.contains("terminat") => {
+            Some(ListenerTls { mode: Some("Passthrough".into()), ..Default::default() })
+        }
+        "TLS" | "HTTPS" => Some(ListenerTls { certificate_refs, ..Default::default() }),
+        _ => None,
+    };
     Listener {
-        name: name.unwrap_or_else(|| match (secure, port) {
-            (false, 80) | (true, 443) => protocol.to_lowercase().into(),
-            _ => format!("{}-{port}", protocol.to_lowercase()).into(),
-        }),
+        name,
         hostname: None,
         port,
         protocol: protocol.into(),
-        tls: secure.then(|| ListenerTls { certificate_refs, ..Default::default() }),
-        allowed_routes: AllowedRoutes { namespaces, kinds: Vec::new() },
+        tls,
+        allowed_routes: AllowedRoutes { namespaces: everywhere(), kinds: Vec::new() },
+        filters: Default::default(),
     }
+}
+
+fn everywhere() -> RouteNamespaces {
+    RouteNamespaces { from: Some("All".into()), selector: None }
 }
 
 #[cfg(test)]
@@ -153,6 +215,10 @@ mod tests {
 
     /// Each wish is a section name and a port, where empty and 0 mean none.
     fn supplied(wishes: &[(&str, u16)]) -> String {
+        supplied_for(Kind::HttpRoute, wishes)
+    }
+
+    fn supplied_for(kind: Kind, wishes: &[(&str, u16)]) -> String {
         let parent = |&(section, port): &(&str, u16)| ParentReference {
             section_name: (!section.is_empty()).then(|| section.into()),
             port: (port != 0).then_some(port),
@@ -160,8 +226,9 @@ mod tests {
         };
         let parents: Vec<_> = wishes.iter().map(parent).collect();
         let hostname = Str::from("shop.test");
-        let listeners =
-            listeners(parents.iter().map(|parent| Wish { parent, hostname: Some(&hostname) }).collect());
+        let listeners = listeners(
+            parents.iter().map(|parent| Wish { kind, parent, hostname: Some(&hostname) }).collect(),
+        );
         let described = listeners.iter().map(|it| {
             format!("{} {}://{}:{}", it.name, it.protocol, it.hostname.as_deref().unwrap_or("*"), it.port)
         });
@@ -176,5 +243,12 @@ mod tests {
         assert_eq!(supplied(&[("web", 0), ("", 80)]), "http HTTP://*:80, web HTTP://*:81");
         assert_eq!(supplied(&[("", 8443), ("", 8443)]), "https-8443 HTTPS://*:8443");
         assert_eq!(supplied(&[("a", 443), ("b", 443)]), "a HTTPS://*:443, b HTTPS://shop.test:443");
+    }
+
+    #[test]
+    fn a_stream_route_gets_a_listener_of_its_own_protocol() {
+        assert_eq!(supplied_for(Kind::TlsRoute, &[("", 0), ("", 0)]), "tls TLS://*:443");
+        assert_eq!(supplied_for(Kind::TcpRoute, &[("a", 0), ("b", 0)]), "a TCP://*:9000, b TCP://*:9001");
+        assert_eq!(supplied_for(Kind::UdpRoute, &[("", 53)]), "udp-53 UDP://*:53");
     }
 }

@@ -1,8 +1,11 @@
 //! The built-in backend. It describes the request that it got, over HTTP/1, h2c, gRPC and WebSocket.
+//! For the other routes it has `stream`.
+
+mod stream;
 
 use std::collections::BTreeMap;
 use std::io;
-use std::net::SocketAddr;
+use std::net::{SocketAddr, UdpSocket};
 
 use axum::Router;
 use axum::body::Body;
@@ -11,23 +14,41 @@ use axum::extract::{FromRequestParts, Request, State};
 use axum::http::request::Parts;
 use axum::http::{HeaderMap, HeaderName, HeaderValue, header};
 use axum::response::{IntoResponse, Response};
-use futures::stream;
 use http_body_util::BodyExt;
 use itertools::Itertools;
-use portico_api::{Name, Str};
+use portico_api::{Kind, Name, Str};
 use prost::Message as _;
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 use serde::Serialize;
 
+use super::{bind, spawn_server};
 use crate::cli::ANY_LOCAL_PORT;
 
 /// The rest of a body is read, but not repeated.
 const LONGEST_BODY: usize = 1 << 20;
 const GRPC: &str = "application/grpc";
 
+/// How routes use a Service's port. Of two uses of one TCP port, the first is served.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Speech {
+    Http,
+    Tcp,
+    Udp,
+}
+
+impl Speech {
+    pub(super) fn of(route: Kind) -> Self {
+        match route {
+            Kind::TlsRoute | Kind::TcpRoute => Self::Tcp,
+            Kind::UdpRoute => Self::Udp,
+            _ => Self::Http,
+        }
+    }
+}
+
 /// A listener per Service, since nothing else in a request tells which one it was meant for. They stay
 /// to the end, because an Envoy may still be using one that the manifests no longer need.
-pub(super) struct Echo(BTreeMap<Name, SocketAddr>);
+pub(super) struct Echo(BTreeMap<(Name, Speech), SocketAddr>);
 
 impl Echo {
     pub(super) fn new() -> Self {
@@ -38,16 +59,33 @@ impl Echo {
     }
 
     /// Needs a Tokio runtime.
-    pub(super) fn address_for(&mut self, service: &Name) -> io::Result<SocketAddr> {
-        if let Some(address) = self.0.get(service) {
+    pub(super) fn address_for(&mut self, service: &Name, speech: Speech) -> io::Result<SocketAddr> {
+        let key = (service.clone(), speech);
+        if let Some(address) = self.0.get(&key) {
             return Ok(*address);
         }
-        let (listener, address) = super::bind(ANY_LOCAL_PORT)?;
-        let app = Router::new().fallback(answer).with_state(service.clone());
-        super::spawn_server("echo", axum::serve(listener, app).into_future());
-        self.0.insert(service.clone(), address);
+        let address = start(service.clone(), speech)?;
+        self.0.insert(key, address);
         Ok(address)
     }
+}
+
+fn start(service: Name, speech: Speech) -> io::Result<SocketAddr> {
+    if speech == Speech::Udp {
+        let socket = UdpSocket::bind(ANY_LOCAL_PORT)?;
+        socket.set_nonblocking(true)?;
+        let address = socket.local_addr()?;
+        spawn_server("echo", stream::serve_udp(socket.try_into()?, service));
+        return Ok(address);
+    }
+    let (listener, address) = bind(ANY_LOCAL_PORT)?;
+    if speech == Speech::Tcp {
+        spawn_server("echo", stream::serve_tcp(listener, service));
+    } else {
+        let app = Router::new().fallback(answer).with_state(service);
+        spawn_server("echo", axum::serve(listener, app).into_future());
+    }
+    Ok(address)
 }
 
 #[derive(Serialize)]
@@ -125,7 +163,7 @@ fn grpc_reply(description: String) -> Response {
     let frame = [&uncompressed[..], &(message.len() as u32).to_be_bytes(), &message].concat();
     let trailers = HeaderMap::from_iter([(HeaderName::from_static("grpc-status"), HeaderValue::from(0))]);
     // As a stream it has no content length, at which a client would stop short of the trailers.
-    let body = Body::from_stream(stream::iter([io::Result::Ok(frame)]));
+    let body = Body::from_stream(futures::stream::iter([io::Result::Ok(frame)]));
     let body = body.with_trailers(async { Some(Ok(trailers)) });
     ([(header::CONTENT_TYPE, GRPC)], Body::new(body)).into_response()
 }

@@ -1,0 +1,131 @@
+//! Connections and datagrams that are forwarded unread.
+
+use std::time::Duration;
+
+use envoy_types::pb::envoy::config::core::v3::UdpSocketConfig;
+use envoy_types::pb::envoy::config::listener::v3::{Filter, ListenerFilter, filter, listener_filter};
+use envoy_types::pb::envoy::extensions::filters::network::tcp_proxy::v3::TcpProxy;
+use envoy_types::pb::envoy::extensions::filters::network::tcp_proxy::v3::tcp_proxy::weighted_cluster::ClusterWeight;
+use envoy_types::pb::envoy::extensions::filters::network::tcp_proxy::v3::tcp_proxy::{
+    ClusterSpecifier, WeightedCluster,
+};
+use envoy_types::pb::envoy::extensions::filters::udp::udp_proxy::v3::udp_proxy_config::RouteSpecifier;
+use envoy_types::pb::envoy::extensions::filters::udp::udp_proxy::v3::{Route, UdpProxyConfig};
+use envoy_types::pb::envoy::extensions::matching::common_inputs::network::v3::SourcePortInput;
+use envoy_types::pb::envoy::extensions::matching::input_matchers::consistent_hashing::v3::ConsistentHashing;
+use envoy_types::pb::google::protobuf::UInt64Value;
+use envoy_types::pb::xds::core::v3::TypedExtensionConfig;
+use envoy_types::pb::xds::r#type::matcher::v3::Matcher;
+use envoy_types::pb::xds::r#type::matcher::v3::matcher::matcher_list::predicate::{
+    MatchType, SinglePredicate, single_predicate,
+};
+use envoy_types::pb::xds::r#type::matcher::v3::matcher::matcher_list::{FieldMatcher, Predicate};
+use envoy_types::pb::xds::r#type::matcher::v3::matcher::{MatcherList, MatcherType, OnMatch, on_match};
+use envoy_types::util::pack_any;
+use portico_model::{Host, Target};
+
+use crate::proto::{duration, uint32};
+
+/// A cluster that never exists, so Envoy closes a connection to it and drops a datagram.
+const NOWHERE: &str = "invalid-backend";
+const CONNECT_ATTEMPTS: u32 = 4;
+/// A jumbo frame. Envoy drops what is longer, by default from 1,500 bytes.
+const LONGEST_DATAGRAM: u64 = 9000;
+
+struct Share {
+    cluster: String,
+    weight: u32,
+}
+
+/// Never empty.
+fn shares(host: Option<&Host>) -> Vec<Share> {
+    let target = host.and_then(|host| host.rules.first()).map(|rule| &rule.action.target);
+    let Some(Target::Forward(forward)) = target else {
+        return vec![Share { cluster: NOWHERE.into(), weight: 1 }];
+    };
+    let shares = forward.backends.iter().map(|backend| Share {
+        cluster: backend.cluster.as_ref().map_or_else(|| NOWHERE.into(), |cluster| cluster.name().into()),
+        weight: backend.weight,
+    });
+    shares.collect()
+}
+
+/// Names no route, so that a renamed one drains nothing. With no host, it refuses every connection.
+pub(crate) fn tcp_proxy(stat_prefix: &str, host: Option<&Host>) -> Filter {
+    let clusters = match shares(host).as_slice() {
+        [only] => ClusterSpecifier::Cluster(only.cluster.clone()),
+        shares => {
+            let weighted = shares.iter().map(|share| ClusterWeight {
+                name: share.cluster.clone(),
+                weight: share.weight,
+                ..Default::default()
+            });
+            ClusterSpecifier::WeightedClusters(WeightedCluster { clusters: weighted.collect() })
+        }
+    };
+    let proxy = TcpProxy {
+        stat_prefix: stat_prefix.into(),
+        cluster_specifier: Some(clusters),
+        // No limit, where Envoy would close a pooled database connection after an hour.
+        idle_timeout: duration(Duration::ZERO),
+        max_connect_attempts: uint32(CONNECT_ATTEMPTS),
+        ..Default::default()
+    };
+    Filter {
+        name: "envoy.filters.network.tcp_proxy".into(),
+        config_type: Some(filter::ConfigType::TypedConfig(pack_any(proxy))),
+    }
+}
+
+/// With no host, it drops every datagram.
+pub(crate) fn udp_proxy(stat_prefix: &str, host: Option<&Host>) -> ListenerFilter {
+    let proxy = UdpProxyConfig {
+        stat_prefix: stat_prefix.into(),
+        route_specifier: Some(RouteSpecifier::Matcher(split_by_source_port(&shares(host)))),
+        upstream_socket_config: Some(udp_socket()),
+        ..Default::default()
+    };
+    ListenerFilter {
+        name: "envoy.filters.udp_listener.udp_proxy".into(),
+        config_type: Some(listener_filter::ConfigType::TypedConfig(pack_any(proxy))),
+        ..Default::default()
+    }
+}
+
+pub(crate) fn udp_socket() -> UdpSocketConfig {
+    UdpSocketConfig { max_rx_datagram_size: Some(UInt64Value { value: LONGEST_DATAGRAM }), prefer_gro: None }
+}
+
+/// `udp_proxy` has no weights. So the client's port is hashed to a number below the sum of the weights, and
+/// each share owns a range of those, the first share the highest.
+fn split_by_source_port(shares: &[Share]) -> Matcher {
+    let modulo = shares.iter().fold(0, |sum: u32, share| sum.saturating_add(share.weight));
+    let mut threshold = modulo;
+    let ranges = shares[..shares.len() - 1].iter().map(|share| {
+        threshold = threshold.saturating_sub(share.weight);
+        let at_least = ConsistentHashing { threshold, modulo, seed: 0 };
+        let predicate = SinglePredicate {
+            input: Some(extension("source-port", SourcePortInput {})),
+            matcher: Some(single_predicate::Matcher::CustomMatch(extension("share", at_least))),
+        };
+        FieldMatcher {
+            predicate: Some(Predicate { match_type: Some(MatchType::SinglePredicate(predicate)) }),
+            on_match: Some(send_to(share)),
+        }
+    });
+    let matchers: Vec<_> = ranges.collect();
+    Matcher {
+        matcher_type: (!matchers.is_empty()).then_some(MatcherType::MatcherList(MatcherList { matchers })),
+        on_no_match: shares.last().map(|share| send_to(share).into()),
+    }
+}
+
+fn send_to(share: &Share) -> OnMatch {
+    let route = extension("route", Route { cluster: share.cluster.clone() });
+    OnMatch { on_match: Some(on_match::OnMatch::Action(route)), ..Default::default() }
+}
+
+/// The matcher's API has a type of its own for this.
+fn extension(name: &str, config: impl prost::Name) -> TypedExtensionConfig {
+    TypedExtensionConfig { name: name.into(), typed_config: Some(pack_any(config)) }
+}
