@@ -35,7 +35,7 @@ rbac:
   create: true
   # Rights added to the built-in roles `edit` and `admin`.
   editors:
-    # Write routes, and read Gateways and policies. `view` gets the reading.
+    # Write routes, ListenerSets and BackendTLSPolicies, and read Gateways and policies. `view` gets the reading.
     routes: false
     # Write EnvoyExtensionPolicies. Their Lua runs inside the proxy, which other teams may share.
     luaPolicies: false

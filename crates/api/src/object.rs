@@ -12,7 +12,7 @@ use crate::envoy_proxy::EnvoyProxySpec;
 use crate::gateway::{
     BackendTlsPolicySpec, GatewayClassSpec, GatewaySpec, ListenerSetSpec, ReferenceGrantSpec, RouteSpec,
 };
-use crate::policy::Policy;
+use crate::policy::{Policy, trusting_nobody};
 use crate::{Diagnostic, FieldPath, Kind, Labels, ObjectId, Str};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -110,8 +110,13 @@ impl Object {
         })
     }
 
-    /// What stands in for a manifest that was refused. For a guard, that is a policy that closes its targets.
+    /// What stands in for a manifest that was refused. For a guard or a BackendTLSPolicy, that is a policy that
+    /// closes its targets.
     pub fn refused(kind: Kind, document: &Value, fault: &Diagnostic) -> Option<Self> {
+        if kind == Kind::BackendTlsPolicy {
+            let (meta, spec) = (Meta::decode(kind, document).ok()?, trusting_nobody(&document["spec"]));
+            return Some(Self::BackendTlsPolicy(Arc::new(Resource { meta, spec })));
+        }
         let meta = Meta::decode(kind, document).ok().filter(|_| kind.is_guard())?;
         Some(Self::Policy(Arc::new(Resource {
             meta,

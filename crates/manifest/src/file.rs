@@ -262,10 +262,18 @@ impl Stamp {
     }
 }
 
-/// Whether a refused guard has a target that its last good version would leave unguarded.
+/// Whether a refused policy has a target that its last good version would leave unguarded.
 fn reaches_further(refused: &Object, good: &Object) -> bool {
-    let (Object::Policy(refused), Object::Policy(good)) = (refused, good) else { return false };
-    refused.meta.id == good.meta.id && !good.spec.targets.include(&refused.spec.targets)
+    refused.id() == good.id()
+        && match (refused, good) {
+            (Object::Policy(refused), Object::Policy(good)) => {
+                !good.spec.targets.include(&refused.spec.targets)
+            }
+            (Object::BackendTlsPolicy(refused), Object::BackendTlsPolicy(good)) => {
+                refused.spec.target_refs.iter().any(|target| !good.spec.target_refs.contains(target))
+            }
+            _ => false,
+        }
 }
 
 fn extends(longer: &str, shorter: &str) -> bool {

@@ -10,7 +10,7 @@
 //! - `file`, which decides whether that replaces what the file held before. A [`Watcher`] says when to look;
 //! - `index`, which joins the files and works out what changed.
 //!
-//! The schemas also tell which fields of an object from a cluster have no effect: [`ignored_fields`].
+//! The schemas also tell which fields of an object from a cluster are newer than Portico: [`unknown_fields`].
 //!
 //! No syntax tree is kept: `locate` parses a document again to find the place of a diagnostic.
 
@@ -34,7 +34,7 @@ mod watch;
 mod yaml;
 
 pub use index::Reload;
-pub use kinds::ignored_fields;
+pub use kinds::unknown_fields;
 pub use listing::ReadError;
 pub use location::{Excerpt, Location, Problem};
 pub use manifests::Manifests;

@@ -43,7 +43,8 @@ pub(crate) fn of(proxy: &ProxyId, infrastructure: &Infrastructure, entry: &Entry
     let problem = if let Some(refusal) = &entry.refusal {
         problem("NoResources", refusal.clone())
     } else if let Some(ip) = lacking.filter(|_| !(is_on_nodes && ready.is_empty())) {
-        let help = "only the first address is asked for, and only of a load balancer that honours `loadBalancerIP`";
+        let help =
+            "only the first address is asked for, and only of a load balancer that honours `loadBalancerIP`";
         problem("AddressNotUsable", format!("Service {name} has not been given {ip}; {help}").into())
     } else if ready.is_empty() {
         match entry.objects.values().find_map(|seen| seen.trouble.as_ref()) {

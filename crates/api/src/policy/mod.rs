@@ -7,10 +7,12 @@ mod target;
 pub use extension::{
     ConfigMapReference, EnvoyExtensionPolicy, EnvoyExtensionPolicySpec, LuaScript, LuaSourceType,
 };
+use gateway_api::backendtlspolicies::BackendTlsPolicyTargetRefs;
 use serde_json::Value;
 pub use status::{PolicyAncestor, PolicyStatus};
 pub use target::{PolicyTargets, TargetReference, TargetSelector};
 
+use crate::gateway::BackendTlsPolicySpec;
 use crate::{Diagnostic, FieldPath, ObjectId};
 
 /// A policy of any kind.
@@ -52,4 +54,16 @@ impl Policy {
             Diagnostic::error("unsupported-kind", message, help).at(id, FieldPath::new("kind")),
         )
     }
+}
+
+/// A BackendTLSPolicy with the targets of `spec` and nothing else, so that they get no plaintext in its place.
+pub(crate) fn trusting_nobody(spec: &Value) -> BackendTlsPolicySpec {
+    let target = |target: TargetReference| BackendTlsPolicyTargetRefs {
+        group: String::new(),
+        kind: target.kind.into(),
+        name: target.name.into(),
+        section_name: target.section_name.map(String::from),
+    };
+    let target_refs = PolicyTargets::salvage(spec).target_refs.into_iter().map(target).collect();
+    BackendTlsPolicySpec { target_refs, ..BackendTlsPolicySpec::default() }
 }

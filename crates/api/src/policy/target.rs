@@ -16,10 +16,10 @@ pub struct PolicyTargets {
     /// One target. Prefer `targetRefs`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub target_ref: Option<TargetReference>,
-    /// The Gateways, listeners, routes or rules that the policy applies to, in its own namespace.
+    /// The Gateways, ListenerSets, listeners, routes or rules that the policy applies to, in its own namespace.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub target_refs: Vec<TargetReference>,
-    /// Chooses Gateways or routes in the policy's own namespace by their labels.
+    /// Chooses Gateways, ListenerSets or routes in the policy's own namespace by their labels.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub target_selectors: Vec<TargetSelector>,
 }
@@ -36,7 +36,7 @@ pub struct TargetReference {
     /// The target's name.
     #[schemars(length(min = 1, max = 253))]
     pub name: Str,
-    /// A listener of a Gateway, or a named rule of a route.
+    /// A listener of a Gateway or ListenerSet, or a named rule of a route.
     #[schemars(length(min = 1, max = 253), pattern(SECTION_NAME))]
     #[serde(skip_serializing_if = "Option::is_none")]
     pub section_name: Option<Str>,

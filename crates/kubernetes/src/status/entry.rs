@@ -75,7 +75,7 @@ impl Entry {
             || wanted == stored.digest
             || self.settled == Some(Fingerprint::of(&(wanted, stored.digest)));
 
-        let reported = self.report.iter().flat_map(|it| it.diagnostics.iter().chain(&stored.ignored_fields));
+        let reported = self.report.iter().flat_map(|it| it.diagnostics.iter().chain(&stored.unknown_fields));
         let mut events: Vec<_> = reported.chain(stored.fault.as_deref()).collect();
         events.dedup();
         let texts: Vec<_> =
@@ -110,8 +110,8 @@ impl Entry {
         if let Some(stored) =
             self.stored.as_ref().filter(|it| it.resource_version == job.stored.resource_version)
         {
-            let (fault, ignored_fields) = (stored.fault.clone(), stored.ignored_fields.clone());
-            self.observe(Some(Box::new(Stored { fault, ignored_fields, ..result })));
+            let (fault, unknown_fields) = (stored.fault.clone(), stored.unknown_fields.clone());
+            self.observe(Some(Box::new(Stored { fault, unknown_fields, ..result })));
         }
     }
 
@@ -123,9 +123,9 @@ impl Entry {
 
 fn conditions(status: &Status) -> Vec<&Condition> {
     match status {
-        Status::GatewayClass { conditions, .. } | Status::Gateway { conditions, .. } | Status::ListenerSet { conditions, .. } => {
-            conditions.iter().collect()
-        }
+        Status::GatewayClass { conditions, .. }
+        | Status::Gateway { conditions, .. }
+        | Status::ListenerSet { conditions, .. } => conditions.iter().collect(),
         Status::Route { parents } => parents.iter().flat_map(|parent| &parent.conditions).collect(),
         Status::Policy { ancestors } => ancestors.iter().flat_map(|ancestor| &ancestor.conditions).collect(),
     }

@@ -28,7 +28,7 @@ pub(super) struct Stored {
     /// Why the object cannot be decoded.
     pub(super) fault: Option<Box<Diagnostic>>,
     /// Announced only if the object turns out to be Portico's.
-    pub(super) ignored_fields: Box<[Diagnostic]>,
+    pub(super) unknown_fields: Box<[Diagnostic]>,
 }
 
 /// Whether each controller has entries of its own in this kind's status.
@@ -48,10 +48,11 @@ impl Observation {
         fault: Option<Box<Diagnostic>>,
         controller_name: &str,
     ) -> Self {
-        let has_status = has_shared_status(id.kind) || matches!(id.kind, Kind::GatewayClass | Kind::Gateway | Kind::ListenerSet);
+        let has_status = has_shared_status(id.kind)
+            || matches!(id.kind, Kind::GatewayClass | Kind::Gateway | Kind::ListenerSet);
         let stored = (has_status || fault.is_some()).then(|| {
-            let ignored_fields = portico_manifest::ignored_fields(id.kind, document).into();
-            Box::new(Stored { fault, ignored_fields, ..Stored::of(served, document, controller_name) })
+            let unknown_fields = portico_manifest::unknown_fields(id.kind, document).into();
+            Box::new(Stored { fault, unknown_fields, ..Stored::of(served, document, controller_name) })
         });
         Self { id, stored }
     }
@@ -76,7 +77,7 @@ impl Stored {
             is_judged: shared_conditions(status, controller_name)
                 .any(|condition| condition["observedGeneration"] == metadata["generation"]),
             fault: None,
-            ignored_fields: Box::default(),
+            unknown_fields: Box::default(),
         }
     }
 }

@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 
 use super::entry::{Entry, Job};
 use super::merge::merge;
-use super::observation::Stored;
+use super::observation::{Observation, Stored};
 use crate::api::Served;
 
 const US: &str = "portico.dev/test";
@@ -109,7 +109,12 @@ fn what_the_server_prunes_is_not_written_again() {
 #[test]
 fn a_gateway_whose_class_has_gone_is_reset_unless_another_has_taken_it() {
     let conditions = accepted(ConditionStatus::True, "Accepted", 1);
-    let status = Some(Status::Gateway { addresses: Vec::new(), conditions, listeners: Vec::new(), attached_listener_sets: None });
+    let status = Some(Status::Gateway {
+        addresses: Vec::new(),
+        conditions,
+        listeners: Vec::new(),
+        attached_listener_sets: None,
+    });
     let report = Report { status, diagnostics: Vec::new() };
     let mut entry = entry(stored(Kind::Gateway, 1, &written(&report)), Some(report));
     entry.report(None);
@@ -118,4 +123,30 @@ fn a_gateway_whose_class_has_gone_is_reset_unless_another_has_taken_it() {
     let theirs = json!({"conditions": accepted(ConditionStatus::False, "Invalid", 1)});
     entry.observe(Some(Box::new(stored(Kind::Gateway, 1, &theirs))));
     assert!(entry.plan(US, true).is_none());
+}
+
+#[test]
+fn a_newer_field_is_announced_only_on_an_object_of_porticos() {
+    let document =
+        json!({"metadata": {"generation": 1}, "spec": {"rules": [{"name": "a", "teleport": true}]}});
+    let (kind, mut entry) = (Kind::HttpRoute, Entry::default());
+    let id = Name::new("shop", "cart").of_kind(kind);
+    entry.observe(Observation::of(id, &Served::preferred(kind), &document, None, US).stored);
+    assert!(entry.plan(US, true).is_none());
+
+    entry.report(Some(Arc::new(policy(accepted(ConditionStatus::True, "Accepted", 1)))));
+    let events: Vec<_> =
+        job(&mut entry).events.iter().map(|it| format!("{} {}", it.code, it.field)).collect();
+    assert_eq!(events, ["unknown-field spec.rules[0].teleport"]);
+}
+
+#[test]
+fn a_listener_set_that_loses_its_gateway_waits_again() {
+    let conditions = accepted(ConditionStatus::True, "Accepted", 1);
+    let status = Some(Status::ListenerSet { conditions, listeners: Vec::new() });
+    let served = Report { status, diagnostics: Vec::new() };
+    let mut entry = entry(stored(Kind::ListenerSet, 1, &written(&served)), Some(served));
+    assert!(entry.plan(US, true).is_none());
+    entry.report(None);
+    assert_eq!(job(&mut entry).status.unwrap()["conditions"][0]["reason"], "Pending");
 }

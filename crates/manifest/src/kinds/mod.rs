@@ -25,9 +25,9 @@ pub(crate) fn schema(kind: Kind) -> &'static Schema {
     })
 }
 
-/// A warning for each field that Portico does not act on, in a Gateway API object that a cluster has taken.
-pub fn ignored_fields(kind: Kind, document: &Value) -> Vec<Diagnostic> {
-    if kind.group() == GATEWAY_API_GROUP { schema(kind).ignored_below(document, "spec") } else { Vec::new() }
+/// A warning for each field that Portico does not know, in a Gateway API object that a cluster has taken.
+pub fn unknown_fields(kind: Kind, document: &Value) -> Vec<Diagnostic> {
+    if kind.group() == GATEWAY_API_GROUP { schema(kind).unknown_below(document, "spec") } else { Vec::new() }
 }
 
 pub(crate) fn is_served(kind: Kind, version: &str) -> bool {

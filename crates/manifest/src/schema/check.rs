@@ -49,7 +49,6 @@ impl Check {
             }
             (shape, value) => self.report(trail.path(), wrong_type(shape, value)),
         }
-        self.found.extend(schema.warn_if_ignored(value, trail));
         // A rule that saw a mistake further down would only echo it.
         if self.errors == errors_before
             && let Err(fault) = schema.rules.iter().try_for_each(|rule| rule(value))

@@ -1,14 +1,14 @@
 //! A small language for what the API server demands of a value.
 //!
 //! A [`Schema`] is a shape, such as [`text`] or [`object`], with a default and rules. `constraints` has the
-//! common rules and `format` the common kinds of text; `check` holds a value to a schema, `ignored` only
-//! looks for fields without effect, and `openapi` makes a schema of a CRD.
+//! common rules and `format` the common kinds of text; `check` holds a value to a schema, `unknown` only
+//! looks for fields that it lacks, and `openapi` makes a schema of a CRD.
 
 mod check;
 mod constraints;
 pub(crate) mod format;
-mod ignored;
 pub(crate) mod openapi;
+mod unknown;
 
 use std::sync::Arc;
 
@@ -22,8 +22,6 @@ pub(crate) struct Schema {
     default: Option<Value>,
     /// As in Go, `""` and `0` stand for a field that is not set.
     zero_is_unset: bool,
-    /// Gateway API has the field, and Portico does not act on it.
-    is_ignored: bool,
     rules: Vec<Rule>,
 }
 
@@ -112,7 +110,7 @@ pub(crate) fn unsupported(severity: Severity) -> Schema {
 
 impl Schema {
     fn new(shape: Shape) -> Self {
-        Self { shape, required: false, default: None, zero_is_unset: false, is_ignored: false, rules: Vec::new() }
+        Self { shape, required: false, default: None, zero_is_unset: false, rules: Vec::new() }
     }
 
     pub(crate) fn required(self) -> Self {
@@ -125,10 +123,6 @@ impl Schema {
 
     pub(crate) fn or_zero(self) -> Self {
         Self { zero_is_unset: true, ..self }
-    }
-
-    pub(crate) fn ignored(self) -> Self {
-        Self { is_ignored: true, ..self }
     }
 
     pub(crate) fn rule(mut self, rule: impl Fn(&Value) -> Verdict + Send + Sync + 'static) -> Self {

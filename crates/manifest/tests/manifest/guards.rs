@@ -50,3 +50,14 @@ fn envoy_proxy_is_used_in_spite_of_fields_that_portico_lacks() {
     let proxy = "{apiVersion: gateway.envoyproxy.io/v1alpha1, kind: EnvoyProxy, metadata: {name: a}, spec: {telemetry: {}}}";
     assert_eq!(names(&parse(proxy)), ["a"]);
 }
+
+#[test]
+fn a_refused_backend_tls_policy_keeps_its_targets_and_trusts_nobody() {
+    let manifests = parse(
+        "{apiVersion: gateway.networking.k8s.io/v1, kind: BackendTLSPolicy, metadata: {name: a}, spec: {
+          targetRefs: [{kind: Service, name: cart}], validation: {hostname: a, wellKnownCACertificates: System}}}",
+    );
+    let Some(Object::BackendTlsPolicy(policy)) = manifests.objects().next() else { panic!("no stand-in") };
+    assert_eq!(policy.spec.target_refs[0].name, "cart");
+    assert_eq!(policy.spec.validation, Default::default());
+}

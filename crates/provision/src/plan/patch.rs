@@ -45,7 +45,11 @@ fn merge_list(field: &str, list: &mut Vec<Value>, items: &[Value]) {
         |(name, key): &(&str, &str)| *name == field && items.iter().all(|item| item.get(key).is_some());
     let Some((_, key)) = MERGE_KEYS.into_iter().find(fits) else { return *list = items.to_vec() };
     for item in items {
-        match (list.iter().position(|own| own[key] == item[key]), item) {
+        // A number may be both a TCP and a UDP port.
+        let is_meant = |own: &Value| {
+            own[key] == item[key] && item.get("protocol").is_none_or(|it| own["protocol"] == *it)
+        };
+        match (list.iter().position(is_meant), item) {
             (Some(index), _) if is_deletion(item) => drop(list.remove(index)),
             (Some(index), Value::Object(inner)) => merge(&mut list[index], inner, PatchType::StrategicMerge),
             _ if is_deletion(item) => {}

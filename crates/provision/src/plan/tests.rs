@@ -39,7 +39,7 @@ fn envoy(workload: &Value) -> &Value {
 
 #[test]
 fn the_compiler_reserves_the_ports_that_pods_keep() {
-    assert_eq!(portico_compiler::POD_PORTS, [PodLayout::READY_PORT, PodLayout::HEALTH_PORT]);
+    assert_eq!(portico_compiler::POD_PORTS, [PodLayout::READY_PORT, PodLayout::HEALTH_PORT].map(PortId::tcp));
 }
 
 #[test]
@@ -48,7 +48,10 @@ fn only_a_new_bootstrap_replaces_pods() {
     let deployment = object(&plain, Kind::Deployment);
     assert_eq!(made(&plain, Kind::Deployment, "new CA", None), deployment);
     assert_eq!(made(&plain, Kind::ConfigMap, "new CA", None)["data"]["ca.crt"], "new CA");
-    assert_eq!(object(&Infrastructure { ports: [80, 443].map(PortId::tcp).into(), ..plain }, Kind::Deployment), deployment);
+    assert_eq!(
+        object(&Infrastructure { ports: [80, 443].map(PortId::tcp).into(), ..plain }, Kind::Deployment),
+        deployment
+    );
 
     let hash = |deployment: &Value| {
         deployment["spec"]["template"]["metadata"]["annotations"][names::BOOTSTRAP].clone()
@@ -101,7 +104,9 @@ fn pods_on_host_ports_make_way_for_their_successors() {
 #[test]
 fn tcp_and_udp_can_share_a_number() {
     let ports = [false, true].map(|udp| PortId { number: 53, udp }).into();
-    let dns = Infrastructure { ports, ..with(json!({"useHostPorts": true})) };
+    let patch = json!({"value": {"spec": {"ports": [{"port": 53, "protocol": "UDP"}]}}});
+    let dns =
+        Infrastructure { ports, ..with(json!({"useHostPorts": true, "envoyService": {"patch": patch}})) };
     let (service, deployment) = (object(&dns, Kind::Service), object(&dns, Kind::Deployment));
     for (index, (name, protocol)) in [("tcp-53", "TCP"), ("udp-53", "UDP")].into_iter().enumerate() {
         let on_service = json!({"name": name, "protocol": protocol, "port": 53, "targetPort": 53});
@@ -123,7 +128,8 @@ fn an_address_is_asked_of_the_load_balancer_alone() {
 
 #[test]
 fn a_gateways_labels_reach_everything_and_replace_none_of_porticos() {
-    let chosen = BTreeMap::from(["team", names::PROXY, names::GATEWAY_NAME].map(|key| (key.into(), "x".into())));
+    let chosen =
+        BTreeMap::from(["team", names::PROXY, names::GATEWAY_NAME].map(|key| (key.into(), "x".into())));
     let labelled = Infrastructure { labels: chosen.clone(), annotations: chosen, ..with(json!({})) };
     for kind in [Kind::ServiceAccount, Kind::ConfigMap, Kind::Service, Kind::Deployment] {
         let metadata = &object(&labelled, kind)["metadata"];

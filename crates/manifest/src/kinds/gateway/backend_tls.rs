@@ -12,7 +12,8 @@ const URI: Format = Format {
     what: "an absolute URI",
     help: "write it with a scheme and `//`, such as `spiffe://example.com/cart`",
     accepts: |uri| {
-        uri.split_once("://").is_some_and(|(scheme, _)| !scheme.is_empty() && !scheme.contains([':', '/', '?', '#']))
+        uri.split_once("://")
+            .is_some_and(|(scheme, _)| !scheme.is_empty() && !scheme.contains([':', '/', '?', '#']))
     },
 };
 
@@ -23,8 +24,10 @@ const WELL_KNOWN: Format = Format {
 };
 
 pub(in crate::kinds) fn backend_tls_spec() -> Schema {
-    let names =
-        vec![("Hostname", "hostname", text().format(HOSTNAME)), ("URI", "uri", text().at_most(253).format(URI))];
+    let names = vec![
+        ("Hostname", "hostname", text().format(HOSTNAME)),
+        ("URI", "uri", text().at_most(253).format(URI)),
+    ];
     let validation = object([
         ("hostname", dns_name().required()),
         ("caCertificateRefs", list(local_reference()).at_most(8)),

@@ -27,9 +27,11 @@ pub(super) fn http_filters() -> Schema {
 }
 
 pub(super) fn listener_filters() -> Schema {
-    let variants =
-        vec![("ExternalAuth", "externalAuth", external_auth()), ("ExtensionRef", "extensionRef", local_reference())];
-    object([("requests", list(union("type", variants)).at_most(16).ignored())])
+    let variants = vec![
+        ("ExternalAuth", "externalAuth", external_auth()),
+        ("ExtensionRef", "extensionRef", local_reference()),
+    ];
+    object([("requests", list(union("type", variants)).at_most(16))])
 }
 
 fn filters(more: impl IntoIterator<Item = Variant>) -> Schema {

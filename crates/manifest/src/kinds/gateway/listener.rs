@@ -148,7 +148,7 @@ fn addresses() -> Schema {
     let address = object([
         ("type", text().at_most(253).format(ADDRESS_TYPE).default("IPAddress")),
         ("value", text().at_most(253)),
-        ("routability", text().at_most(253).ignored()),
+        ("routability", text().at_most(253)),
     ]);
     list(address).at_most(16).list_rule(|addresses| {
         for (index, address) in addresses.iter().enumerate() {

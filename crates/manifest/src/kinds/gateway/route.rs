@@ -71,7 +71,9 @@ fn session_persistence() -> Schema {
     ])
     .rule(|session| {
         let first_of = |fields: [&'static str; 2]| fields.into_iter().find(|field| has(session, field));
-        if let (Some(old), Some(new)) = (first_of(["sessionName", "cookieConfig"]), first_of(["cookie", "header"])) {
+        if let (Some(old), Some(new)) =
+            (first_of(["sessionName", "cookieConfig"]), first_of(["cookie", "header"]))
+        {
             let message = format!("`{old}` is of Gateway API v1.6, and `{new}` of v1.7");
             return refuse_at(old, message, "keep to the fields of the version that the cluster has");
         }

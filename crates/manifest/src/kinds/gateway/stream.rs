@@ -35,7 +35,11 @@ fn after_alpha2(rule: fn(&Value) -> Verdict) -> impl Fn(&Value) -> Verdict {
 
 fn has_one_rule(spec: &Value) -> Verdict {
     if items(&spec["rules"]).len() > 1 {
-        return refuse_at("spec.rules[1]", "the route takes only one rule", "list every backend in the first");
+        return refuse_at(
+            "spec.rules[1]",
+            "the route takes only one rule",
+            "list every backend in the first",
+        );
     }
     Ok(())
 }

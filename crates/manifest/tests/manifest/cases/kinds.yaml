@@ -8,7 +8,7 @@
 ---
 {apiVersion: gateway.networking.k8s.io/v1beta1, kind: HTTPRoute, metadata: {name: a}, spec: {}}
 ---
-{apiVersion: gateway.networking.k8s.io/v1, kind: TCPRoute} #~ warning unsupported-kind: `TCPRoute`
+{apiVersion: gateway.networking.x-k8s.io/v1alpha1, kind: XMesh} #~ warning unsupported-kind: `XMesh`
 ---
 {apiVersion: gateway.envoyproxy.io/v1alpha1, kind: BackendTrafficPolicy} #~ warning unsupported-kind
 ---
