@@ -1,26 +1,19 @@
 //! Sending a request on to backends and mirrors.
 
-use std::time::Duration;
-
 use envoy_types::pb::envoy::config::core::v3::RuntimeFractionalPercent;
-use envoy_types::pb::envoy::config::route::v3::retry_policy::{
-    RetryHostPredicate, RetryPriority, retry_host_predicate, retry_priority,
-};
 use envoy_types::pb::envoy::config::route::v3::route_action::{
     ClusterNotFoundResponseCode, ClusterSpecifier, HostRewriteSpecifier, RequestMirrorPolicy,
 };
 use envoy_types::pb::envoy::config::route::v3::weighted_cluster::ClusterWeight;
-use envoy_types::pb::envoy::config::route::v3::{RetryPolicy, RouteAction, WeightedCluster};
-use envoy_types::pb::envoy::extensions::retry::host::previous_hosts::v3::PreviousHostsPredicate;
-use envoy_types::pb::envoy::extensions::retry::priority::previous_priorities::v3::PreviousPrioritiesConfig;
+use envoy_types::pb::envoy::config::route::v3::{RouteAction, WeightedCluster};
 use envoy_types::pb::envoy::r#type::v3::FractionalPercent;
 use envoy_types::pb::envoy::r#type::v3::fractional_percent::DenominatorType;
-use envoy_types::util::pack_any;
-use portico_model::{Action, Backend, Forward, Mirror, Timeouts};
+use portico_model::{Action, Backend, Forward, Mirror};
 
 use crate::connection_manager::STREAM_IDLE_TIMEOUT;
 use crate::headers::Changes;
 use crate::proto::{duration, uint32};
+use crate::retry;
 use crate::rewrite::Rewrite;
 
 /// A cluster that never exists. It has no `/`, which every backend's cluster has.
@@ -29,7 +22,7 @@ const INVALID_BACKEND: &str = "invalid-backend";
 /// Also returns the header changes that are left to the route.
 pub(crate) fn action(action: &Action, forward: &Forward) -> (RouteAction, Changes) {
     let (clusters, changes) = clusters(action, &forward.backends);
-    let limit = time_limit(forward.timeouts);
+    let limit = retry::time_limit(forward.timeouts, forward.retry.as_deref());
     let mut route = RouteAction {
         cluster_specifier: Some(clusters),
         request_mirror_policies: forward.mirrors.iter().map(mirror).collect(),
@@ -39,6 +32,7 @@ pub(crate) fn action(action: &Action, forward: &Forward) -> (RouteAction, Change
             .map(|host| HostRewriteSpecifier::HostRewriteLiteral(host.to_string())),
         // Zero is no limit, where Envoy's default is 15 seconds.
         timeout: duration(limit),
+        retry_policy: forward.retry.as_ref().map(|retry| retry::policy(retry, forward.timeouts)),
         ..Default::default()
     };
     if limit >= STREAM_IDLE_TIMEOUT {
@@ -55,36 +49,6 @@ pub(crate) fn action(action: &Action, forward: &Forward) -> (RouteAction, Change
         None => {}
     }
     (route, changes)
-}
-
-/// Tries another endpoint for a request that no backend can have acted on, and for no other.
-pub(crate) fn retry_unsent() -> RetryPolicy {
-    let elsewhere = RetryHostPredicate {
-        name: "envoy.retry_host_predicates.previous_hosts".into(),
-        config_type: Some(retry_host_predicate::ConfigType::TypedConfig(pack_any(PreviousHostsPredicate {}))),
-    };
-    // Or a retry would stay among the endpoints that are close to the proxy, which may be one.
-    let next_tier = RetryPriority {
-        name: "envoy.retry_priorities.previous_priorities".into(),
-        config_type: Some(retry_priority::ConfigType::TypedConfig(pack_any(PreviousPrioritiesConfig {
-            update_frequency: 1,
-        }))),
-    };
-    RetryPolicy {
-        retry_priority: Some(next_tier),
-        retry_on: "connect-failure,refused-stream,reset-before-request".into(),
-        num_retries: uint32(3),
-        retry_host_predicate: vec![elsewhere],
-        host_selection_retry_max_attempts: 5,
-        ..Default::default()
-    }
-}
-
-/// A request is sent at most once, so the tighter limit is the only one. Envoy's per-try timeout would not do
-/// for `backend_request`: it ends with the response's headers, and the spec's with its last byte.
-fn time_limit(timeouts: Timeouts) -> Duration {
-    let limits = [timeouts.request, timeouts.backend_request].into_iter().flatten();
-    limits.filter(|limit| !limit.is_zero()).min().unwrap_or_default()
 }
 
 fn clusters(action: &Action, backends: &[Backend]) -> (ClusterSpecifier, Changes) {
@@ -140,13 +104,26 @@ fn millionths(numerator: u32, denominator: u32) -> u32 {
 
 #[cfg(test)]
 mod tests {
+    use std::time::Duration;
+
+    use portico_model::Timeouts;
+
     use super::*;
 
     /// With one backend, which is invalid.
     fn translate(timeouts: Timeouts, invalid_status: u16) -> RouteAction {
-        let (request_headers, response_headers, mirrors, host_rewrite, path_rewrite) = Default::default();
-        let backends = vec![Backend { cluster: None, weight: 1, request_headers, response_headers }];
-        let forward = Forward { backends, invalid_status, mirrors, host_rewrite, path_rewrite, timeouts };
+        let (mirrors, host_rewrite, path_rewrite, retry, session) = Default::default();
+        let backends = vec![Backend::plain(None, 1)];
+        let forward = Forward {
+            backends,
+            invalid_status,
+            mirrors,
+            host_rewrite,
+            path_rewrite,
+            timeouts,
+            retry,
+            session,
+        };
         action(&Action::respond(200), &forward).0
     }
 

@@ -5,30 +5,35 @@
 
 use std::collections::HashMap;
 
+use envoy_types::pb::envoy::config::core::v3::TypedExtensionConfig;
+use envoy_types::pb::envoy::config::route::v3::Route;
 use envoy_types::pb::envoy::extensions::filters::http::filter_chain::v3::{
     FilterChain, FilterChainConfigPerRoute,
 };
-use envoy_types::pb::google::protobuf::Any;
 use envoy_types::util::pack_any;
 use portico_model::Guard;
 
-use crate::lua;
+use crate::{external_auth, lua};
 
 pub(crate) const FILTER_NAME: &str = "envoy.filters.http.filter_chain";
 
-/// A route's `typed_per_filter_config`.
-pub(crate) fn filters(guards: &[Guard]) -> HashMap<String, Any> {
-    let filters: Vec<_> = guards
-        .iter()
-        .filter_map(|guard| match guard {
-            Guard::Lua(script) => Some(lua::filter(script)),
-            // The rule's action already refuses every request.
-            Guard::Closed(_) => None,
-        })
-        .collect();
-    if filters.is_empty() {
-        return HashMap::new();
+pub(crate) fn filters(guards: &[Guard]) -> Vec<TypedExtensionConfig> {
+    let filter = |guard: &Guard| match guard {
+        Guard::Lua(script) => Some(lua::filter(script)),
+        Guard::ExternalAuth(auth) => Some(external_auth::filter(auth)),
+        // The rule's action already refuses every request.
+        Guard::Closed(_) => None,
+    };
+    guards.iter().filter_map(filter).collect()
+}
+
+/// Makes each of `routes` run `filters`, in order.
+pub(crate) fn install(filters: Vec<TypedExtensionConfig>, mut routes: Vec<Route>) -> Vec<Route> {
+    if !filters.is_empty() {
+        let config = pack_any(FilterChainConfigPerRoute { filter_chain: Some(FilterChain { filters }) });
+        for route in &mut routes {
+            route.typed_per_filter_config = HashMap::from([(FILTER_NAME.into(), config.clone())]);
+        }
     }
-    let config = FilterChainConfigPerRoute { filter_chain: Some(FilterChain { filters }) };
-    HashMap::from([(FILTER_NAME.into(), pack_any(config))])
+    routes
 }

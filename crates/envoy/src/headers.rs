@@ -35,10 +35,7 @@ impl Changes {
 impl Edits {
     fn of(changes: &HeaderChanges) -> Self {
         let overwritten = changes.set.iter().map(|(name, value)| set(name, value));
-        let appended = changes
-            .add
-            .iter()
-            .map(|(name, value)| option(name, value, HeaderAppendAction::AppendIfExistsOrAdd));
+        let appended = changes.add.iter().map(|(name, value)| add(name, value));
         Self {
             remove: changes.remove.iter().map(Str::to_string).collect(),
             add: overwritten.chain(appended).collect(),
@@ -48,6 +45,16 @@ impl Edits {
 
 pub(crate) fn set(name: &str, value: &str) -> HeaderValueOption {
     option(name, value, HeaderAppendAction::OverwriteIfExistsOrAdd)
+}
+
+pub(crate) fn add(name: &str, value: &str) -> HeaderValueOption {
+    option(name, value, HeaderAppendAction::AppendIfExistsOrAdd)
+}
+
+/// For formats of Portico's own, never a user's. A header whose value comes out empty is left out.
+pub(crate) fn set_format(name: &str, format: &str) -> HeaderValueOption {
+    let header = HeaderValue { key: name.into(), value: format.into(), ..Default::default() };
+    HeaderValueOption { header: Some(header), ..set(name, format) }
 }
 
 fn option(name: &str, value: &str, action: HeaderAppendAction) -> HeaderValueOption {
@@ -60,7 +67,7 @@ fn option(name: &str, value: &str, action: HeaderAppendAction) -> HeaderValueOpt
     }
 }
 
-fn compose(first: &HeaderChanges, second: &HeaderChanges) -> HeaderChanges {
+pub(crate) fn compose(first: &HeaderChanges, second: &HeaderChanges) -> HeaderChanges {
     let survives = |(name, _): &&(Str, Str)| {
         !second.remove.contains(name) && second.set.iter().all(|(overwritten, _)| overwritten != name)
     };

@@ -60,7 +60,7 @@ fn query_parameter(parameter: &QueryMatch) -> QueryParameterMatcher {
     }
 }
 
-fn text(text: &TextMatch) -> StringMatcher {
+pub(crate) fn text(text: &TextMatch) -> StringMatcher {
     let pattern = match text {
         TextMatch::Exact(value) => MatchPattern::Exact(value.to_string()),
         TextMatch::Regex(pattern) => MatchPattern::SafeRegex(regex(pattern)),

@@ -6,11 +6,11 @@ use std::sync::Arc;
 use envoy_types::pb::envoy::config::listener::v3::{FilterChain, Listener};
 use envoy_types::pb::envoy::config::route::v3::{Route, RouteConfiguration, VirtualHost};
 use envoy_types::pb::envoy::extensions::filters::network::http_connection_manager::v3::http_connection_manager::RouteSpecifier;
-use portico_model::{Action, Guard, Hostname, Match, Scheme, Script};
+use portico_model::{Action, Hostname, Match, Scheme, Script};
 
 use crate::proto::{address, boolean};
 use crate::route::{self, Site};
-use crate::{connection_manager, guard, listener};
+use crate::{connection_manager, guard, listener, lua};
 
 pub const PROBE_NAME: &str = "probe";
 
@@ -50,14 +50,14 @@ pub fn probe_listener<'a>(pieces: impl IntoIterator<Item = &'a Piece>) -> Listen
 
 fn routes(piece: &Piece) -> Vec<Route> {
     match piece {
-        Piece::Script(script) => vec![Route {
-            typed_per_filter_config: guard::filters(&[Guard::Lua(script.clone())]),
-            ..route::answer(PROBE_NAME, &Match::EVERYTHING, 200)
-        }],
+        Piece::Script(script) => guard::install(
+            vec![lua::filter(script)],
+            vec![route::answer(PROBE_NAME, &Match::EVERYTHING, 200)],
+        ),
         Piece::Match(matcher) => vec![route::answer(PROBE_NAME, matcher, 200)],
         Piece::Action(action) => {
             let site = Site { scheme: Scheme::Http, hostname: &Hostname::ANY, port: 80 };
-            route::unguarded(&Match::EVERYTHING, action, site)
+            route::guarded(&Match::EVERYTHING, &[], action, site)
         }
     }
 }

@@ -1,10 +1,10 @@
 //! A rule as Envoy's routes.
 
 use envoy_types::pb::envoy::config::route::v3::{DirectResponseAction, Route, route};
-use portico_model::{Action, Hostname, Match, Origin, Rule, Scheme, Target};
+use portico_model::{Action, Guard, Hostname, Match, Origin, Rule, Scheme, Target};
 
 use crate::matching::route_match;
-use crate::{forward, guard, headers, redirect};
+use crate::{cors, forward, guard, headers, redirect, session, split};
 
 /// Where clients reach a rule.
 #[derive(Clone, Copy)]
@@ -16,16 +16,27 @@ pub(crate) struct Site<'a> {
 
 pub(crate) fn for_rule(rule: &Rule, site: Site<'_>) -> Vec<Route> {
     let Origin { kind, namespace, name, .. } = &rule.origin;
-    let mut routes = unguarded(&rule.matcher, &rule.action, site);
+    let mut routes = guarded(&rule.matcher, &rule.guards, &rule.action, site);
     for route in &mut routes {
         route.name = format!("{kind}/{namespace}/{name}/rule/{}", rule.index);
-        route.typed_per_filter_config = guard::filters(&rule.guards);
     }
     routes
 }
 
-/// One route, or for some redirects two.
-pub(crate) fn unguarded(matcher: &Match, action: &Action, site: Site<'_>) -> Vec<Route> {
+pub(crate) fn guarded(matcher: &Match, guards: &[Guard], action: &Action, site: Site<'_>) -> Vec<Route> {
+    let mut filters = guard::filters(guards);
+    if let Target::Forward(forward) = &action.target {
+        filters.extend(forward.session.iter().map(|session| session::filter(session, site.scheme)));
+    }
+    let serve = |matcher: &Match| for_target(matcher, action, site);
+    match &action.cors {
+        Some(cors) => cors::routes(cors, matcher, &filters, serve),
+        None => guard::install(filters, serve(matcher)),
+    }
+}
+
+/// Mostly one route. Between them, they take every request that `matcher` matches.
+pub(crate) fn for_target(matcher: &Match, action: &Action, site: Site<'_>) -> Vec<Route> {
     let route = |matcher: &Match, action, changes: headers::Changes| Route {
         r#match: Some(route_match(matcher)),
         action: Some(action),
@@ -36,6 +47,7 @@ pub(crate) fn unguarded(matcher: &Match, action: &Action, site: Site<'_>) -> Vec
         ..Default::default()
     };
     match &action.target {
+        Target::Forward(target) if split::is_needed(target) => split::routes(matcher, action, target, site),
         Target::Forward(target) => {
             let (forward, changes) = forward::action(action, target);
             vec![route(matcher, route::Action::Route(forward), changes)]

@@ -3,13 +3,14 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use crate::{Cluster, Str};
+use crate::{Cluster, Cors, Retry, Session, Str};
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Action {
     pub target: Target,
     pub request_headers: HeaderChanges,
     pub response_headers: HeaderChanges,
+    pub cors: Option<Box<Cors>>,
 }
 
 impl Action {
@@ -18,6 +19,7 @@ impl Action {
             target: Target::Respond(status),
             request_headers: HeaderChanges::default(),
             response_headers: HeaderChanges::default(),
+            cors: None,
         }
     }
 
@@ -29,7 +31,8 @@ impl Action {
         };
         forward.into_iter().flat_map(|forward| {
             let backends = forward.backends.iter().filter_map(|backend| backend.cluster.as_ref());
-            backends.chain(forward.mirrors.iter().map(|mirror| &mirror.cluster))
+            let own_mirrors = forward.backends.iter().flat_map(|backend| &backend.filters.mirrors);
+            backends.chain(forward.mirrors.iter().chain(own_mirrors).map(|mirror| &mirror.cluster))
         })
     }
 }
@@ -52,6 +55,9 @@ pub struct Forward {
     pub host_rewrite: Option<Str>,
     pub path_rewrite: Option<PathRewrite>,
     pub timeouts: Timeouts,
+    /// Without it, only a request that was never sent is tried again.
+    pub retry: Option<Box<Retry>>,
+    pub session: Option<Box<Session>>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -62,6 +68,24 @@ pub struct Backend {
     /// Applied after the action's own changes, as are `response_headers`.
     pub request_headers: HeaderChanges,
     pub response_headers: HeaderChanges,
+    pub filters: BackendFilters,
+}
+
+impl Backend {
+    /// With no filters of its own.
+    pub fn plain(cluster: Option<Arc<Cluster>>, weight: u32) -> Self {
+        let (request_headers, response_headers, filters) = Default::default();
+        Self { cluster, weight, request_headers, response_headers, filters }
+    }
+}
+
+/// For one backend's share of the requests. Its mirrors add to the rule's, and its rewrites replace the rule's.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct BackendFilters {
+    pub mirrors: Vec<Mirror>,
+    pub redirect: Option<Redirect>,
+    pub host_rewrite: Option<Str>,
+    pub path_rewrite: Option<PathRewrite>,
 }
 
 /// Copies `numerator` in `denominator` requests to a cluster, and ignores its answers.

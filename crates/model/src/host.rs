@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use crate::{Action, Hostname, Match, Origin, PortId, Script, Str};
+use crate::{Action, Cluster, ExternalAuth, Hostname, Match, Origin, PortId, Script, Str};
 
 /// All that one port does for one hostname. A request goes to the most specific host, and to no other.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -40,10 +40,22 @@ pub struct Rule {
     pub action: Arc<Action>,
 }
 
+impl Rule {
+    /// Every cluster that the action or a guard sends requests to.
+    pub fn clusters(&self) -> impl Iterator<Item = &Arc<Cluster>> {
+        let asked = self.guards.iter().filter_map(|guard| match guard {
+            Guard::ExternalAuth(auth) => Some(&auth.cluster),
+            Guard::Lua(_) | Guard::Closed(_) => None,
+        });
+        self.action.clusters().chain(asked)
+    }
+}
+
 /// Something that may refuse a request, and that no request may skip.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Guard {
     Lua(Arc<Script>),
-    /// A policy that is invalid or not yet checked. The rule's action is then to answer 500.
+    ExternalAuth(Arc<ExternalAuth>),
+    /// A policy or filter that is invalid or not yet checked. The rule's action is then to answer 500.
     Closed(Origin),
 }

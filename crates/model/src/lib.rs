@@ -12,6 +12,7 @@
 mod action;
 mod cluster;
 mod endpoints;
+mod filter;
 mod fingerprint;
 mod host;
 mod hostname;
@@ -22,10 +23,11 @@ mod port;
 mod script;
 
 pub use action::{
-    Action, Backend, Forward, HeaderChanges, Mirror, PathRewrite, Redirect, Scheme, Target, Timeouts,
+    Action, Backend, BackendFilters, Forward, HeaderChanges, Mirror, PathRewrite, Redirect, Scheme, Target, Timeouts,
 };
-pub use cluster::{Cluster, Protocol};
+pub use cluster::{Authorities, BackendTls, Cluster, Protocol, SubjectName};
 pub use endpoints::{Area, Endpoints, Family, Selection};
+pub use filter::{Allowed, AuthProtocol, Cors, ExternalAuth, Retry, Session, SessionCookie};
 pub use fingerprint::Fingerprint;
 pub use host::{Guard, Host, Rule, Traffic};
 pub use hostname::Hostname;

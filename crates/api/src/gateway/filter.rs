@@ -15,6 +15,8 @@ pub struct Filter {
     pub request_mirror: Option<Box<RequestMirror>>,
     pub request_redirect: Option<Box<RequestRedirect>>,
     pub url_rewrite: Option<Box<UrlRewrite>>,
+    pub cors: Option<Box<CorsFilter>>,
+    pub external_auth: Option<Box<ExternalAuthFilter>>,
     pub extension_ref: Option<Box<ObjectReference>>,
 }
 
@@ -70,4 +72,48 @@ pub struct PathModifier {
     pub r#type: Str,
     pub replace_full_path: Option<Str>,
     pub replace_prefix_match: Option<Str>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct CorsFilter {
+    pub allow_origins: Vec<Str>,
+    pub allow_methods: Vec<Str>,
+    pub allow_headers: Vec<Str>,
+    pub expose_headers: Vec<Str>,
+    pub allow_credentials: bool,
+    pub max_age: Option<u32>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct ExternalAuthFilter {
+    pub protocol: Str,
+    pub backend_ref: ObjectReference,
+    #[serde(default)]
+    pub grpc: GrpcAuth,
+    #[serde(default)]
+    pub http: HttpAuth,
+    #[serde(default)]
+    pub forward_body: ForwardBody,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct GrpcAuth {
+    pub allowed_headers: Vec<Str>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct HttpAuth {
+    pub path: Option<Str>,
+    pub allowed_headers: Vec<Str>,
+    pub allowed_response_headers: Vec<Str>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct ForwardBody {
+    pub max_size: u32,
 }

@@ -11,15 +11,22 @@ mod route;
 mod tls;
 
 pub use filter::{
-    Filter, Fraction, Header, HeaderModifier, PathModifier, RequestMirror, RequestRedirect, UrlRewrite,
+    CorsFilter, ExternalAuthFilter, Filter, ForwardBody, Fraction, GrpcAuth, Header, HeaderModifier,
+    HttpAuth, PathModifier, RequestMirror, RequestRedirect, UrlRewrite,
 };
-pub use gateway_api::backendtlspolicies::BackendTlsPolicySpec;
+pub use gateway_api::backendtlspolicies::{
+    BackendTlsPolicySpec, BackendTlsPolicyTargetRefs as BackendTlsTarget,
+    BackendTlsPolicyValidationSubjectAltNamesType as SubjectAltNameType,
+};
 pub use gateway_api::gatewayclasses::GatewayClassSpec;
 pub use gateway_api::referencegrants::ReferenceGrantSpec;
 pub use listener::{
     AllowedListeners, AllowedRoutes, GatewaySpec, Infrastructure, Listener, ListenerSetSpec, ListenerTls,
-    RouteNamespaces,
+    RequestedAddress, RouteNamespaces,
 };
 pub use reference::{GroupKind, ObjectReference, ParentReference};
-pub use route::{BackendRef, MethodMatch, PathMatch, RouteMatch, RouteRule, RouteSpec, Timeouts, ValueMatch};
+pub use route::{
+    BackendRef, MethodMatch, PathMatch, RouteMatch, RouteRetry, RouteRule, RouteSpec, SessionCookie,
+    SessionHeader, SessionPersistence, Timeouts, ValueMatch,
+};
 pub use tls::{BackendTls, ClientTls, ClientValidation, FrontendTls, GatewayTls, PortTls};

@@ -1,7 +1,6 @@
 //! One shape for every kind of route.
 
 use serde::Deserialize;
-use serde_json::Value;
 
 use super::{Filter, ObjectReference, ParentReference};
 use crate::Str;
@@ -33,8 +32,8 @@ pub struct RouteRule {
     pub filters: Vec<Filter>,
     pub backend_refs: Vec<BackendRef>,
     pub timeouts: Timeouts,
-    pub retry: Option<Box<Value>>,
-    pub session_persistence: Option<Box<Value>>,
+    pub retry: Option<Box<RouteRetry>>,
+    pub session_persistence: Option<Box<SessionPersistence>>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize)]
@@ -95,6 +94,39 @@ pub struct BackendRef {
 pub struct Timeouts {
     pub request: Option<Str>,
     pub backend_request: Option<Str>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct RouteRetry {
+    pub codes: Vec<u32>,
+    pub attempts: Option<u32>,
+    pub backoff: Option<Str>,
+}
+
+/// In Gateway API v1.7, `cookie` and `header` take the place of `session_name` and `cookie_config`.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct SessionPersistence {
+    pub r#type: Option<Str>,
+    pub absolute_timeout: Option<Str>,
+    pub session_name: Option<Str>,
+    pub cookie_config: Option<SessionCookie>,
+    pub cookie: Option<SessionCookie>,
+    pub header: Option<SessionHeader>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct SessionCookie {
+    pub name: Option<Str>,
+    pub path: Option<Str>,
+    pub lifetime_type: Option<Str>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
+pub struct SessionHeader {
+    pub name: Option<Str>,
 }
 
 fn exact() -> Str {

@@ -70,7 +70,10 @@ pub(super) fn place(
             let guards = policies.guards_for(inputs, reads, &levels, mode);
             let above_route = levels.partition_point(|level| level.object != *id);
             // The listener's guards are on every rule, so only the route's own can be skipped.
-            if !is_stopgap || !ranked.rule.guards.is_empty() || guards != policies.guards_for(inputs, reads, &levels[..above_route], mode) {
+            if !is_stopgap
+                || !ranked.rule.guards.is_empty()
+                || guards != policies.guards_for(inputs, reads, &levels[..above_route], mode)
+            {
                 guarded.push(RankedRule {
                     precedence: ranked.precedence,
                     rule: with_guards(&ranked.rule, guards),

@@ -2,17 +2,17 @@
 
 use portico_api::Str;
 use portico_api::gateway::{Filter, PathModifier, RequestMirror, RequestRedirect};
-use portico_model::{HeaderChanges, Mirror, PathRewrite, Redirect, Scheme};
+use portico_model::{Cors, Guard, HeaderChanges, Mirror, PathRewrite, Redirect, Scheme};
 
 use super::rule::RuleScope;
-use super::{headers, matching};
+use super::{cors, headers, matching};
 use crate::fault::{Fault, Place};
 
-const KNOWN: &str =
-    "RequestHeaderModifier, ResponseHeaderModifier, RequestMirror, RequestRedirect or URLRewrite";
+const KNOWN: &str = "RequestHeaderModifier, ResponseHeaderModifier, RequestMirror, RequestRedirect, \
+    URLRewrite, CORS or ExternalAuth";
 
 /// What a list of filters does in all.
-#[derive(Default, PartialEq)]
+#[derive(Default)]
 pub(super) struct Effects {
     pub(super) request_headers: HeaderChanges,
     pub(super) response_headers: HeaderChanges,
@@ -20,6 +20,8 @@ pub(super) struct Effects {
     pub(super) redirect: Option<Redirect>,
     pub(super) host_rewrite: Option<Str>,
     pub(super) path_rewrite: Option<PathRewrite>,
+    pub(super) cors: Option<Box<Cors>>,
+    pub(super) guards: Vec<Guard>,
 }
 
 impl RuleScope<'_> {
@@ -66,6 +68,14 @@ impl RuleScope<'_> {
                 let (spec, place) = settings(&filter.url_rewrite, place, "urlRewrite")?;
                 effects.host_rewrite = spec.hostname.clone();
                 effects.path_rewrite = self.path(spec.path.as_ref(), &place, false)?;
+            }
+            "CORS" => {
+                let (spec, place) = settings(&filter.cors, place, "cors")?;
+                effects.cors = Some(Box::new(cors::compile(spec, &place)?));
+            }
+            "ExternalAuth" => {
+                let (spec, place) = settings(&filter.external_auth, place, "externalAuth")?;
+                effects.guards.extend(self.external_auth(spec, &place)?);
             }
             "ExtensionRef" => {
                 let (reference, place) = settings(&filter.extension_ref, place, "extensionRef")?;
@@ -141,7 +151,7 @@ impl RuleScope<'_> {
 fn clash(earlier: &Filter, later: &Filter) -> bool {
     match (earlier.r#type.as_str(), later.r#type.as_str()) {
         ("RequestRedirect", "URLRewrite") | ("URLRewrite", "RequestRedirect") => true,
-        ("RequestMirror" | "ExtensionRef", _) => false,
+        ("RequestMirror" | "ExternalAuth" | "ExtensionRef", _) => false,
         (earlier, later) => earlier == later,
     }
 }
@@ -157,7 +167,7 @@ fn settings<'s, 'p, T>(
     }
 }
 
-fn literal_path(text: &Option<Str>, place: &Place, may_have_query: bool) -> Result<Str, Fault> {
+pub(super) fn literal_path(text: &Option<Str>, place: &Place, may_have_query: bool) -> Result<Str, Fault> {
     let path = text.clone().filter(|text| !text.is_empty()).unwrap_or(Str::new_static("/"));
     let is_unfit =
         |character: &char| !character.is_ascii_graphic() || (!may_have_query && "?#".contains(*character));

@@ -8,8 +8,11 @@ use portico_model::HeaderChanges;
 use crate::fault::{Fault, Place};
 
 pub(super) fn compile(spec: &HeaderModifier, place: &Place) -> Result<HeaderChanges, Fault> {
-    let removed =
-        spec.remove.iter().enumerate().map(|(index, text)| name(text, &place.item("remove", index)));
+    let removed = spec
+        .remove
+        .iter()
+        .enumerate()
+        .map(|(index, text)| changeable_name(text, &place.item("remove", index)));
     Ok(HeaderChanges {
         set: pairs(&spec.set, place, "set")?,
         add: pairs(&spec.add, place, "add")?,
@@ -24,12 +27,7 @@ fn pairs(headers: &[Header], place: &Place, list: &str) -> Result<Vec<(Str, Str)
 }
 
 fn pair(header: &Header, place: &Place) -> Result<(Str, Str), Fault> {
-    let name = name(&header.name, &place.field("name"))?;
-    if matches!(name.as_str(), "content-length" | "transfer-encoding") {
-        let message =
-            format!("`{name}` cannot be written: a wrong value would corrupt a connection that others share");
-        return Err(invalid(&place.field("name"), message, "remove this entry"));
-    }
+    let name = writable_name(&header.name, &place.field("name"))?;
     if header.value.chars().any(|character| character.is_ascii_control() && character != '\t') {
         let help =
             "keep it on one line; in YAML, `|` and `>` leave a line break at the end, and `>-` does not";
@@ -42,15 +40,17 @@ fn pair(header: &Header, place: &Place) -> Result<(Str, Str), Fault> {
     Ok((name, header.value.clone()))
 }
 
-fn name(text: &str, place: &Place) -> Result<Str, Fault> {
-    let is_token = |byte: u8| byte.is_ascii_alphanumeric() || b"!#$%&'*+-.^_`|~".contains(&byte);
-    if text.is_empty() || !text.bytes().all(is_token) {
-        return Err(invalid(
-            place,
-            format!("{text:?} is not a header's name"),
-            "use letters, digits and `-`",
-        ));
+pub(super) fn writable_name(text: &str, place: &Place) -> Result<Str, Fault> {
+    let name = changeable_name(text, place)?;
+    if matches!(name.as_str(), "content-length" | "transfer-encoding") {
+        let message =
+            format!("`{name}` cannot be written: a wrong value would corrupt a connection that others share");
+        return Err(invalid(place, message, "remove this entry"));
     }
+    Ok(name)
+}
+
+fn changeable_name(text: &str, place: &Place) -> Result<Str, Fault> {
     if text.eq_ignore_ascii_case("host") {
         return Err(invalid(
             place,
@@ -58,7 +58,28 @@ fn name(text: &str, place: &Place) -> Result<Str, Fault> {
             "use a URLRewrite filter with `hostname`",
         ));
     }
+    name(text, place)
+}
+
+/// The entries of the field `list`, in lower case.
+pub(super) fn names(texts: &[Str], owner: &Place, list: &str) -> Result<Vec<Str>, Fault> {
+    texts.iter().enumerate().map(|(index, text)| name(text, &owner.item(list, index))).collect()
+}
+
+fn name(text: &str, place: &Place) -> Result<Str, Fault> {
+    if !is_token(text) {
+        return Err(invalid(
+            place,
+            format!("{text:?} is not a header's name"),
+            "use letters, digits and `-`",
+        ));
+    }
     Ok(text.to_ascii_lowercase().into())
+}
+
+pub(super) fn is_token(text: &str) -> bool {
+    !text.is_empty()
+        && text.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"!#$%&'*+-.^_`|~".contains(&byte))
 }
 
 fn invalid(place: &Place, message: impl Into<String>, help: &str) -> Fault {

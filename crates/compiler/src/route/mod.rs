@@ -1,14 +1,18 @@
 //! The second stage: where each route attaches, and what its rules do.
 
 mod backend;
+mod cors;
+mod external_auth;
 mod filter;
 mod headers;
 mod matching;
 mod parent;
 mod precedence;
 pub(crate) mod report;
+mod retry;
 mod rivalry;
 mod rule;
+mod session;
 
 use std::sync::Arc;
 

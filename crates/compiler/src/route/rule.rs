@@ -1,14 +1,13 @@
 //! A route's rules, before any guard.
 
 use std::sync::Arc;
-use std::time::Duration;
 
 use portico_api::gateway::{RouteMatch, RouteRule};
 use portico_api::{Diagnostic, Kind, ObjectId, Str};
 use portico_incremental::Reads;
-use portico_model::{Action, Forward, Match, Rule, Target, Timeouts};
+use portico_model::{Action, Forward, Guard, Match, Rule, Target};
 
-use super::{Precedence, matching};
+use super::{Precedence, external_auth, matching, retry};
 use crate::fault::{Fault, Place};
 use crate::inputs::{Inputs, origin};
 
@@ -16,7 +15,7 @@ use crate::inputs::{Inputs, origin};
 pub(crate) struct Rules {
     /// One for each match, in the order written.
     pub(crate) ranked: Vec<RankedRule>,
-    /// For each dropped match, a wider one that answers 500. They serve only where a policy guards the rule.
+    /// For each dropped match, a wider one that answers 500. They serve only where the rule has a guard of its own.
     pub(crate) stopgaps: Vec<RankedRule>,
     /// Why rules or matches were dropped.
     pub(super) dropped: Vec<Fault>,
@@ -48,7 +47,15 @@ pub(super) fn compile(inputs: &Inputs, reads: &mut Reads, id: &ObjectId) -> Opti
             .push(spec.field("useDefaultGateways").not_implemented("only `parentRefs` attach the route"));
     }
     for (index, rule) in route.rules.iter().enumerate() {
-        let scope = RuleScope { inputs, reads, spec: rule, unresolved: Vec::new(), is_closed: false };
+        let scope = RuleScope {
+            inputs,
+            reads,
+            spec: rule,
+            unresolved: Vec::new(),
+            warnings: Vec::new(),
+            guards: Vec::new(),
+            is_closed: false,
+        };
         scope.add_to(&mut rules, index, &spec.item("rules", index));
     }
     rules.ranked.shrink_to_fit();
@@ -60,8 +67,10 @@ pub(super) struct RuleScope<'a> {
     pub(super) inputs: &'a Inputs,
     pub(super) reads: &'a mut Reads,
     pub(super) unresolved: Vec<Fault>,
+    pub(super) warnings: Vec<Diagnostic>,
     spec: &'a RouteRule,
-    is_closed: bool,
+    guards: Vec<Guard>,
+    pub(super) is_closed: bool,
 }
 
 impl RuleScope<'_> {
@@ -75,40 +84,40 @@ impl RuleScope<'_> {
             Action::respond(500)
         }));
 
+        // A closed rule keeps a guard, so that disguised paths do not lead around it.
+        let origin = origin(place.object, &place.path);
+        let closed =
+            Vec::from_iter(external_auth::is_wanted(self.spec).then(|| Guard::Closed(origin.clone())));
+        let guards =
+            if is_valid && !self.is_closed { std::mem::take(&mut self.guards) } else { closed.clone() };
+
         let implied = [RouteMatch::default()];
         let matches = if self.spec.matches.is_empty() { &implied[..] } else { &self.spec.matches };
         let name = &self.spec.name;
-        let ranked = |(matcher, precedence), action| {
-            let origin = origin(place.object, &place.path);
-            let rule = Rule { origin, index, name: name.clone(), matcher, guards: Vec::new(), action };
+        let ranked = |(matcher, precedence), guards: &[Guard], action| {
+            let (origin, name, guards) = (origin.clone(), name.clone(), guards.to_vec());
+            let rule = Rule { origin, index, name, matcher, guards, action };
             RankedRule { precedence, rule: Arc::new(rule) }
         };
         for (position, spec) in matches.iter().enumerate() {
             let place = place.item("matches", position);
             match self.matcher(spec, &place) {
                 Ok(matcher) => {
-                    rules.ranked.push(ranked(matcher, action.clone()));
+                    rules.ranked.push(ranked(matcher, &guards, action.clone()));
                     rules.has_valid |= is_valid;
                 }
                 Err(fault) => {
-                    rules
-                        .stopgaps
-                        .push(ranked(matching::widened(spec, &place), Arc::new(Action::respond(500))));
+                    rules.stopgaps.push(ranked(
+                        matching::widened(spec, &place),
+                        &closed,
+                        Arc::new(Action::respond(500)),
+                    ));
                     rules.dropped.push(fault);
                 }
             }
         }
 
-        if self.spec.retry.is_some() {
-            rules
-                .warnings
-                .push(place.field("retry").not_implemented("only requests that were never sent are retried"));
-        }
-        if self.spec.session_persistence.is_some() {
-            rules
-                .warnings
-                .push(place.field("sessionPersistence").not_implemented("each request is balanced anew"));
-        }
+        rules.warnings.append(&mut self.warnings);
         rules.unresolved.append(&mut self.unresolved);
     }
 
@@ -124,10 +133,13 @@ impl RuleScope<'_> {
         for (index, backend) in spec.backend_refs.iter().enumerate() {
             backends.extend(self.backend(backend, &place.item("backendRefs", index))?);
         }
-        let timeouts = Timeouts {
-            request: timeout(&spec.timeouts.request, place, "timeouts.request")?,
-            backend_request: timeout(&spec.timeouts.backend_request, place, "timeouts.backendRequest")?,
-        };
+        let timeouts = retry::timeouts(&spec.timeouts, &place.field("timeouts"))?;
+        let retry =
+            spec.retry.as_ref().map(|spec| retry::compile(spec, &place.field("retry"))).transpose()?;
+        let session = (spec.session_persistence.as_ref())
+            .map(|spec| self.session(spec, &place.field("sessionPersistence"), backends.len()))
+            .transpose()?;
+        self.guards = effects.guards;
 
         // gRPC clients see 503 as UNAVAILABLE, which the spec asks for.
         let invalid_status = if place.object.kind == Kind::GrpcRoute { 503 } else { 500 };
@@ -144,12 +156,15 @@ impl RuleScope<'_> {
                 host_rewrite: effects.host_rewrite,
                 path_rewrite: effects.path_rewrite,
                 timeouts,
+                retry: retry.map(Box::new),
+                session: session.map(Box::new),
             }),
         };
         Ok(Action {
             target,
             request_headers: effects.request_headers,
             response_headers: effects.response_headers,
+            cors: effects.cors,
         })
     }
 
@@ -179,14 +194,4 @@ impl RuleScope<'_> {
             None => Ok(piece),
         }
     }
-}
-
-/// The spec reads zero as no limit.
-fn timeout(text: &Option<Str>, rule: &Place, field: &str) -> Result<Option<Duration>, Fault> {
-    let Some(text) = text else { return Ok(None) };
-    let duration: gateway_api::Duration = text.parse().map_err(|_| {
-        rule.field(field)
-            .unsupported(format!("`{text}` is not a duration"), "write one such as `30s`, `1m30s` or `500ms`")
-    })?;
-    Ok((!duration.is_zero()).then(|| Duration::new(duration.as_secs(), duration.subsec_nanos())))
 }

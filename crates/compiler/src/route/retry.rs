@@ -1,0 +1,43 @@
+//! Timeouts and retries.
+
+use std::time::Duration;
+
+use portico_api::Str;
+use portico_api::gateway::{self, RouteRetry};
+use portico_model::{Retry, Timeouts};
+
+use crate::fault::{Fault, Place};
+
+const DEFAULT_ATTEMPTS: u32 = 1;
+const DEFAULT_BACKOFF: Duration = Duration::from_millis(25);
+const SHORTEST_BACKOFF: Duration = Duration::from_millis(1);
+
+pub(super) fn compile(spec: &RouteRetry, place: &Place) -> Result<Retry, Fault> {
+    let backoff = duration(&spec.backoff, place, "backoff")?.unwrap_or(DEFAULT_BACKOFF);
+    Ok(Retry {
+        attempts: spec.attempts.unwrap_or(DEFAULT_ATTEMPTS),
+        codes: spec.codes.clone(),
+        backoff: backoff.max(SHORTEST_BACKOFF),
+    })
+}
+
+pub(super) fn timeouts(spec: &gateway::Timeouts, place: &Place) -> Result<Timeouts, Fault> {
+    Ok(Timeouts {
+        request: timeout(&spec.request, place, "request")?,
+        backend_request: timeout(&spec.backend_request, place, "backendRequest")?,
+    })
+}
+
+/// The spec reads zero as no limit.
+pub(super) fn timeout(text: &Option<Str>, owner: &Place, field: &str) -> Result<Option<Duration>, Fault> {
+    Ok(duration(text, owner, field)?.filter(|limit| !limit.is_zero()))
+}
+
+fn duration(text: &Option<Str>, owner: &Place, field: &str) -> Result<Option<Duration>, Fault> {
+    let Some(text) = text else { return Ok(None) };
+    let duration: gateway_api::Duration = text.parse().map_err(|_| {
+        let help = "write one such as `30s`, `1m30s` or `500ms`";
+        owner.field(field).unsupported(format!("`{text}` is not a duration"), help)
+    })?;
+    Ok(Some(Duration::new(duration.as_secs(), duration.subsec_nanos())))
+}

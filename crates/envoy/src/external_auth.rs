@@ -1,0 +1,84 @@
+//! Asking another server whether a request may pass.
+
+use std::time::Duration;
+
+use envoy_types::pb::envoy::config::common::mutation_rules::v3::HeaderMutationRules;
+use envoy_types::pb::envoy::config::core::v3::grpc_service::{EnvoyGrpc, TargetSpecifier};
+use envoy_types::pb::envoy::config::core::v3::http_uri::HttpUpstreamType;
+use envoy_types::pb::envoy::config::core::v3::{ApiVersion, GrpcService, HttpUri, TypedExtensionConfig};
+use envoy_types::pb::envoy::extensions::filters::http::ext_authz::v3::ext_authz::Services;
+use envoy_types::pb::envoy::extensions::filters::http::ext_authz::v3::{
+    AuthorizationResponse, BufferSettings, ExtAuthz, HttpService,
+};
+use envoy_types::pb::envoy::r#type::matcher::v3::ListStringMatcher;
+use envoy_types::pb::envoy::r#type::v3::{HttpStatus, StatusCode};
+use portico_model::{AuthProtocol, ExternalAuth, Origin, Str, TextMatch};
+
+use crate::matching::{regex, text};
+use crate::proto::{boolean, duration, extension};
+
+const TIMEOUT: Duration = Duration::from_secs(10);
+/// In the server's answer these describe that answer. Copied to the request, they would corrupt it.
+const FRAMING_HEADERS: &str =
+    "content-(?:length|type|encoding)|transfer-encoding|connection|keep-alive|upgrade";
+
+pub(crate) fn filter(auth: &ExternalAuth) -> TypedExtensionConfig {
+    let body = BufferSettings { max_request_bytes: auth.max_body_bytes, ..Default::default() };
+    let config = ExtAuthz {
+        services: Some(service(auth)),
+        transport_api_version: ApiVersion::V3.into(),
+        allowed_headers: any_of(&auth.request_headers),
+        with_request_body: (auth.max_body_bytes > 0).then_some(body),
+        failure_mode_allow: false,
+        status_on_error: Some(HttpStatus { code: StatusCode::ServiceUnavailable.into() }),
+        // The server can neither lead the request to another route, nor change the host, path or method that
+        // earlier guards have judged.
+        clear_route_cache: false,
+        decoder_header_mutation_rules: Some(HeaderMutationRules {
+            disallow_system: boolean(true),
+            disallow_expression: Some(regex(FRAMING_HEADERS)),
+            ..Default::default()
+        }),
+        validate_mutations: true,
+        ..Default::default()
+    };
+    let Origin { kind, namespace, name, field } = &auth.origin;
+    extension(format!("{kind}/{namespace}/{name}/{field}"), config)
+}
+
+fn service(auth: &ExternalAuth) -> Services {
+    let cluster_name = auth.cluster.name().to_string();
+    let authority = format!("{}.{}:{}", auth.cluster.service, auth.cluster.namespace, auth.cluster.port);
+    match &auth.protocol {
+        AuthProtocol::Grpc => Services::GrpcService(GrpcService {
+            target_specifier: Some(TargetSpecifier::EnvoyGrpc(EnvoyGrpc {
+                cluster_name,
+                authority,
+                ..Default::default()
+            })),
+            timeout: duration(TIMEOUT),
+            ..Default::default()
+        }),
+        AuthProtocol::Http { path_prefix, response_headers } => {
+            let all = || ListStringMatcher { patterns: vec![text(&TextMatch::Regex("[^:].*".into()))] };
+            Services::HttpService(HttpService {
+                server_uri: Some(HttpUri {
+                    uri: format!("http://{authority}"),
+                    timeout: duration(TIMEOUT),
+                    http_upstream_type: Some(HttpUpstreamType::Cluster(cluster_name)),
+                }),
+                path_prefix: path_prefix.to_string(),
+                authorization_response: Some(AuthorizationResponse {
+                    allowed_upstream_headers: Some(any_of(response_headers).unwrap_or_else(all)),
+                    ..Default::default()
+                }),
+                ..Default::default()
+            })
+        }
+    }
+}
+
+fn any_of(names: &[Str]) -> Option<ListStringMatcher> {
+    let patterns: Vec<_> = names.iter().map(|name| text(&TextMatch::Exact(name.clone()))).collect();
+    (!patterns.is_empty()).then_some(ListStringMatcher { patterns })
+}

@@ -1,0 +1,77 @@
+//! When a request is sent again, and how long it may take in all.
+
+use std::time::Duration;
+
+use envoy_types::pb::envoy::config::route::v3::RetryPolicy;
+use envoy_types::pb::envoy::config::route::v3::retry_policy::{
+    RetryBackOff, RetryHostPredicate, RetryPriority, retry_host_predicate, retry_priority,
+};
+use envoy_types::pb::envoy::extensions::retry::host::previous_hosts::v3::PreviousHostsPredicate;
+use envoy_types::pb::envoy::extensions::retry::priority::previous_priorities::v3::PreviousPrioritiesConfig;
+use envoy_types::util::pack_any;
+use portico_model::{Retry, Timeouts};
+
+use crate::proto::{duration, uint32};
+
+/// The longest wait between two tries, in backoffs.
+const MAX_BACKOFFS: u32 = 10;
+/// Envoy refuses durations of some centuries.
+const LONGEST_LIMIT: Duration = Duration::from_hours(24 * 365 * 100);
+
+/// Tries another endpoint for a request that no backend can have acted on, and for no other.
+pub(crate) fn unsent() -> RetryPolicy {
+    let elsewhere = RetryHostPredicate {
+        name: "envoy.retry_host_predicates.previous_hosts".into(),
+        config_type: Some(retry_host_predicate::ConfigType::TypedConfig(pack_any(PreviousHostsPredicate {}))),
+    };
+    // Or a retry would stay among the endpoints that are close to the proxy, which may be one.
+    let next_tier = RetryPriority {
+        name: "envoy.retry_priorities.previous_priorities".into(),
+        config_type: Some(retry_priority::ConfigType::TypedConfig(pack_any(PreviousPrioritiesConfig {
+            update_frequency: 1,
+        }))),
+    };
+    RetryPolicy {
+        retry_priority: Some(next_tier),
+        retry_on: "connect-failure,refused-stream,reset-before-request".into(),
+        num_retries: uint32(3),
+        retry_host_predicate: vec![elsewhere],
+        host_selection_retry_max_attempts: 5,
+        ..Default::default()
+    }
+}
+
+/// A rule's own policy, which takes the place of [`unsent`].
+pub(crate) fn policy(retry: &Retry, timeouts: Timeouts) -> RetryPolicy {
+    let per_try = timeouts.backend_request.and_then(duration);
+    RetryPolicy {
+        // `reset` includes a try that timed out.
+        retry_on: "connect-failure,refused-stream,reset,unavailable,retriable-status-codes".into(),
+        num_retries: uint32(retry.attempts),
+        retriable_status_codes: retry.codes.clone(),
+        per_try_timeout: per_try,
+        per_try_idle_timeout: per_try,
+        retry_back_off: Some(RetryBackOff {
+            base_interval: duration(retry.backoff),
+            max_interval: duration(retry.backoff * MAX_BACKOFFS),
+        }),
+        ..unsent()
+    }
+}
+
+/// Zero is no limit.
+///
+/// Envoy's per-try timeout ends with the response's headers, and the spec's `backend_request` with its last
+/// byte. So the whole request is also held to the time that all of its tries may take.
+pub(crate) fn time_limit(timeouts: Timeouts, retry: Option<&Retry>) -> Duration {
+    let all_tries = timeouts.backend_request.map(|each| {
+        let retries = retry.map(|retry| (each + retry.backoff * MAX_BACKOFFS).saturating_mul(retry.attempts));
+        each.saturating_add(retries.unwrap_or_default()).min(LONGEST_LIMIT)
+    });
+    [timeouts.request, all_tries]
+        .into_iter()
+        .flatten()
+        .filter(|limit| !limit.is_zero())
+        .min()
+        .unwrap_or_default()
+}

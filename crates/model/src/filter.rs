@@ -1,0 +1,74 @@
+//! What a rule may do besides forwarding: CORS, retries, sessions and external authorization.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use crate::{Cluster, Origin, Str};
+
+/// Preflights are answered by the proxy. They pass no guard, since browsers send them without credentials.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Cors {
+    /// RE2, against the whole `Origin` header. `None` allows no origin.
+    pub origins: Option<Str>,
+    pub methods: Allowed,
+    pub headers: Allowed,
+    pub exposed_headers: Vec<Str>,
+    pub allows_credentials: bool,
+    pub max_age_seconds: u32,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Allowed {
+    /// Whatever the preflight asks for.
+    Any,
+    Only(Vec<Str>),
+}
+
+/// Sends a request again after a failed connection, a timeout or one of `codes`.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Retry {
+    /// Besides the first.
+    pub attempts: u32,
+    pub codes: Vec<u32>,
+    /// The base of an exponential wait with jitter. Never zero.
+    pub backoff: Duration,
+}
+
+/// How a client names the endpoint that it wants to stay with.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Session {
+    Cookie(SessionCookie),
+    Header(Str),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct SessionCookie {
+    pub name: Str,
+    pub path: Str,
+    /// In whole seconds. `None` lasts until the browser closes.
+    pub lifetime: Option<Duration>,
+}
+
+/// A server that is asked about each request. Without its consent, the request is refused.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct ExternalAuth {
+    /// The route, and the filter's field in it.
+    pub origin: Origin,
+    pub cluster: Arc<Cluster>,
+    pub protocol: AuthProtocol,
+    /// What the server is shown. With none, that is every header over gRPC, and `Authorization` over HTTP.
+    pub request_headers: Vec<Str>,
+    /// The server is shown bodies up to this size, and larger ones are refused. With 0, it is shown none.
+    pub max_body_bytes: u32,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum AuthProtocol {
+    Grpc,
+    Http {
+        /// Empty, or starts with `/` and does not end in one.
+        path_prefix: Str,
+        /// Copied from the server's answer to the request. With none, all are.
+        response_headers: Vec<Str>,
+    },
+}
