@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use portico_api::{Kind, Name, ObjectId, Str};
 use portico_incremental::Reads;
-use portico_model::{Action, BackendTls, Cluster, Rule, Target, TlsMode};
+use portico_model::{Action, BackendTls, Cluster, Guard, Rule, Target, TlsMode};
 
 use super::{BackendTlsStage, target};
 use crate::changes::proxy_id;
@@ -50,13 +50,20 @@ impl<'a> Securer<'a> {
 
     /// A rule that no policy touches stays shared.
     pub(crate) fn secure(&mut self, reads: &mut Reads, route: &ObjectId, rule: &mut Arc<Rule>) {
-        if rule.action.clusters().all(|plain| self.cluster(reads, plain).as_ref() == Some(plain)) {
+        if rule.clusters().all(|plain| self.cluster(reads, plain).as_ref() == Some(plain)) {
             return;
         }
         let rule = Arc::make_mut(rule);
         self.action(reads, Arc::make_mut(&mut rule.action));
+        let has_guards = rule.guards.iter_mut().all(|guard| match guard {
+            Guard::ExternalAuth(auth) => self.replace(reads, &mut Arc::make_mut(auth).cluster),
+            Guard::Lua(_) | Guard::Closed(_) => true,
+        });
+        if !has_guards {
+            rule.guards = vec![Guard::Closed(rule.origin.clone())];
+        }
         // A proxy's rejection names the action as it was sent, which the route's own stage never sees.
-        if self.inputs.rejection(reads, route, &rule.action).is_some() {
+        if !has_guards || self.inputs.rejection(reads, route, &rule.action).is_some() {
             rule.action = Arc::new(Action::respond(500));
         }
     }
@@ -65,6 +72,7 @@ impl<'a> Securer<'a> {
         let Target::Forward(forward) = &mut action.target else { return };
         for backend in &mut forward.backends {
             backend.cluster = backend.cluster.take().and_then(|plain| self.cluster(reads, &plain));
+            backend.filters.mirrors.retain_mut(|mirror| self.replace(reads, &mut mirror.cluster));
         }
         forward.mirrors.retain_mut(|mirror| self.replace(reads, &mut mirror.cluster));
         if forward.backends.iter().all(|backend| backend.cluster.is_none()) {
