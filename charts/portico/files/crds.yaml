@@ -134,8 +134,8 @@ spec:
                 type: object
               targetRefs:
                 description: >-
-                  The Gateways, ListenerSets, listeners, routes or rules that the policy applies to, in its own
-                  namespace.
+                  The Gateways, ListenerSets, listeners, routes or rules that the policy applies
+                  to, in its own namespace.
                 items:
                   properties:
                     group:
@@ -160,7 +160,7 @@ spec:
                       minLength: 1
                       type: string
                     sectionName:
-                      description: A listener of a Gateway, or a named rule of a route.
+                      description: A listener of a Gateway or ListenerSet, or a named rule of a route.
                       maxLength: 253
                       minLength: 1
                       nullable: true
@@ -173,7 +173,9 @@ spec:
                   type: object
                 type: array
               targetSelectors:
-                description: Chooses Gateways, ListenerSets or routes in the policy's own namespace by their labels.
+                description: >-
+                  Chooses Gateways, ListenerSets or routes in the policy's own namespace by their
+                  labels.
                 items:
                   description: Selects the objects whose labels meet every condition.
                   properties:
