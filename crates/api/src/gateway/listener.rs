@@ -2,8 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use gateway_api::gateways::GatewayAddresses;
 use serde::Deserialize;
+use serde_json::Value;
 
 use super::{GatewayTls, GroupKind, ObjectReference, ParentReference};
 use crate::{LabelSelector, Str};
@@ -13,11 +13,20 @@ use crate::{LabelSelector, Str};
 pub struct GatewaySpec {
     pub gateway_class_name: Str,
     pub listeners: Vec<Listener>,
-    pub addresses: Vec<GatewayAddresses>,
+    pub addresses: Vec<RequestedAddress>,
     pub infrastructure: Infrastructure,
     pub tls: GatewayTls,
     pub allowed_listeners: AllowedListeners,
     pub default_scope: Option<Str>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
+pub struct RequestedAddress {
+    /// `IPAddress` unless given.
+    pub r#type: Option<Str>,
+    pub value: Option<Str>,
+    /// From Gateway API v1.7.
+    pub routability: Option<Str>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize)]
@@ -52,6 +61,8 @@ pub struct Listener {
     pub tls: Option<ListenerTls>,
     #[serde(default)]
     pub allowed_routes: AllowedRoutes,
+    /// From Gateway API v1.7.
+    pub filters: Option<Value>,
 }
 
 impl Listener {

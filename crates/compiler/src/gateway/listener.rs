@@ -101,6 +101,13 @@ impl Scope<'_> {
             if listener.protocol.is_some_and(Protocol::ends_tls) {
                 self.add_certificates(reads, &mut listener, spec, &place);
             }
+            if spec.filters.as_ref().is_some_and(|filters| filters["requests"].get(0).is_some()) {
+                let message =
+                    "Portico applies no filters to a listener, and they may be guards, so it stays closed";
+                let help =
+                    "put the filters on the routes, or guard the listener with an EnvoyExtensionPolicy";
+                listener.refusal = Some(place.field("filters").unsupported(message, help));
+            }
             add_kinds(&mut listener, spec, &place);
             listener
         };

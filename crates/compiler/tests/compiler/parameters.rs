@@ -111,7 +111,10 @@ fn broken_parameters_freeze_the_proxies() {
 #[test]
 fn a_cluster_waits_for_pods_and_keeps_their_ports() {
     let Outcome { infrastructure, status, .. } = compile(Some(json!({})), json!({}));
-    assert_eq!((&infrastructure.ports, infrastructure.is_frozen), (&[80].into(), false));
+    assert_eq!(
+        (&infrastructure.ports, infrastructure.is_frozen),
+        (&[portico_model::PortId::tcp(80)].into(), false)
+    );
     assert_eq!(status["conditions"][1]["reason"], "Pending");
     assert_eq!(status["listeners"][1]["conditions"][0]["reason"], "PortUnavailable");
 }
