@@ -3,8 +3,8 @@
 use itertools::Itertools;
 use portico_api::status::{Condition, ConditionStatus, Status};
 use portico_model::{
-    Action, Guard, HeaderChanges, Match, Part, PathMatch, Rule, Target, TextMatch, TlsListener, TlsMode,
-    Transport,
+    Action, Cluster, Guard, HeaderChanges, Match, Part, PathMatch, Rule, Target, TextMatch, TlsListener,
+    TlsMode, Transport,
 };
 
 use crate::world::World;
@@ -34,7 +34,7 @@ fn part(part: &Part) -> Vec<String> {
         Part::Port(port) => match &port.transport {
             Transport::Http | Transport::Tcp | Transport::Udp => vec![format!("  port {}", port.id)],
             Transport::Tls(listeners) => {
-                let chains = listeners.iter().map(|tls| tls_listener(tls));
+                let chains = listeners.iter().map(tls_listener);
                 vec![format!("  port {}, TLS for {}", port.id, chains.format(", "))]
             }
         },
@@ -68,6 +68,14 @@ pub(crate) fn rule(rule: &Rule) -> String {
     let guards = rule.guards.iter().map(|guard| match guard {
         Guard::Lua(script) => {
             format!(" -> lua({}{})", script.source.trim(), script.context.as_deref().unwrap_or_default())
+        }
+        Guard::ExternalAuth(auth) => {
+            format!(
+                " -> ask {} over {:?}{}",
+                auth.cluster.service,
+                auth.cluster.protocol,
+                backend_tls(&auth.cluster)
+            )
         }
         Guard::Closed(policy) => format!(" -> closed by {}", policy.name),
     });
@@ -104,7 +112,13 @@ fn action(action: &Action) -> String {
         Target::Forward(forward) => {
             let backends = forward.backends.iter().map(|backend| {
                 let name = backend.cluster.as_ref().map_or("invalid".to_owned(), |cluster| {
-                    format!("{}:{}/{:?}", cluster.service, cluster.port, cluster.protocol)
+                    format!(
+                        "{}:{}/{:?}{}",
+                        cluster.service,
+                        cluster.port,
+                        cluster.protocol,
+                        backend_tls(cluster)
+                    )
                 });
                 let weight = if backend.weight == 1 { String::new() } else { format!("*{}", backend.weight) };
                 format!("{name}{weight}{}", headers(">", &backend.request_headers))
@@ -118,10 +132,23 @@ fn action(action: &Action) -> String {
                 .chain(forward.path_rewrite.iter().map(|path| format!("{path:?}")))
                 .chain(forward.timeouts.request.map(|limit| format!("within {limit:?}")))
                 .chain(forward.timeouts.backend_request.map(|limit| format!("each try within {limit:?}")))
+                .chain(forward.retry.iter().map(|retry| format!("{retry:?}")))
+                .chain(forward.session.iter().map(|session| format!("{session:?}")))
                 .join(", ")
         }
     };
-    format!("{target}{}{}", headers(">", &action.request_headers), headers("<", &action.response_headers))
+    let cors = action.cors.as_ref().map(|cors| format!(" {cors:?}")).unwrap_or_default();
+    format!(
+        "{target}{cors}{}{}",
+        headers(">", &action.request_headers),
+        headers("<", &action.response_headers)
+    )
+}
+
+fn backend_tls(cluster: &Cluster) -> String {
+    let Some(tls) = &cluster.tls else { return String::new() };
+    let client = tls.client_certificate.iter().map(|name| format!(" showing {name}"));
+    format!(" (TLS as {}{})", tls.server_name, client.format(""))
 }
 
 fn headers(direction: &str, changes: &HeaderChanges) -> String {

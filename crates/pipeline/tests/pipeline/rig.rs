@@ -119,7 +119,11 @@ impl Rig {
         for resource in served.values() {
             resource.needs.iter().for_each(|secret| has(ResourceType::Secret, secret));
             match resource.r#type {
-                ResourceType::Listener => has(ResourceType::Routes, &resource.name),
+                ResourceType::Listener => {
+                    let has_table = served.contains_key(&(ResourceType::Routes, resource.name.clone()));
+                    let serves_http = String::from_utf8_lossy(&resource.body).contains("HttpConnectionManager");
+                    assert_eq!(has_table, serves_http, "{resource:?}");
+                }
                 ResourceType::Cluster => has(ResourceType::Endpoints, &resource.name),
                 _ => {}
             }

@@ -5,11 +5,18 @@
 
 #![cfg(test)]
 
+mod backend_tls;
 mod backends;
+mod client_certificates;
 mod defaults;
 mod edits;
 mod examples;
+mod listener_sets;
+mod external_auth;
+mod filters;
 mod lua;
 mod rejections;
 mod routing;
 mod scene;
+mod sessions;
+mod streams;

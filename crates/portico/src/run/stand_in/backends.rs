@@ -226,10 +226,12 @@ fn id_of(port: &ServicePort) -> PortId {
     PortId { number: port.port, udp: port.is_udp() }
 }
 
-/// A rule's backends and mirrors.
+/// A rule's backends, mirrors and authorization servers.
 fn targets(rule: &RouteRule) -> impl Iterator<Item = &ObjectReference> {
     let filters = rule.filters.iter().chain(rule.backend_refs.iter().flat_map(|backend| &backend.filters));
-    let mirrors =
-        filters.filter_map(|filter| filter.request_mirror.as_ref()).map(|mirror| &mirror.backend_ref);
-    rule.backend_refs.iter().map(|backend| &backend.target).chain(mirrors)
+    let of_filters = filters.flat_map(|filter| {
+        let mirror = filter.request_mirror.iter().map(|mirror| &mirror.backend_ref);
+        mirror.chain(filter.external_auth.iter().map(|auth| &auth.backend_ref))
+    });
+    rule.backend_refs.iter().map(|backend| &backend.target).chain(of_filters)
 }
