@@ -7,6 +7,7 @@ use portico_api::{Kind, Name, Object, ObjectId, Str};
 use portico_incremental::{Pass, Table};
 use portico_model::{ProxyId, Rejection, ScriptCheck, Verdict};
 
+use crate::backend_tls::BackendTlsStage;
 use crate::gateway::GatewayStage;
 use crate::host::HostStage;
 use crate::inputs::Inputs;
@@ -30,6 +31,7 @@ pub(crate) struct Stages {
     pub(crate) gateways: GatewayStage,
     pub(crate) routes: RouteStage,
     pub(crate) policies: PolicyStage,
+    pub(crate) backend_tls: BackendTlsStage,
     pub(crate) hosts: HostStage,
 }
 
@@ -89,11 +91,12 @@ impl Compiler {
         self.inputs.commit(&mut pass);
 
         let inputs = &self.inputs;
-        let Stages { gateways, routes, policies, hosts } = &mut self.stages;
+        let Stages { gateways, routes, policies, backend_tls, hosts } = &mut self.stages;
         gateways.run(&mut pass, inputs);
         routes.run(&mut pass, inputs, gateways);
         policies.run(&mut pass, inputs, gateways, routes);
-        hosts.run(&mut pass, inputs, gateways, routes, policies);
+        backend_tls.run(&mut pass, inputs);
+        hosts.run(&mut pass, inputs, gateways, routes, policies, backend_tls);
         self.reports.run(&mut pass, inputs, &self.stages);
 
         let changes = Changes::collect(&self.stages, &self.reports, pass);

@@ -13,7 +13,7 @@ use portico_api::{FieldPath, Kind, Name, Object, ObjectId, Resource, Str};
 use portico_incremental::{Index, Input, Pass, Reads};
 use portico_model::{Fingerprint, Origin, Rejection, ScriptCheck, Verdict};
 
-use crate::Settings;
+use crate::{Settings, backend_tls};
 
 /// What has become of a Gateway's proxies. Without one, the Gateway is pending in a cluster, and served in files.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -60,6 +60,7 @@ pub(crate) struct Inputs {
     pub(crate) unknown_crd_version: Input<(), Str>,
 
     pub(crate) grants_by_namespace: Index<Str, Name>,
+    pub(crate) backend_tls_by_service: Index<Name, Name>,
     pub(crate) slices_by_service: Index<Name, Name>,
     pub(crate) gateways_by_namespace: Index<Str, Name>,
     pub(crate) listener_sets_by_namespace: Index<Str, Name>,
@@ -139,6 +140,9 @@ impl Inputs {
         self.gateways_by_namespace.follow(pass, &self.gateways, |name, _| [name.namespace.clone()]);
         self.listener_sets_by_namespace.follow(pass, &self.listener_sets, |name, _| [name.namespace.clone()]);
         self.routes_by_namespace.follow(pass, &self.routes, |id, _| [id.namespace().clone()]);
+        self.backend_tls_by_service.follow(pass, &self.backend_tls_policies, |name, policy| {
+            backend_tls::services(name, &policy.spec)
+        });
         self.slices_by_service.follow(pass, &self.slices, |name, slice| {
             let service = slice.meta.labels.get(SERVICE_NAME_LABEL)?;
             Some(Name::new(name.namespace.clone(), service.clone()))

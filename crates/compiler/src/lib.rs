@@ -1,16 +1,18 @@
 //! Objects in; model, status and diagnostics out. It has no I/O and no clock, and it cannot fail.
 //!
-//! [`Compiler`] holds the inputs and runs four stages over them. Each reads only the ones before it:
+//! [`Compiler`] holds the inputs and runs five stages over them. Each reads only the ones before it:
 //!
 //! | Stage | Finds |
 //! |---|---|
 //! | `gateway` | Which Gateways are Portico's, and their listeners, ports and certificates |
 //! | `route` | Where each route attaches, and its rules with their backends |
 //! | `policy` | What each policy targets, and the guards that it gives |
+//! | `backend_tls` | What each BackendTLSPolicy asks of connections to its Services |
 //! | `host` | Each host's rules with their guards, in order, and each cluster's endpoints |
 //!
 //! Each stage has a `report` module that makes status and diagnostics from the same results.
 
+mod backend_tls;
 mod ca;
 mod changes;
 mod compiler;

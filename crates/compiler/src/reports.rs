@@ -8,7 +8,7 @@ use portico_incremental::{Index, Pass, Step};
 
 use crate::compiler::Stages;
 use crate::inputs::Inputs;
-use crate::{gateway, policy, route};
+use crate::{backend_tls, gateway, policy, route};
 
 #[derive(Default)]
 pub(crate) struct ReportStage {
@@ -26,12 +26,13 @@ impl ReportStage {
         self.set_ids.follow(pass, &stages.gateways.sets, |name, _| [name.of_kind(Kind::ListenerSet)]);
 
         let gateways = (&self.class_ids, (&self.gateway_ids, &self.set_ids));
-        let attached = (&*stages.routes.parents, &*stages.policies.targets);
+        let attached = (&*stages.routes.parents, (&*stages.policies.targets, &stages.backend_tls.ids));
         self.objects.run("report", pass, (gateways, attached), |reads, id| {
             let mut report = match id.kind {
                 Kind::GatewayClass => gateway::report::class(inputs, stages, reads, &id.name),
                 Kind::Gateway => gateway::report::gateway(inputs, stages, reads, &id.name),
                 Kind::ListenerSet => gateway::report::listener_set(inputs, stages, reads, &id.name),
+                Kind::BackendTlsPolicy => backend_tls::report::policy(inputs, stages, reads, id),
                 kind if kind.is_route() => route::report::route(inputs, stages, reads, id),
                 _ => policy::report::policy(inputs, stages, reads, id),
             }?;

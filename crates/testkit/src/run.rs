@@ -63,6 +63,11 @@ pub struct Run {
 impl Run {
     /// Returns once `portico run` says that it is ready.
     pub async fn start(portico: &str, manifests: &Path, options: &[&str]) -> Self {
+        Self::start_as(Command::new(portico), manifests, options).await
+    }
+
+    /// The same, for a command with an environment of its own.
+    pub async fn start_as(mut portico: Command, manifests: &Path, options: &[&str]) -> Self {
         // The tests' own sockets, and Envoy's, can pass the usual soft limit of 1,024.
         let maximum = getrlimit(Resource::Nofile).maximum;
         setrlimit(Resource::Nofile, Rlimit { current: maximum, maximum }).ok();
@@ -73,7 +78,7 @@ impl Run {
         let ip = claim.local_addr().expect("a bound socket has an address").ip();
         let log = tempfile::NamedTempFile::new().expect("a log file");
         let appender = || File::options().append(true).open(&log).expect("the log file");
-        let child = Command::new(portico)
+        let child = portico
             .arg("run")
             .arg(manifests)
             .arg("--envoy")

@@ -103,7 +103,7 @@ pub struct Resource {
     pub version: Version,
     /// The encoded message, with no `Any` around it.
     pub body: Bytes,
-    /// The secrets that a listener uses. Empty for other types.
+    /// The secrets that a listener or a cluster uses. Empty for other types.
     pub needs: Vec<SmolStr>,
     /// For endpoints only: what streams are sent in place of `body`. `version` must change when any of them does.
     pub variants: Option<Variants>,

@@ -9,6 +9,7 @@ use portico_model::{Action, BackendTls, Cluster, Guard, Rule, Target, TlsMode};
 
 use super::{BackendTlsStage, target};
 use crate::changes::proxy_id;
+use crate::fault::{Fault, Place};
 use crate::gateway::{Gateway, ListenerId, Protocol};
 use crate::inputs::Inputs;
 
@@ -27,6 +28,7 @@ pub(crate) struct Securer<'a> {
     /// By the plain cluster. `None` where the settings are invalid, so that nothing may be sent.
     secured: BTreeMap<Arc<Cluster>, Option<Arc<Cluster>>>,
     pub(crate) uses: BTreeSet<Use>,
+    pub(crate) rejected: Vec<Fault>,
 }
 
 impl<'a> Securer<'a> {
@@ -45,6 +47,7 @@ impl<'a> Securer<'a> {
             gateway,
             secured: BTreeMap::new(),
             uses: BTreeSet::new(),
+            rejected: Vec::new(),
         })
     }
 
@@ -63,7 +66,11 @@ impl<'a> Securer<'a> {
             rule.guards = vec![Guard::Closed(rule.origin.clone())];
         }
         // A proxy's rejection names the action as it was sent, which the route's own stage never sees.
-        if !has_guards || self.inputs.rejection(reads, route, &rule.action).is_some() {
+        let rejection = self.inputs.rejection(reads, route, &rule.action);
+        let place = Place::new(route, &rule.origin.field);
+        self.rejected
+            .extend(rejection.map(|message| place.rejected("UnsupportedValue", "this rule", message)));
+        if !has_guards || rejection.is_some() {
             rule.action = Arc::new(Action::respond(500));
         }
     }

@@ -15,7 +15,7 @@ use portico_model::{Cluster, Endpoints, Hostname, Match, Rule};
 use self::assembly::{AssembledHost, Assembler};
 use self::placement::Placement;
 use crate::backend_tls::{BackendTlsStage, Use};
-use crate::fault::Place;
+use crate::fault::{Fault, Place};
 use crate::gateway::{GatewayStage, ListenerId};
 use crate::inputs::Inputs;
 use crate::policy::PolicyStage;
@@ -102,6 +102,13 @@ impl HostStage {
         self.endpoints.run("endpoints", pass, &self.used_clusters, |reads, (_, cluster)| {
             Some(Arc::new(endpoints::of(inputs, reads, cluster)))
         });
+    }
+
+    /// The rules of a route that a proxy refused in the form that placing gave them.
+    pub(crate) fn rejected_rules(&self, inputs: &Inputs, reads: &mut Reads, route: &ObjectId) -> &[Fault] {
+        // Asking for rejections first keeps the reports of all other routes from depending on their placements.
+        let placement = reads.get(&inputs.rejections, route).and_then(|_| reads.get(&self.placements, route));
+        placement.map_or(&[], |placement| &placement.rejected)
     }
 
     /// Says so where a listener's hosts need more copied rules than they may have.

@@ -8,6 +8,7 @@ use portico_model::{Action, Cluster, Guard, Rule};
 
 use super::HostKey;
 use crate::backend_tls::{BackendTlsStage, Securer, Use};
+use crate::fault::Fault;
 use crate::gateway::{GatewayStage, ListenerId};
 use crate::inputs::Inputs;
 use crate::policy::{PolicyStage, Target};
@@ -18,6 +19,8 @@ pub(super) struct Placement {
     pub(super) seniority: (i64, String, Kind),
     is_accepted: bool,
     pub(super) tls_uses: Vec<Use>,
+    /// Of rules that a proxy refused once they had their TLS settings.
+    pub(super) rejected: Vec<Fault>,
     listeners: Vec<(Attachment, Vec<RankedRule>)>,
 }
 
@@ -59,7 +62,7 @@ pub(super) fn place(
     let seniority = reads.get(&inputs.routes, id)?.meta.seniority();
     let rules = reads.get(&routes.rules, id)?;
     let mut listeners = Vec::new();
-    let mut tls_uses = Vec::new();
+    let (mut tls_uses, mut rejected) = (Vec::new(), Vec::new());
     for attachment in reads.get(&routes.parents, id)?.attachments() {
         let gateway = reads.get(&gateways.compiled, &attachment.listener.gateway)?;
         let mode = gateway.lua_mode;
@@ -83,11 +86,13 @@ pub(super) fn place(
         if let Some(mut securer) = Securer::on(backend_tls, inputs, gateway, &attachment.listener) {
             guarded.iter_mut().for_each(|ranked| securer.secure(reads, id, &mut ranked.rule));
             tls_uses.extend(securer.uses);
+            rejected.extend(securer.rejected);
         }
         listeners.push((attachment.clone(), guarded));
     }
     listeners.shrink_to_fit();
-    Some(Placement { seniority, is_accepted: !rules.is_wholly_invalid(), tls_uses, listeners })
+    rejected.dedup();
+    Some(Placement { seniority, is_accepted: !rules.is_wholly_invalid(), tls_uses, rejected, listeners })
 }
 
 /// All that a policy could target to reach a rule, the widest first. Streams have no guards.

@@ -12,6 +12,7 @@ pub(crate) fn route(inputs: &Inputs, stages: &Stages, reads: &mut Reads, id: &Ob
     let route = reads.get(&inputs.routes, id)?;
     let parents = reads.get(&stages.routes.parents, id)?;
     let rules = reads.get(&stages.routes.rules, id)?;
+    let dropped = [&rules.dropped, stages.hosts.rejected_rules(inputs, reads, id)].concat();
     let writer = Conditions::of(&route.meta);
 
     let statuses = parents.known.iter().map(|parent| {
@@ -24,8 +25,8 @@ pub(crate) fn route(inputs: &Inputs, stages: &Stages, reads: &mut Reads, id: &Ob
             writer.unless("Accepted", "The route is accepted", refusals),
             writer.unless("ResolvedRefs", "All references are resolved", &rules.unresolved),
         ];
-        if refusals.is_empty() && !rules.dropped.is_empty() {
-            let message = format!("Dropped Rule: {}", summaries(&rules.dropped));
+        if refusals.is_empty() && !dropped.is_empty() {
+            let message = format!("Dropped Rule: {}", summaries(&dropped));
             conditions.push(writer.make(
                 "PartiallyInvalid",
                 ConditionStatus::True,
@@ -39,7 +40,7 @@ pub(crate) fn route(inputs: &Inputs, stages: &Stages, reads: &mut Reads, id: &Ob
     let status = Status::Route { parents: statuses.collect() };
 
     let detached = parents.known.iter().filter_map(|parent| parent.attachments.as_ref().err());
-    let faults = detached.chain(&parents.outside).chain(&rules.dropped).chain(&rules.unresolved);
+    let faults = detached.chain(&parents.outside).chain(&dropped).chain(&rules.unresolved);
     let orphan = route.spec.parent_refs.is_empty().then(|| {
         Place::new(id, "spec").warning(
             "no-parent",

@@ -1,7 +1,8 @@
-//! What the summaries of BackendTLSPolicies cannot show: the work of an edit, and the limit on ancestors.
+//! What the summaries of BackendTLSPolicies cannot show: the work of an edit, rejections, and the limit on ancestors.
 
 use portico_api::Kind;
 use portico_api::status::Status;
+use portico_model::{Fingerprint, Rejection};
 
 use crate::world::World;
 
@@ -73,4 +74,19 @@ fn status_lists_sixteen_gateways_and_the_policy_holds_on_all() {
     let (_, report) = world.compiler.reports().find(|(id, _)| id.kind == Kind::BackendTlsPolicy).unwrap();
     assert!(matches!(&report.status, Some(Status::Policy { ancestors }) if ancestors.len() == 16));
     assert_eq!(crate::summary::of(&world).matches("TLS as api.internal").count(), 17);
+}
+
+#[test]
+fn a_rule_that_envoy_rejects_with_its_tls_settings_is_closed_and_reported() {
+    let mut world = World::files();
+    world.put(&[gateway("edge"), route("edge", "api"), secured_service("api", "api.internal")].concat());
+    let rule = world.host("api.example").rules[0].clone();
+    let piece = Fingerprint::of(&rule.action);
+    world.compiler.reject(Rejection { origin: rule.origin.clone(), piece, message: "no".into() });
+    world.compile();
+
+    let summary = crate::summary::of(&world);
+    for expected in ["edge-api[0] / -> 500", "PartiallyInvalid=True", "rejected-by-envoy at spec.rules[0]"] {
+        assert!(summary.contains(expected), "{summary}");
+    }
 }

@@ -4,6 +4,7 @@
 //! `INSTA_UPDATE=always cargo test` rewrites the summaries, for review.
 #![allow(clippy::unwrap_used)]
 
+mod backend_tls;
 mod edits;
 mod parameters;
 mod secrets;

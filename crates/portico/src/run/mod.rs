@@ -2,7 +2,7 @@
 //!
 //! - `session` is the loop: edits go to the engine, and what comes back goes to the user.
 //! - `stand_in` adds the Gateways and endpoints that a folder lacks, with `echo` as a backend.
-//! - `fleet` runs the Envoys, on the addresses that `ports` picks.
+//! - `fleet` runs the Envoys, on the addresses that `ports` picks. `roots` finds the system's CA file for them.
 //! - `ledger` knows which diagnostics are news, `curl` writes a request per route, `console` prints.
 
 mod console;
@@ -11,6 +11,7 @@ mod echo;
 mod fleet;
 mod ledger;
 mod ports;
+mod roots;
 mod session;
 mod stand_in;
 
@@ -23,6 +24,7 @@ use std::time::Duration;
 
 use anyhow::Context;
 use clap::{Args, ValueHint};
+use portico_compiler::Settings;
 use portico_launcher::PortClaim;
 use portico_manifest::{Manifests, Watcher};
 use portico_pipeline::{Binder, Pipeline};
@@ -108,7 +110,7 @@ pub(crate) fn run(args: RunArgs, format: logging::Format) -> anyhow::Result<Exit
     let binder: Box<dyn Binder> = if args.no_envoy { Box::new(args.proxy) } else { Box::new(ports) };
     let mut registry = Registry::default();
     let parts = Parts {
-        pipeline: Pipeline::new(args.input.settings(), binder),
+        pipeline: Pipeline::new(Settings { system_roots: roots::find(), ..args.input.settings() }, binder),
         server: server.clone(),
         events: xds_events,
         sandbox: host::sandbox_command()?,

@@ -60,6 +60,12 @@ spec:
     backendRefs: [{name: public, port: 443}]
   - matches: [{path: {value: /no-policy}}]
     backendRefs: [{name: plain, port: 443}]
+  - matches: [{path: {value: /auth-api}}]
+    filters: [{type: ExternalAuth, externalAuth: {protocol: HTTP, http: {}, backendRef: {name: api, port: 443}}}]
+    backendRefs: [{name: plain, port: 80}]
+  - matches: [{path: {value: /auth-broken}}]
+    filters: [{type: ExternalAuth, externalAuth: {protocol: HTTP, http: {}, backendRef: {name: broken, port: 443}}}]
+    backendRefs: [{name: plain, port: 80}]
 ---
 apiVersion: v1
 kind: Service
