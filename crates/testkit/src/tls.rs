@@ -3,42 +3,66 @@
 use std::sync::Arc;
 
 use anyhow::{Context, Result};
+use rustls::client::WantsClientCert;
 use rustls::client::danger::{HandshakeSignatureValid, ServerCertVerified, ServerCertVerifier};
 use rustls::crypto::{self, WebPkiSupportedAlgorithms, aws_lc_rs};
-use rustls::pki_types::{CertificateDer, ServerName, UnixTime};
-use rustls::{ClientConfig, DigitallySignedStruct, SignatureScheme};
+use rustls::pki_types::{CertificateDer, PrivateKeyDer, ServerName, UnixTime};
+use rustls::{ClientConfig, ClientConnection, ConfigBuilder, DigitallySignedStruct, SignatureScheme};
 use tokio::net::TcpStream;
 use tokio_rustls::TlsConnector;
 use tokio_rustls::client::TlsStream;
 
 use crate::Request;
 
+/// It resumes its earlier sessions where the server lets it.
+pub struct TlsClient(Arc<ClientConfig>);
+
+impl TlsClient {
+    pub fn anonymous() -> Self {
+        Self(builder(false).with_no_client_auth().into())
+    }
+
+    pub(crate) fn showing(certificate: CertificateDer<'static>, key: PrivateKeyDer<'static>) -> Self {
+        Self(builder(false).with_client_auth_cert(vec![certificate], key).expect("a usable key").into())
+    }
+
+    pub(crate) async fn connect(&self, stream: TcpStream, server_name: &str) -> Result<TlsStream<TcpStream>> {
+        let name = ServerName::try_from(server_name.to_owned())?;
+        Ok(TlsConnector::from(self.0.clone()).connect(name, stream).await?)
+    }
+}
+
 /// Also returns the common name of the server's certificate.
 pub(crate) async fn handshake(
     stream: TcpStream,
     request: &Request,
 ) -> Result<(TlsStream<TcpStream>, String)> {
-    let provider = aws_lc_rs::default_provider();
-    let verifier =
-        AnyCertificate { algorithms: provider.signature_verification_algorithms, rsa_only: request.rsa_only };
-    let mut config = ClientConfig::builder_with_provider(provider.into())
-        .with_safe_default_protocol_versions()?
-        .dangerous()
-        .with_custom_certificate_verifier(Arc::new(verifier))
-        .with_no_client_auth();
+    let mut config = builder(request.rsa_only).with_no_client_auth();
     config.enable_sni = request.sni;
     let protocol: &[u8] = if request.http2 { b"h2" } else { b"http/1.1" };
     config.alpn_protocols = vec![protocol.to_vec()];
 
-    let name = ServerName::try_from(request.server_name.clone())?;
-    let stream = TlsConnector::from(Arc::new(config)).connect(name, stream).await?;
+    let stream = TlsClient(config.into()).connect(stream, &request.server_name).await?;
     let (_, session) = stream.get_ref();
     anyhow::ensure!(session.alpn_protocol() == Some(protocol), "the server did not agree on a protocol");
+    let common_name = common_name(session)?;
+    Ok((stream, common_name))
+}
+
+pub(crate) fn common_name(session: &ClientConnection) -> Result<String> {
     let leaf = session.peer_certificates().and_then(<[_]>::first).context("no certificate")?;
     let (_, leaf) = x509_parser::parse_x509_certificate(leaf)?;
-    let common_name =
-        leaf.subject().iter_common_name().next().context("no common name")?.as_str()?.to_owned();
-    Ok((stream, common_name))
+    Ok(leaf.subject().iter_common_name().next().context("no common name")?.as_str()?.to_owned())
+}
+
+fn builder(rsa_only: bool) -> ConfigBuilder<ClientConfig, WantsClientCert> {
+    let provider = aws_lc_rs::default_provider();
+    let verifier = AnyCertificate { algorithms: provider.signature_verification_algorithms, rsa_only };
+    ClientConfig::builder_with_provider(provider.into())
+        .with_safe_default_protocol_versions()
+        .expect("the default provider has the default versions")
+        .dangerous()
+        .with_custom_certificate_verifier(Arc::new(verifier))
 }
 
 /// The server must still prove that it has the certificate's key.

@@ -1,7 +1,9 @@
 -- Answers the kubelet's preStop request once the proxy has drained, since SIGTERM cuts requests at once.
 
 local POLL_MS = 100
-local ACTIVE_REQUESTS = "/stats?usedonly&type=Gauges&filter=%5Ehttp%5C.port-.*%5C.downstream_rq_active%24"
+-- A TLS or TCP route's connection counts as a request to its cluster. Only backends' clusters have a `/`.
+local ACTIVE_REQUESTS = "/stats?usedonly&type=Gauges&filter="
+  .. "%5E(http%5C.port-.*%5C.downstream%7Ccluster%5C..*%2F.*%5C.upstream)_rq_active%24"
 
 local function admin(handle, method, path, timeout_ms, content_length)
   local headers = { [":method"] = method, [":path"] = path, [":authority"] = ADMIN }

@@ -89,6 +89,23 @@ async fn after_the_delay_it_accepts_no_more_and_waits_for_its_requests() {
 }
 
 #[tokio::test]
+async fn it_waits_for_the_connections_of_tcp_routes_too() {
+    let (pod, traffic, backend, held) = busy_pod(Duration::ZERO, Duration::from_mins(10)).await;
+    backend.release();
+    held.await.unwrap();
+    let request = "http://web:81/".parse().unwrap();
+    let mut connection = traffic.connect(&request).await.unwrap();
+    connection.send(&request).await.unwrap();
+
+    let stopped = stop(&pod);
+    pod.wait_for_stat("cluster.portico-admin.upstream_rq_timeout", 5).await;
+    assert_eq!(connection.send(&request).await.unwrap().status, 200);
+    assert!(!stopped.is_finished());
+    drop(connection);
+    assert_eq!(stopped.await.unwrap().body, "drained\n");
+}
+
+#[tokio::test]
 async fn a_request_that_never_ends_holds_a_pod_only_until_the_timeout() {
     let (pod, _, _backend, _held) = busy_pod(Duration::ZERO, Duration::from_millis(300)).await;
     assert_eq!(stop(&pod).await.unwrap().body, "timed out\n");

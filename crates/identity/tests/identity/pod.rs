@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::fs;
-use std::net::{Ipv4Addr, SocketAddr};
+use std::net::Ipv4Addr;
 use std::os::unix::fs::symlink;
 use std::path::Path;
 use std::process::Stdio;
@@ -121,13 +121,14 @@ impl Pod {
         })
     }
 
-    /// Reaches the Gateway's listener, once the pod is ready.
+    /// Reaches the Gateway's listeners, once the pod is ready.
     pub(crate) async fn traffic(&self) -> Client {
         self.probes().wait_for("http://pod:19001/ready => 200").await;
         let listeners = self.admin("/listeners").await.unwrap();
-        let bound = listeners.lines().find_map(|line| line.strip_prefix("port-80::"));
-        let address: SocketAddr = bound.unwrap().parse().unwrap();
-        Client::new(move |_| address)
+        Client::new(move |port| {
+            let bound = listeners.lines().find_map(|line| line.strip_prefix(&format!("port-{port}::")));
+            bound.unwrap().parse().unwrap()
+        })
     }
 
     pub(crate) async fn stat(&self, name: &str) -> Result<u64> {

@@ -132,15 +132,24 @@ fn generated_objects_reach_every_feature() {
         "server_names",
         "lb_endpoints",
         "private_key",
+        "max_connect_attempts",
+        "transport_protocol",
+        "udp_listener_config",
+        "modulo",
+        "require_client_certificate",
+        "sni",
     ]);
     let mut types = BTreeSet::new();
-    for seed in 0..10 {
+    for seed in 0..200 {
         let rig = Rig::settled(World::new(seed).objects());
         for (_, resource) in rig.pipeline.resources() {
             let json =
                 portico_envoy::to_json(resource.r#type.type_url(), &resource.body).unwrap().to_string();
             missing.retain(|feature| !json.contains(&format!("\"{feature}\"")));
             types.insert(resource.r#type);
+        }
+        if missing.is_empty() {
+            break;
         }
     }
     assert_eq!(missing, BTreeSet::new());

@@ -121,7 +121,8 @@ impl Rig {
             match resource.r#type {
                 ResourceType::Listener => {
                     let has_table = served.contains_key(&(ResourceType::Routes, resource.name.clone()));
-                    let serves_http = String::from_utf8_lossy(&resource.body).contains("HttpConnectionManager");
+                    let serves_http =
+                        String::from_utf8_lossy(&resource.body).contains("HttpConnectionManager");
                     assert_eq!(has_table, serves_http, "{resource:?}");
                 }
                 ResourceType::Cluster => has(ResourceType::Endpoints, &resource.name),

@@ -1,6 +1,7 @@
 //! Seeded objects of every kind. Their names come from small sets, so that they meet, conflict and replace
 //! each other.
 
+mod gateway;
 mod route;
 
 use std::sync::LazyLock;
@@ -70,9 +71,12 @@ impl Generator {
     pub(crate) fn objects(&mut self) -> Vec<Object> {
         let mut objects: Vec<_> = (0..40).map(|_| self.object()).collect();
         objects.extend(GATEWAYS.map(|name| self.named(Kind::Gateway, "default", name)));
-        for kind in [Kind::Service, Kind::Secret, Kind::HttpRoute] {
+        for kind in [Kind::Service, Kind::Secret, Kind::ConfigMap, Kind::HttpRoute] {
             objects.extend(NAMES.map(|name| self.named(kind, "default", name)));
         }
+        let rarer =
+            [Kind::ListenerSet, Kind::TlsRoute, Kind::TcpRoute, Kind::UdpRoute, Kind::BackendTlsPolicy];
+        objects.extend(rarer.map(|kind| self.named(kind, "default", NAMES[0])));
         objects
     }
 
@@ -96,7 +100,9 @@ impl Generator {
             Kind::Secret if self.chance(0.5) => return SECRETS[0].clone(),
             Kind::Secret => return self.pick(&*SECRETS),
             Kind::ConfigMap => {
-                return json!({"data": {self.pick(&["lua", "lua", "other"]): self.pick(&SCRIPTS)}});
+                let (key, script) = (self.pick(&["lua", "lua", "other"]), self.pick(&SCRIPTS));
+                let authority = self.maybe(0.9, |it| it.pick(&*SECRETS)["stringData"]["tls.crt"].take());
+                return json!({"data": {key: script, "ca.crt": authority}});
             }
             Kind::EndpointSlice => return self.slice(),
             Kind::GatewayClass => json!({
@@ -105,10 +111,13 @@ impl Generator {
             }),
             Kind::Gateway => self.gateway(),
             Kind::HttpRoute | Kind::GrpcRoute => self.route(kind),
+            Kind::TlsRoute | Kind::TcpRoute | Kind::UdpRoute => self.stream_route(kind),
+            Kind::ListenerSet => self.listener_set(),
+            Kind::BackendTlsPolicy => self.backend_tls_policy(),
             Kind::ReferenceGrant => json!({
                 "from": self.list(1..=3, |it| json!({
                     "group": GATEWAY_API_GROUP,
-                    "kind": it.pick(&["HTTPRoute", "GRPCRoute", "Gateway"]),
+                    "kind": it.pick(&["HTTPRoute", "GRPCRoute", "TCPRoute", "Gateway", "ListenerSet"]),
                     "namespace": it.pick(&["default", "team"]),
                 })),
                 "to": self.list(1..=2, |it| json!({
@@ -120,6 +129,7 @@ impl Generator {
             Kind::Service => json!({"ports": [
                 {"name": "web", "port": 80, "appProtocol": self.maybe(0.4, |it| it.pick(&PROTOCOLS))},
                 {"name": "alt", "port": self.pick(&[81, 82]), "protocol": self.pick(&["TCP", "TCP", "UDP"])},
+                {"name": "datagrams", "port": 80, "protocol": "UDP"},
             ]}),
             Kind::EnvoyProxy => json!({"lua": {"validationType": self.pick(&["Strict", "InsecureSyntax"])}}),
             Kind::EnvoyExtensionPolicy => self.extension_policy(),
@@ -128,44 +138,12 @@ impl Generator {
         json!({"spec": spec})
     }
 
-    fn gateway(&mut self) -> Value {
-        let count = self.rng.random_range(1..=LISTENERS.len());
-        json!({
-            "gatewayClassName": if self.chance(0.9) { "portico" } else { "other" },
-            "infrastructure": {"parametersRef": self.maybe(0.15, |it| it.parameters(None))},
-            "listeners": LISTENERS[..count].iter().map(|name| self.listener(name)).collect::<Vec<_>>(),
-        })
-    }
-
-    fn listener(&mut self, name: &str) -> Value {
-        let usual = [("HTTP", 80), ("HTTP", 8080), ("HTTPS", 443), ("HTTPS", 443)];
-        let (protocol, port) = if self.chance(0.9) {
-            self.pick(&usual)
-        } else {
-            self.pick(&[("HTTPS", 80), ("HTTP", 443), ("TCP", 9)])
-        };
-        json!({
-            "name": name,
-            "port": port,
-            "protocol": protocol,
-            "hostname": self.maybe(0.6, |it| it.pick(&HOSTNAMES)),
-            "tls": (protocol == "HTTPS").then(|| json!({"certificateRefs": self.list(1..=2, Self::reference)})),
-            "allowedRoutes": {
-                "kinds": self.maybe(0.1, |it| json!([{"kind": it.pick(&["HTTPRoute", "GRPCRoute", "Odd"])}])),
-                "namespaces": {
-                    "from": self.pick(&["All", "All", "Same", "Selector"]),
-                    "selector": {"matchLabels": {"team": "red"}},
-                },
-            },
-        })
-    }
-
     fn slice(&mut self) -> Value {
         let (family, prefix) =
             self.pick(&[("IPv4", "127.0.0."), ("IPv4", "127.0.0."), ("IPv6", "::ffff:127.0.0.")]);
         json!({
             "addressType": family,
-            "ports": [{"name": "web", "port": self.pick(&[8000, 8001])}, {"name": "alt", "port": 8002}],
+            "ports": [{"name": "web", "port": self.pick(&[8000, 8001])}, {"name": "alt", "port": 8002}, {"name": "datagrams", "port": 8003}],
             "endpoints": self.list(0..=3, |it| json!({
                 "addresses": [format!("{prefix}{}", it.rng.random_range(1..4))],
                 "conditions": {"ready": it.maybe(0.5, |it| it.chance(0.6)), "terminating": it.chance(0.2)},
@@ -197,10 +175,12 @@ impl Generator {
     }
 
     fn policy_target(&mut self) -> Value {
-        let (mut target, section) = match self.pick(&["Gateway", "HTTPRoute", "HTTPRoute", "GRPCRoute"]) {
-            "Gateway" => (target("Gateway", self.pick(&GATEWAYS)), self.pick(&LISTENERS)),
-            kind => (target(kind, self.pick(&NAMES)), self.pick(&route::RULES)),
-        };
+        let (mut target, section) =
+            match self.pick(&["Gateway", "ListenerSet", "HTTPRoute", "HTTPRoute", "GRPCRoute"]) {
+                "ListenerSet" => (target("ListenerSet", self.pick(&NAMES)), self.pick(&LISTENERS)),
+                "Gateway" => (target("Gateway", self.pick(&GATEWAYS)), self.pick(&LISTENERS)),
+                kind => (target(kind, self.pick(&NAMES)), self.pick(&route::RULES)),
+            };
         target["sectionName"] = self.maybe(0.3, |_| section);
         target
     }

@@ -4,7 +4,7 @@ use portico_api::Kind;
 use rand::Rng;
 use serde_json::{Value, json};
 
-use super::{GATEWAYS, Generator, HOSTNAMES, LISTENERS};
+use super::{GATEWAYS, Generator, HOSTNAMES, LISTENERS, NAMES};
 
 pub(super) const RULES: [&str; 3] = ["r0", "r1", "r2"];
 
@@ -43,14 +43,32 @@ impl Generator {
     pub(super) fn route(&mut self, kind: Kind) -> Value {
         let count = self.rng.random_range(1..=RULES.len());
         json!({
-            "parentRefs": self.list(1..=2, |it| json!({
-                "name": it.pick(&GATEWAYS),
-                "namespace": "default",
-                "sectionName": it.maybe(0.2, |it| it.pick(&LISTENERS)),
-                "port": it.maybe(0.1, |it| it.pick(&[80, 443])),
-            })),
+            "parentRefs": self.list(1..=2, Self::parent),
             "hostnames": self.list(0..=2, |it| it.pick(&HOSTNAMES)),
             "rules": RULES[..count].iter().map(|name| self.rule(kind, name)).collect::<Vec<_>>(),
+        })
+    }
+
+    pub(super) fn stream_route(&mut self, kind: Kind) -> Value {
+        json!({
+            "parentRefs": self.list(1..=3, Self::parent),
+            "hostnames": (kind == Kind::TlsRoute).then(|| self.list(0..=2, |it| it.pick(&HOSTNAMES))),
+            "rules": [{"backendRefs": self.list(1..=3, Self::weighted_backend)}],
+        })
+    }
+
+    fn parent(&mut self) -> Value {
+        let (kind, name) = if self.chance(0.75) {
+            ("Gateway", self.pick(&GATEWAYS))
+        } else {
+            ("ListenerSet", self.pick(&NAMES))
+        };
+        json!({
+            "kind": kind,
+            "name": name,
+            "namespace": "default",
+            "sectionName": self.maybe(0.2, |it| it.pick(&LISTENERS)),
+            "port": self.maybe(0.1, |it| it.pick(&[53, 80, 443])),
         })
     }
 
@@ -65,23 +83,37 @@ impl Generator {
         if redirects {
             filters.push(self.redirect());
         } else if http && self.chance(0.3) {
-            let rewrite =
-                json!({"hostname": self.maybe(0.5, |_| "new.test"), "path": self.maybe(0.8, Self::new_path)});
-            filters.push(json!({"type": "URLRewrite", "urlRewrite": rewrite}));
+            filters.push(self.rewrite());
         }
         if self.chance(0.2) {
             filters.push(self.mirror());
+        }
+        if http && self.chance(0.15) {
+            filters.push(self.cors());
+        }
+        if http && self.chance(0.15) {
+            filters.push(self.external_auth());
         }
         json!({
             "name": self.maybe(0.7, |_| name),
             "matches": self.list(0..=2, |it| if http { it.http_match() } else { it.grpc_match() }),
             "filters": filters,
             "backendRefs": self.list(0..=if redirects { 0 } else { 3 }, |it| {
-                let mut backend = it.backend();
-                backend["weight"] = it.maybe(0.5, |it| it.pick(&[0, 1, 7, 1_000_000]));
-                backend["filters"] = it.maybe(0.3, Self::header_filters);
+                let mut backend = it.weighted_backend();
+                backend["filters"] = it.maybe(0.3, |it| it.backend_filters(http));
                 backend
             }),
+            "retry": self.maybe(if http { 0.2 } else { 0.0 }, |it| json!({
+                "codes": it.list(0..=2, |it| it.pick(&[400, 503, 599])),
+                "attempts": it.maybe(0.5, |it| it.pick(&[0, 1, i32::MAX])),
+                "backoff": it.maybe(0.5, |it| it.text(DURATIONS)),
+            })),
+            "sessionPersistence": self.maybe(0.15, |it| json!({
+                "type": it.pick(&["Cookie", "Header"]),
+                "sessionName": it.maybe(0.5, |it| it.text(HEADER_NAMES)),
+                "absoluteTimeout": it.maybe(0.5, |it| it.text(DURATIONS)),
+                "cookieConfig": it.maybe(0.3, |it| json!({"lifetimeType": it.pick(&["Session", "Permanent"])})),
+            })),
             "timeouts": self.maybe(if http { 0.3 } else { 0.0 }, |it| json!({
                 "request": it.maybe(0.7, |it| it.text(DURATIONS)),
                 "backendRequest": it.maybe(0.4, |it| it.text(DURATIONS)),
@@ -127,6 +159,53 @@ impl Generator {
         backend["port"] = self.pick(&[80, 80, 81]).into();
         backend["kind"] = self.maybe(0.05, |_| "Odd");
         backend
+    }
+
+    fn weighted_backend(&mut self) -> Value {
+        let mut backend = self.backend();
+        backend["weight"] = self.maybe(0.5, |it| it.pick(&[0, 1, 7, 1_000_000]));
+        backend
+    }
+
+    fn backend_filters(&mut self, http: bool) -> Vec<Value> {
+        let mut filters = self.header_filters();
+        if http && self.chance(0.4) {
+            let others: [fn(&mut Self) -> Value; 5] =
+                [Self::rewrite, Self::redirect, Self::mirror, Self::cors, Self::external_auth];
+            filters.push(self.pick(&others)(self));
+        }
+        filters
+    }
+
+    fn rewrite(&mut self) -> Value {
+        let rewrite =
+            json!({"hostname": self.maybe(0.5, |_| "new.test"), "path": self.maybe(0.8, Self::new_path)});
+        json!({"type": "URLRewrite", "urlRewrite": rewrite})
+    }
+
+    fn cors(&mut self) -> Value {
+        let origins = ["*", "https://a.test", "http://*.a.test:8080", "https://*"];
+        json!({"type": "CORS", "cors": {
+            "allowOrigins": self.list(0..=2, |it| it.pick(&origins)),
+            "allowMethods": self.list(0..=1, |it| it.pick(&["*", "PUT"])),
+            "allowHeaders": self.list(0..=2, |it| it.text(HEADER_NAMES)),
+            "exposeHeaders": self.list(0..=1, |it| it.pick(&["*", "x-a"])),
+            "allowCredentials": self.chance(0.5),
+            "maxAge": self.maybe(0.5, |it| it.pick(&[1, i32::MAX])),
+        }})
+    }
+
+    fn external_auth(&mut self) -> Value {
+        let headers = self.list(0..=2, |it| it.text(HEADER_NAMES));
+        let mut auth = if self.chance(0.5) {
+            json!({"protocol": "GRPC", "grpc": {"allowedHeaders": headers}})
+        } else {
+            let path = self.maybe(0.5, |it| it.text(PATHS));
+            json!({"protocol": "HTTP", "http": {"path": path, "allowedResponseHeaders": headers}})
+        };
+        auth["backendRef"] = self.backend();
+        auth["forwardBody"] = self.maybe(0.3, |it| json!({"maxSize": it.pick(&[0, 65535])}));
+        json!({"type": "ExternalAuth", "externalAuth": auth})
     }
 
     fn header_filters(&mut self) -> Vec<Value> {
