@@ -36,14 +36,15 @@ impl Cluster {
         let mut helm = self.command("helm");
         helm.args(["upgrade", "--install", "portico"]).arg(workspace::chart());
         helm.args(["--namespace", NAMESPACE, "--create-namespace"]);
-        for file in values {
-            helm.arg("--values").arg(file);
-        }
         // The tag never changes, so an annotation is what restarts the pods for a new binary.
         helm.arg("--set-string").arg(format!(
             "image.repository={repository},image.tag={tag},envoy.image={ENVOY_IMAGE},podAnnotations.build={version}"
         ));
         helm.read()?;
+        // Values may ask for an EnvoyProxy, which Helm cannot create in the same step as its CRD.
+        if !values.is_empty() {
+            helm.args(values.iter().flat_map(|file| [Path::new("--values"), file])).read()?;
+        }
         self.await_controller()
     }
 
