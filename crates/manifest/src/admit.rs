@@ -54,7 +54,8 @@ pub(crate) fn admit(kind: Kind, manifest: &Node, slip: Option<Diagnostic>) -> Ad
             let stand_in = stand_in(&id, &mut value, fault);
             let is_aimless = kind.is_guard()
                 && (errors().any(drops_targets)
-                    || !stand_in.as_ref().is_some_and(|it| closes_all(it, &value)));
+                    || !stand_in.as_ref().is_some_and(|it| closes_all(it, &value)))
+                || holds_guard_filter(&value);
             Outcome::Refused { id, stand_in, is_aimless }
         }
         _ => Outcome::Nameless,
@@ -110,6 +111,13 @@ fn closes_all(stand_in: &Object, manifest: &Value) -> bool {
     let written = TARGET_FIELDS.iter().filter_map(|field| manifest["spec"].get(field));
     let written: usize = written.map(|targets| targets.as_array().map_or(1, Vec::len)).sum();
     written > 0 && closed.count() == written
+}
+
+/// Without such a route, its requests could go on to a wider one that has no guard.
+fn holds_guard_filter(route: &Value) -> bool {
+    let rules = route["spec"]["rules"].as_array().into_iter().flatten();
+    let mut filters = rules.flat_map(|rule| rule["filters"].as_array().into_iter().flatten());
+    filters.any(|filter| filter["type"] == "ExternalAuth" || filter.get("externalAuth").is_some())
 }
 
 fn drops_targets(fault: &Diagnostic) -> bool {

@@ -23,7 +23,8 @@ mod port;
 mod script;
 
 pub use action::{
-    Action, Backend, BackendFilters, Forward, HeaderChanges, Mirror, PathRewrite, Redirect, Scheme, Target, Timeouts,
+    Action, Backend, BackendFilters, Forward, HeaderChanges, Mirror, PathRewrite, Redirect, Scheme, Target,
+    Timeouts,
 };
 pub use cluster::{Authorities, BackendTls, Cluster, Protocol, SubjectName};
 pub use endpoints::{Area, Endpoints, Family, Selection};

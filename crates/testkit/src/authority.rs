@@ -1,6 +1,7 @@
-//! A certificate authority for clients.
+//! A certificate authority for clients and backends.
 
-use rcgen::{BasicConstraints, CertificateParams, CertifiedIssuer, DnType, IsCa, KeyPair};
+use rcgen::{BasicConstraints, CertificateParams, CertifiedIssuer, DnType, IsCa, KeyPair, SanType};
+use rustls::RootCertStore;
 
 use crate::TlsClient;
 
@@ -27,9 +28,28 @@ impl Authority {
 
     /// One that shows a certificate of this authority's.
     pub fn client(&self) -> TlsClient {
-        let key = KeyPair::generate().expect("a key can be made");
-        let certificate =
-            CertificateParams::default().signed_by(&key, &self.0).expect("a certificate can be made");
+        let (certificate, key) = self.issue(&[]);
         TlsClient::showing(certificate.into(), key.into())
+    }
+
+    pub fn pem(&self) -> String {
+        self.0.pem()
+    }
+
+    pub fn roots(&self) -> RootCertStore {
+        let mut roots = RootCertStore::empty();
+        roots.add(self.0.der().clone()).expect("the certificate is valid");
+        roots
+    }
+
+    /// Each name is a URI or a DNS name.
+    pub fn issue(&self, names: &[&str]) -> (rcgen::Certificate, KeyPair) {
+        let mut params = CertificateParams::default();
+        params.subject_alt_names.extend(names.iter().map(|name| {
+            let kind = if name.contains("://") { SanType::URI } else { SanType::DnsName };
+            kind((*name).try_into().expect("the name is ASCII"))
+        }));
+        let key = KeyPair::generate().expect("a key can be made");
+        (params.signed_by(&key, &self.0).expect("a certificate can be made"), key)
     }
 }

@@ -14,6 +14,8 @@ use crate::ca;
 use crate::fault::{Fault, Place};
 use crate::inputs::Inputs;
 
+const STRICT: &str = "AllowValidOnly";
+const LENIENT: &str = "AllowInsecureFallback";
 const REASONS: ca::Reasons =
     ca::Reasons { kind: "InvalidCACertificateKind", reference: "InvalidCACertificateRef" };
 
@@ -40,7 +42,10 @@ pub(super) fn compile(inputs: &Inputs, reads: &mut Reads, name: &Name) -> Option
                 ca::bundle(inputs, reads, &place.item("caCertificateRefs", index), reference, REASONS)
             })
             .partition_result();
-        let trust = if bundles.is_empty() {
+        let mode = validation.mode.as_deref().unwrap_or(STRICT);
+        let trust = if ![STRICT, LENIENT].contains(&mode) {
+            Err(place.field("mode").unknown_value(mode, &format!("{STRICT} or {LENIENT}")))
+        } else if bundles.is_empty() {
             let message = "no certificate authority can be used, so the HTTPS listeners stay closed";
             let mut fault = place.fault(
                 "NoValidCACertificate",
@@ -61,8 +66,7 @@ pub(super) fn compile(inputs: &Inputs, reads: &mut Reads, name: &Name) -> Option
             );
             Ok(Arc::new(Trust { name, pem: bundles.concat() }))
         };
-        // A mode that Portico does not know counts as the strict one.
-        let is_required = validation.mode.as_deref() != Some("AllowInsecureFallback");
+        let is_required = mode != LENIENT;
         ports.insert(port, Some(Validation { trust, is_required, unresolved }));
     }
     Some(Frontend(ports))

@@ -108,6 +108,17 @@ impl Scope<'_> {
                     "put the filters on the routes, or guard the listener with an EnvoyExtensionPolicy";
                 listener.refusal = Some(place.field("filters").unsupported(message, help));
             }
+            if let Some(from) = spec.allowed_routes.namespaces.from.as_deref()
+                && listener.namespaces == NamespaceRule::None
+            {
+                let message = format!("`{from}` selects no namespace here, so no route attaches");
+                let help = "use Same, All, or Selector with a `selector`";
+                listener.warnings.push(place.field("allowedRoutes.namespaces.from").warning(
+                    "unsupported-value",
+                    message,
+                    help,
+                ));
+            }
             add_kinds(&mut listener, spec, &place);
             listener
         };

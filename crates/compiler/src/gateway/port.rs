@@ -29,9 +29,7 @@ pub(super) fn assign(
 
     let mut ports = Vec::new();
     for (id, mut listeners) in sharers {
-        for index in 0..listeners.len() {
-            listeners[index].conflict = conflict(&listeners, index);
-        }
+        mark_conflicts(&mut listeners);
         listeners.retain(|listener| listener.is_served());
         let Some(transport) = transport(&listeners) else { continue };
         let port = Port { origin: origin(gateway, &FieldPath::ROOT), id, ipv6, transport };
@@ -56,17 +54,28 @@ pub(super) fn assign(
     ports
 }
 
-/// Within one object the spec forbids picking a winner. Between objects the earlier wins, unless it has lost itself.
-fn conflict(sharers: &[&mut Listener], index: usize) -> Option<Fault> {
-    let listener = &sharers[index];
-    let mut rivals = sharers.iter().enumerate().filter(|(position, other)| {
-        if other.id.owner == listener.id.owner {
-            *position != index
-        } else {
-            *position < index && (other.conflict.is_none() || other.id.owner.kind == Kind::Gateway)
+/// Between objects the earlier wins. Among what an object then has left, the spec forbids picking a winner.
+fn mark_conflicts(sharers: &mut [&mut Listener]) {
+    let mut holders: Vec<&Listener> = Vec::new();
+    for own in sharers.chunk_by_mut(|a, b| a.id.owner == b.id.owner) {
+        for listener in own.iter_mut() {
+            listener.conflict = conflict(listener, holders.iter().copied());
         }
-    });
-    rivals.find_map(|(_, other)| {
+        let left = || own.iter().map(|listener| &**listener).filter(|listener| listener.conflict.is_none());
+        let among_own =
+            own.iter().map(|listener| conflict(listener, left().filter(|other| other.id != listener.id)));
+        let among_own: Vec<_> = among_own.collect();
+        for (listener, fault) in own.iter_mut().zip(among_own) {
+            listener.conflict = listener.conflict.take().or(fault);
+            if listener.conflict.is_none() || listener.id.owner.kind == Kind::Gateway {
+                holders.push(listener);
+            }
+        }
+    }
+}
+
+fn conflict<'l>(listener: &Listener, mut rivals: impl Iterator<Item = &'l Listener>) -> Option<Fault> {
+    rivals.find_map(|other| {
         let (reason, clash, help) = if !other.protocol?.shares_port_with(listener.protocol?) {
             ("ProtocolConflict", "a protocol that cannot share it", "give each protocol a port of its own")
         } else if other.hostname == listener.hostname {

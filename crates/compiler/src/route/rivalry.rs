@@ -2,6 +2,7 @@
 //!
 //! A route without hostnames names none, so it shares its listener with routes of the other kind.
 
+use std::collections::HashMap;
 use std::sync::Arc;
 
 use portico_api::{Kind, ObjectId};
@@ -12,6 +13,9 @@ use super::{Attachment, Parents};
 use crate::fault::Place;
 use crate::gateway::ListenerId;
 use crate::inputs::Inputs;
+
+/// How far "it lost to one that lost to one…" is followed, which bounds the stack.
+const MAX_CHAIN: usize = 32;
 
 #[derive(PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(super) struct Claim {
@@ -39,11 +43,9 @@ pub(super) fn settle(
     let offered = reads.get(offers, id)?;
     let mut settled = offered.clone();
     for attachment in offered.attachments().filter(|_| id.kind.is_http_route()) {
-        let rivals = rivals(offers, claims, reads, id.kind, attachment);
-        let mut seniority = |id| reads.get(&inputs.routes, id).map(|route| route.meta.seniority());
-        let Some(winner) = rivals.into_iter().find(|rival| seniority(rival) < seniority(id)) else {
-            continue;
-        };
+        let mut contest =
+            Contest { inputs, offers, claims, listener: &attachment.listener, decided: HashMap::new() };
+        let Some(winner) = contest.winner_over(reads, id, MAX_CHAIN) else { continue };
 
         for parent in &mut Arc::make_mut(&mut settled).known {
             let Ok(kept) = &mut parent.attachments else { continue };
@@ -62,6 +64,41 @@ pub(super) fn settle(
         }
     }
     Some(settled)
+}
+
+/// The routes of one listener.
+struct Contest<'a> {
+    inputs: &'a Inputs,
+    offers: &'a Table<ObjectId, Arc<Parents>>,
+    claims: &'a Index<Claim, ObjectId>,
+    listener: &'a Arc<ListenerId>,
+    decided: HashMap<&'a ObjectId, Option<&'a ObjectId>>,
+}
+
+impl<'a> Contest<'a> {
+    /// The oldest rival that is older than this route and has not lost itself.
+    fn winner_over(
+        &mut self,
+        reads: &mut Reads,
+        id: &'a ObjectId,
+        chain_left: usize,
+    ) -> Option<&'a ObjectId> {
+        if let Some(winner) = self.decided.get(id) {
+            return *winner;
+        }
+        let chain_left = chain_left.checked_sub(1)?;
+        let attachment =
+            reads.get(self.offers, id)?.attachments().find(|it| it.listener == *self.listener)?;
+        let rivals = rivals(self.offers, self.claims, reads, id.kind, attachment);
+        let mut seniority = |id| reads.get(&self.inputs.routes, id).map(|route| route.meta.seniority());
+        let mut older: Vec<_> = rivals.into_iter().map(|rival| (seniority(rival), rival)).collect();
+        older.retain(|(theirs, _)| *theirs < seniority(id));
+        older.sort_unstable();
+        let mut older = older.into_iter().map(|(_, rival)| rival);
+        let winner = older.find(|rival| self.winner_over(reads, rival, chain_left).is_none());
+        self.decided.insert(id, winner);
+        winner
+    }
 }
 
 /// The routes of the other kind whose hostnames intersect these.

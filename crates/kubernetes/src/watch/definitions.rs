@@ -26,8 +26,10 @@ pub(super) fn is_custom(kind: Kind) -> bool {
 }
 
 pub(super) fn unknown_version(installed: &Installed) -> Option<Str> {
-    let mut versions = installed.iter().flat_map(BTreeMap::values).flatten();
-    versions.find(|version| !KNOWN_RELEASES.iter().any(|known| version.starts_with(known))).cloned()
+    let of_gateway_api = installed.iter().flatten().filter(|(kind, _)| kind.group() == GATEWAY_API_GROUP);
+    let mut versions =
+        of_gateway_api.map(|(_, version)| version.clone().unwrap_or(Str::new_static("of no stated version")));
+    versions.find(|version| !KNOWN_RELEASES.iter().any(|known| version.starts_with(known)))
 }
 
 pub(super) async fn follow(client: Client, installed: watch::Sender<Installed>, metrics: Metrics) {
@@ -101,5 +103,6 @@ mod tests {
             let installed = [(Kind::Gateway, Some(version.into())), (Kind::EnvoyProxy, None)];
             assert_eq!(unknown_version(&Some(installed.into())), (!is_known).then(|| version.into()));
         }
+        assert!(unknown_version(&Some([(Kind::Gateway, None)].into())).is_some());
     }
 }

@@ -54,7 +54,10 @@ impl Server {
 impl State {
     pub(crate) fn put(&mut self, plural: &'static str, name: &str, spec: Value) {
         let version = (self.history.len() + 1).to_string();
-        let object = json!({"metadata": {"name": name, "namespace": "shop", "resourceVersion": version}, "spec": spec});
+        let mut object = json!({"metadata": {"name": name, "namespace": "shop", "resourceVersion": version}, "spec": spec});
+        if plural == CRDS {
+            object["metadata"]["annotations"] = json!({"gateway.networking.k8s.io/bundle-version": "v1.4.1"});
+        }
         self.objects.insert((plural, name.to_owned()), object.clone());
         self.record(plural, json!({"type": "MODIFIED", "object": object}));
     }

@@ -46,6 +46,18 @@ fn a_guard_whose_targets_cannot_be_made_out_is_hidden() {
 }
 
 #[test]
+fn a_refused_route_hides_the_guard_among_its_filters() {
+    let route = |filter| {
+        let spec = format!("{{rules: [{{filters: [{{type: {filter}}}]}}]}}");
+        format!(
+            "{{apiVersion: gateway.networking.k8s.io/v1, kind: HTTPRoute, metadata: {{name: a}}, spec: {spec}}}"
+        )
+    };
+    assert!(parse(&route("ExternalAuth")).hides_guard());
+    assert!(!parse(&route("URLRewrite")).hides_guard());
+}
+
+#[test]
 fn envoy_proxy_is_used_in_spite_of_fields_that_portico_lacks() {
     let proxy = "{apiVersion: gateway.envoyproxy.io/v1alpha1, kind: EnvoyProxy, metadata: {name: a}, spec: {telemetry: {}}}";
     assert_eq!(names(&parse(proxy)), ["a"]);

@@ -42,3 +42,11 @@ spec:
   hostnames: ["*.example"]
   rules:
   - {matches: [{path: {value: /}}], backendRefs: [{name: web, port: 80}]}
+---
+# Its only rival has lost, so it stands.
+apiVersion: gateway.networking.k8s.io/v1
+kind: GRPCRoute
+metadata: {name: third}
+spec:
+  parentRefs: [{name: edge}]
+  hostnames: [third.example]

@@ -20,6 +20,7 @@ spec:
   listeners:
   - {name: http, port: 80, protocol: HTTP, hostname: a.example}
   - {name: taken, port: 80, protocol: HTTP, hostname: own.example}
+  - {name: raw, port: 80, protocol: TCP}
 ---
 apiVersion: gateway.networking.k8s.io/v1
 kind: ListenerSet

@@ -5,11 +5,11 @@ mod server;
 use std::process::Command;
 
 use anyhow::ensure;
-use portico_testkit::{Folder, Run, SteadyTraffic, eventually};
+use portico_testkit::{Authority, Folder, Run, SteadyTraffic, eventually};
 use rustls::pki_types::CertificateDer;
 use serde_json::{Value, json};
 
-use self::server::{Authority, TlsServer};
+use self::server::TlsServer;
 use crate::scene::{GATEWAY, PORTICO, Stage, document, route};
 
 const API: &str = "gateway.networking.k8s.io/v1";
@@ -105,7 +105,7 @@ async fn every_protocol_goes_over_tls() {
     // One route, whose connections get the policy's TLS on one listener and keep their own on the other.
     for (port, server_name) in [(443, "api.internal"), (444, "stream.test")] {
         assert_eq!(
-            authority.call(scene.client.address(port), "stream.test").await.unwrap(),
+            server::call(&authority, scene.client.address(port), "stream.test").await.unwrap(),
             "HTTP/1.1 200 OK"
         );
         let handshake = server.last_handshake();

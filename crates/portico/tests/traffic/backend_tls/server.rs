@@ -1,61 +1,32 @@
-//! Certificate authorities, and a TLS server that stands before a plain backend.
+//! A TLS client, and a TLS server that stands before a plain backend.
 
 use std::net::{Ipv4Addr, SocketAddr};
 use std::sync::{Arc, Mutex};
 
-use portico_testkit::Backend;
-use rcgen::{BasicConstraints, CertificateParams, CertifiedIssuer, DnType, IsCa, KeyPair, SanType};
+use portico_testkit::{Authority, Backend};
 use rustls::crypto::aws_lc_rs;
 use rustls::pki_types::{CertificateDer, PrivateKeyDer};
 use rustls::server::WebPkiClientVerifier;
-use rustls::{ClientConfig, RootCertStore, ServerConfig};
+use rustls::{ClientConfig, ServerConfig};
 use serde_json::json;
 use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader};
 use tokio::net::{TcpListener, TcpStream};
 use tokio_rustls::{TlsAcceptor, TlsConnector};
 
-pub(super) struct Authority(CertifiedIssuer<'static, KeyPair>);
-
-impl Authority {
-    pub(super) fn new(name: &str) -> Self {
-        let mut params = CertificateParams::default();
-        params.distinguished_name.push(DnType::CommonName, name);
-        params.is_ca = IsCa::Ca(BasicConstraints::Unconstrained);
-        Self(CertifiedIssuer::self_signed(params, KeyPair::generate().unwrap()).unwrap())
-    }
-
-    pub(super) fn pem(&self) -> String {
-        self.0.pem()
-    }
-
-    fn roots(&self) -> RootCertStore {
-        let mut roots = RootCertStore::empty();
-        roots.add(self.0.der().clone()).unwrap();
-        roots
-    }
-
-    /// The status line that a client gets which trusts this authority, and offers no protocol.
-    pub(super) async fn call(&self, address: SocketAddr, name: &'static str) -> anyhow::Result<String> {
-        let config = ClientConfig::builder_with_provider(aws_lc_rs::default_provider().into())
-            .with_safe_default_protocol_versions()?
-            .with_root_certificates(self.roots())
-            .with_no_client_auth();
-        let connector = TlsConnector::from(Arc::new(config));
-        let mut stream = connector.connect(name.try_into()?, TcpStream::connect(address).await?).await?;
-        stream.write_all(b"GET / HTTP/1.1\r\nhost: any\r\n\r\n").await?;
-        Ok(BufReader::new(stream).lines().next_line().await?.unwrap_or_default())
-    }
-
-    /// Each name is a URI or a DNS name.
-    pub(super) fn issue(&self, names: &[&str]) -> (rcgen::Certificate, KeyPair) {
-        let mut params = CertificateParams::default();
-        params.subject_alt_names.extend(names.iter().map(|name| {
-            let kind = if name.contains("://") { SanType::URI } else { SanType::DnsName };
-            kind((*name).try_into().unwrap())
-        }));
-        let key = KeyPair::generate().unwrap();
-        (params.signed_by(&key, &self.0).unwrap(), key)
-    }
+/// The status line that a client gets which trusts `authority`, and offers no protocol.
+pub(super) async fn call(
+    authority: &Authority,
+    address: SocketAddr,
+    name: &'static str,
+) -> anyhow::Result<String> {
+    let config = ClientConfig::builder_with_provider(aws_lc_rs::default_provider().into())
+        .with_safe_default_protocol_versions()?
+        .with_root_certificates(authority.roots())
+        .with_no_client_auth();
+    let connector = TlsConnector::from(Arc::new(config));
+    let mut stream = connector.connect(name.try_into()?, TcpStream::connect(address).await?).await?;
+    stream.write_all(b"GET / HTTP/1.1\r\nhost: any\r\n\r\n").await?;
+    Ok(BufReader::new(stream).lines().next_line().await?.unwrap_or_default())
 }
 
 #[derive(Clone)]
