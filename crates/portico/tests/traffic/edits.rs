@@ -21,6 +21,14 @@ spec:
   gatewayClassName: portico
   listeners:
   - {name: http, protocol: HTTP, port: 80}
+  allowedListeners: {namespaces: {from: Same}}
+---
+apiVersion: gateway.networking.k8s.io/v1
+kind: ListenerSet
+metadata: {name: secure}
+spec:
+  parentRef: {name: edge}
+  listeners:
   - {name: https, protocol: HTTPS, port: 443, tls: {certificateRefs: [{name: shop}]}}
 ";
 
@@ -113,7 +121,8 @@ impl Shop {
             json!({"matches": [{"path": path}], "backendRefs": [{"name": "v1", "port": 80}]})
         });
         let guarded = json!({"name": "guarded", "backendRefs": [{"name": service, "port": 80}]});
-        let route = route("shop", inserted.chain([guarded]).collect());
+        let route = route("shop", inserted.chain([guarded]).collect())
+            .replace(r#""parentRefs":["#, r#""parentRefs":[{"kind":"ListenerSet","name":"secure"},"#);
         let services = (self.switches - self.switches % MOST_SERVICES..=self.switches)
             .map(|number| backends[number % backends.len()].service("default", &format!("shop-{number}")));
         folder.write("route.yaml", &(route + &services.collect::<String>()));
