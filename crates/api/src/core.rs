@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::fmt;
+use std::sync::Arc;
 
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
@@ -93,7 +94,7 @@ pub struct EndpointPort {
 #[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize)]
 pub struct ConfigMap {
     #[serde(default, deserialize_with = "null_as_empty")]
-    pub data: BTreeMap<Str, String>,
+    pub data: BTreeMap<Str, Arc<str>>,
 }
 
 #[derive(Clone, Default, PartialEq, Eq)]

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use crate::gateway::{Listener, ObjectReference};
-use crate::policy::PolicySettings;
+use crate::policy::{LuaScript, PolicySettings};
 use crate::{Kind, Object, ObjectId};
 
 impl Object {
@@ -36,9 +36,7 @@ impl Object {
                 .collect(),
             Self::Policy(policy) => match &policy.spec.settings {
                 PolicySettings::Extension { lua } => {
-                    (lua.iter().filter_map(|script| script.value_ref.as_ref()))
-                        .map(|reference| local(Kind::ConfigMap, &reference.name))
-                        .collect()
+                    lua.iter().flat_map(LuaScript::references).map(|(kind, name)| local(kind, name)).collect()
                 }
                 PolicySettings::Refused(_) => BTreeSet::new(),
             },

@@ -40,7 +40,9 @@ pub(crate) fn bundle(
         Kind::Secret => {
             reads.get(&inputs.secrets, &id.name).map(|it| it.spec.data.get(KEY).map(Vec::as_slice))
         }
-        _ => reads.get(&inputs.config_maps, &id.name).map(|it| it.spec.data.get(KEY).map(String::as_bytes)),
+        _ => reads
+            .get(&inputs.config_maps, &id.name)
+            .map(|it| it.spec.data.get(KEY).map(|text| text.as_bytes())),
     };
     let bytes = found.ok_or_else(|| place.missing(&inputs.settings, reasons.reference, &id))?;
     let text = bytes

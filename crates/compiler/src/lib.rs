@@ -12,6 +12,7 @@
 //!
 //! Each stage has a `report` module that makes status and diagnostics from the same results.
 
+mod backend;
 mod backend_tls;
 mod ca;
 mod changes;

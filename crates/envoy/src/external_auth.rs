@@ -12,8 +12,9 @@ use envoy_types::pb::envoy::extensions::filters::http::ext_authz::v3::{
 };
 use envoy_types::pb::envoy::r#type::matcher::v3::ListStringMatcher;
 use envoy_types::pb::envoy::r#type::v3::{HttpStatus, StatusCode};
-use portico_model::{AuthProtocol, ExternalAuth, Origin, Str, TextMatch};
+use portico_model::{AuthProtocol, ExternalAuth, Str, TextMatch};
 
+use crate::guard::filter_name;
 use crate::matching::{regex, text};
 use crate::proto::{boolean, duration, extension};
 
@@ -42,8 +43,7 @@ pub(crate) fn filter(auth: &ExternalAuth) -> TypedExtensionConfig {
         validate_mutations: true,
         ..Default::default()
     };
-    let Origin { kind, namespace, name, field } = &auth.origin;
-    extension(format!("{kind}/{namespace}/{name}/{field}"), config)
+    extension(filter_name(&auth.origin), config)
 }
 
 fn service(auth: &ExternalAuth) -> Services {

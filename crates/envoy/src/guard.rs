@@ -11,11 +11,16 @@ use envoy_types::pb::envoy::extensions::filters::http::filter_chain::v3::{
     FilterChain, FilterChainConfigPerRoute,
 };
 use envoy_types::util::pack_any;
-use portico_model::Guard;
+use portico_model::{Guard, Origin};
 
 use crate::{external_auth, lua};
 
 pub(crate) const FILTER_NAME: &str = "envoy.filters.http.filter_chain";
+
+/// One for each guard, since filters of one name share their settings.
+pub(crate) fn filter_name(Origin { kind, namespace, name, field }: &Origin) -> String {
+    format!("{kind}/{namespace}/{name}/{field}")
+}
 
 pub(crate) fn filters(guards: &[Guard]) -> Vec<TypedExtensionConfig> {
     let filter = |guard: &Guard| match guard {

@@ -21,7 +21,7 @@ pub enum JsonError {
     Print(#[from] serde_json::Error),
 }
 
-/// With `@type`, the field names of Envoy's documentation, sorted keys and no private key.
+/// With `@type`, the field names of Envoy's documentation, sorted keys and no private key or other secret.
 pub fn to_json(type_url: &str, body: &[u8]) -> Result<Value, JsonError> {
     let name = type_url.rsplit_once('/').map_or(type_url, |(_, name)| name);
     let descriptors = DESCRIPTORS.as_ref().map_err(JsonError::Descriptors)?;
@@ -40,6 +40,9 @@ pub fn to_json(type_url: &str, body: &[u8]) -> Result<Value, JsonError> {
 }
 
 fn redact(resource: &mut Value) {
+    if let Some(Value::Object(scripts)) = resource.get_mut("typed_per_filter_config") {
+        scripts.values_mut().for_each(crate::lua::redact);
+    }
     let Some(Value::Object(certificate)) = resource.get_mut("tls_certificate") else { return };
     for (field, source) in certificate {
         // Some tools write the key into the chain's file as well.

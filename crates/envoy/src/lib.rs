@@ -5,7 +5,7 @@
 //! | `Port` | a [`listener`] and a [`table_head`] | `listener`, `connection_manager`, `tls` |
 //! | `Host` | a [`table_entry`], or for a stream a part of the listener | `table`, `misdirected`, `stream` |
 //! | `Rule` | a route | `route`, `matching`, `forward`, `split`, `retry`, `session`, `redirect`, `rewrite`, `headers`, `cors` |
-//! | `Guard` | a filter in a route | `guard`, `lua`, `external_auth` |
+//! | `Guard` | a filter in a route, and for a script a [`script_entry`] in its table | `guard`, `lua`, `external_auth` |
 //! | `Cluster`, `Endpoints` | a [`cluster`] and its [`load_assignment`] | `cluster`, `upstream_tls` |
 //! | `Certificate`, `Trust` | a [`secret`], a [`trust`] | `tls` |
 //!
@@ -41,6 +41,7 @@ mod route;
 mod session;
 mod split;
 mod stream;
+mod structure;
 mod table;
 mod tls;
 mod upstream_tls;
@@ -49,6 +50,7 @@ pub use bootstrap::{AdminAddress, Bootstrap, EnvValue, PodBootstrap, PodLayout, 
 pub use cluster::{cluster, load_assignment};
 pub use json::{JsonError, to_json};
 pub use listener::{listener, port_name};
+pub use lua::{load_failure, script_entry};
 pub use probe::{PROBE_NAME, Piece, probe_listener};
 pub use rejection::rejection_reason;
 pub use table::{has_table, table_entry, table_head};

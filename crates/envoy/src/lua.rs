@@ -1,34 +1,79 @@
-//! A script as a Lua filter.
+//! A script as a Lua filter in each of its routes, and as one entry in their table.
 //!
-//! The messages are declared here because `envoy-types` lacks `shared_vm_id` (see `proto/envoy/lua.proto`),
-//! and encodes the keys of a `Struct` in no fixed order.
+//! A filter looks its settings up by its own name, in the route and then in the route table. So the text stands
+//! once in a table, however many routes run it, and always arrives together with them.
+//!
+//! The messages are declared here because `envoy-types` lacks `shared_vm_id` (see `proto/envoy/lua.proto`).
 
-use std::collections::BTreeMap;
+use std::collections::HashMap;
 
 use envoy_types::pb::envoy::config::core::v3::{DataSource, TypedExtensionConfig};
+use envoy_types::pb::envoy::config::route::v3::RouteConfiguration;
 use envoy_types::pb::envoy::extensions::filters::http::lua::v3 as upstream;
 use envoy_types::pb::google::protobuf::{Any, BoolValue};
-use portico_model::{Origin, Script};
-use prost::{Message, Name, Oneof};
-use serde_json::Value as Json;
+use portico_model::{Fingerprint, Script};
+use prost::{Message, Name};
+use serde_json::Value;
 
+use crate::guard::filter_name;
 use crate::proto::{boolean, inline};
+use crate::structure::Struct;
+
+/// Runs in a script's place if the entry is not found, as when another filter has taken the request's route away.
+const CLOSED: &str = "function envoy_on_request(h) h:respond({[':status']='500'}) end";
 
 pub(crate) fn filter(script: &Script) -> TypedExtensionConfig {
-    // One name per script: filters of one name replace each other, and those of one id share their globals.
-    let Origin { kind, namespace, name, field } = &script.origin;
-    let name = format!("{kind}/{namespace}/{name}/{field}");
-    let context = script.context.as_deref().and_then(|json| serde_json::from_str(json).ok());
+    own_filter(filter_name(&script.origin), "closed", CLOSED)
+}
+
+/// A filter with a script of Portico's. All of one `vm_id` and `source` share their Lua states.
+pub(crate) fn own_filter(name: String, vm_id: &str, source: &str) -> TypedExtensionConfig {
     let lua = Lua {
-        default_source_code: inline(&script.source),
-        // Or a script that changes a header could lead the request to another route, past that route's
-        // guards.
+        default_source_code: inline(source),
+        // Or a script that changes a header could lead the request to another route, past that route's guards.
         clear_route_cache: boolean(false),
-        filter_context: context.map(Struct::from_json),
-        shared_vm_id: name.clone(),
+        shared_vm_id: vm_id.into(),
     };
     let config = Any { type_url: upstream::Lua::type_url(), value: lua.encode_to_vec() };
     TypedExtensionConfig { name, typed_config: Some(config) }
+}
+
+/// The piece of a route table that holds a script. A table needs one for each script that its hosts have.
+pub fn script_entry(script: &Script) -> Vec<u8> {
+    let typed_per_filter_config = HashMap::from([settings(script)]);
+    RouteConfiguration { typed_per_filter_config, ..Default::default() }.encode_to_vec()
+}
+
+/// With the name of their filter.
+pub(crate) fn settings(script: &Script) -> (String, Any) {
+    let name = filter_name(&script.origin);
+    let context = script.context.values();
+    // Scripts of one id share their globals. A new context starts afresh, since they may hold what the old one said.
+    let secret_keys = script.context.secrets().keys().map(|key| format!(" {key}"));
+    let shared_vm_id =
+        format!("{name} {}{}", Fingerprint::of(&script.context), String::from_iter(secret_keys));
+    let settings = LuaPerRoute {
+        source_code: inline(&portico_lua_runtime::wrap(script, &name)),
+        filter_context: (!context.is_empty()).then(|| Struct::from_json(context)),
+        shared_vm_id,
+    };
+    (name, Any { type_url: upstream::LuaPerRoute::type_url(), value: settings.encode_to_vec() })
+}
+
+/// Takes the secret values out of [`settings`] in their JSON form, and the hash that guesses could be tried against.
+pub(crate) fn redact(settings: &mut Value) {
+    let id = settings["shared_vm_id"].as_str().unwrap_or_default().to_owned();
+    if let [name, _, secret_keys @ ..] = &Vec::from_iter(id.split(' '))[..]
+        && !secret_keys.is_empty()
+    {
+        settings["shared_vm_id"] = format!("{name} [redacted] {}", secret_keys.join(" ")).into();
+        secret_keys.iter().for_each(|key| settings["filter_context"][key] = "[redacted]".into());
+    }
+}
+
+/// Envoy's reason for not loading a script, without the script's name. `None` if it is about something else.
+pub fn load_failure<'m>(script: &Script, message: &'m str) -> Option<&'m str> {
+    message.split_once(&format!("{}: ", filter_name(&script.origin))).map(|(_, reason)| reason)
 }
 
 #[derive(Message)]
@@ -37,89 +82,60 @@ struct Lua {
     default_source_code: Option<DataSource>,
     #[prost(message, optional, tag = "5")]
     clear_route_cache: Option<BoolValue>,
-    #[prost(message, optional, tag = "6")]
-    filter_context: Option<Struct>,
     #[prost(string, tag = "9")]
     shared_vm_id: String,
 }
 
-#[derive(PartialEq, Message)]
-struct Struct {
-    #[prost(btree_map = "string, message", tag = "1")]
-    fields: BTreeMap<String, Value>,
-}
-
-#[derive(PartialEq, Message)]
-struct List {
-    #[prost(message, repeated, tag = "1")]
-    values: Vec<Value>,
-}
-
-#[derive(PartialEq, Message)]
-struct Value {
-    #[prost(oneof = "Kind", tags = "1, 2, 3, 4, 5, 6")]
-    kind: Option<Kind>,
-}
-
-#[derive(PartialEq, Oneof)]
-enum Kind {
-    #[prost(int32, tag = "1")]
-    Null(i32),
-    #[prost(double, tag = "2")]
-    Number(f64),
-    #[prost(string, tag = "3")]
-    String(String),
-    #[prost(bool, tag = "4")]
-    Bool(bool),
-    #[prost(message, tag = "5")]
-    Struct(Struct),
-    #[prost(message, tag = "6")]
-    List(List),
-}
-
-impl Struct {
-    fn from_json(object: serde_json::Map<String, Json>) -> Self {
-        Self { fields: object.into_iter().map(|(key, value)| (key, Value::from_json(value))).collect() }
-    }
-}
-
-impl Value {
-    fn from_json(json: Json) -> Self {
-        let kind = match json {
-            Json::Null => Kind::Null(0),
-            Json::Number(number) => number.as_f64().map_or(Kind::Null(0), Kind::Number),
-            Json::String(text) => Kind::String(text),
-            Json::Bool(value) => Kind::Bool(value),
-            Json::Object(object) => Kind::Struct(Struct::from_json(object)),
-            Json::Array(values) => {
-                Kind::List(List { values: values.into_iter().map(Self::from_json).collect() })
-            }
-        };
-        Self { kind: Some(kind) }
-    }
+#[derive(Message)]
+struct LuaPerRoute {
+    #[prost(message, optional, tag = "3")]
+    source_code: Option<DataSource>,
+    #[prost(message, optional, tag = "4")]
+    filter_context: Option<Struct>,
+    #[prost(string, tag = "7")]
+    shared_vm_id: String,
 }
 
 #[cfg(test)]
 mod tests {
+    use portico_model::Context;
     use serde_json::json;
 
     use super::*;
     use crate::fixtures::origin;
 
+    const NAME: &str = "EnvoyExtensionPolicy/shop/web/spec.lua[0]";
+
+    fn script(open: &Value, secrets: &[(&str, &str)]) -> Script {
+        let secrets = secrets.iter().map(|&(key, value)| (key.into(), value.into()));
+        Script {
+            origin: origin("EnvoyExtensionPolicy", "spec.lua[0]"),
+            program: "-- nothing".into(),
+            context: Context::new(open.as_object().unwrap().clone(), secrets.collect()),
+            rules: Default::default(),
+            backends: Default::default(),
+            fail_open: false,
+        }
+    }
+
+    fn printed(script: &Script) -> Value {
+        let table = crate::to_json(&RouteConfiguration::type_url(), &script_entry(script)).unwrap();
+        table["typed_per_filter_config"][NAME].clone()
+    }
+
     #[test]
     fn the_context_arrives_whole_and_always_as_the_same_bytes() {
         let context = json!({"": "", "a": [1.5, null, false], "b": {"c": {}, "d": []}, "e": "x", "f": true});
-        let script = Script {
-            origin: origin("EnvoyExtensionPolicy", "spec.lua[0]"),
-            source: "-- nothing".into(),
-            context: Some(context.to_string().into()),
-        };
-        let config = filter(&script).typed_config.unwrap();
-        let printed = crate::to_json(&config.type_url, &config.value).unwrap();
+        let script = script(&context, &[]);
+        assert_eq!(printed(&script)["filter_context"], context);
+        assert_eq!(script_entry(&script), script_entry(&script));
+    }
 
-        assert_eq!(printed["filter_context"], context);
-        assert_eq!(printed["shared_vm_id"], "EnvoyExtensionPolicy/shop/web/spec.lua[0]");
-        assert_eq!(printed["clear_route_cache"], false);
-        assert_eq!(filter(&script).typed_config.unwrap(), config);
+    #[test]
+    fn nothing_that_is_printed_depends_on_a_secret() {
+        let with = |value| script(&json!({"open": "shown"}), &[("key", value)]);
+        assert_eq!(printed(&with("a"))["filter_context"], json!({"key": "[redacted]", "open": "shown"}));
+        assert_eq!(printed(&with("a")), printed(&with("b")));
+        assert_ne!(script_entry(&with("a")), script_entry(&with("b")));
     }
 }

@@ -10,7 +10,7 @@ use portico_model::{Action, Hostname, Match, Scheme, Script};
 
 use crate::proto::{address, boolean};
 use crate::route::{self, Site};
-use crate::{connection_manager, guard, listener, lua};
+use crate::{connection_manager, listener, lua};
 
 pub const PROBE_NAME: &str = "probe";
 
@@ -50,10 +50,10 @@ pub fn probe_listener<'a>(pieces: impl IntoIterator<Item = &'a Piece>) -> Listen
 
 fn routes(piece: &Piece) -> Vec<Route> {
     match piece {
-        Piece::Script(script) => guard::install(
-            vec![lua::filter(script)],
-            vec![route::answer(PROBE_NAME, &Match::EVERYTHING, 200)],
-        ),
+        Piece::Script(script) => vec![Route {
+            typed_per_filter_config: [lua::settings(script)].into(),
+            ..route::answer(PROBE_NAME, &Match::EVERYTHING, 200)
+        }],
         Piece::Match(matcher) => vec![route::answer(PROBE_NAME, matcher, 200)],
         Piece::Action(action) => {
             let site = Site { scheme: Scheme::Http, hostname: &Hostname::ANY, port: 80 };

@@ -1,7 +1,7 @@
 //! Route tables, in pieces.
 //!
-//! Encoded messages merge when they are concatenated. So a table is its head followed by an entry per host,
-//! and a change to one host encodes no other.
+//! Encoded messages merge when they are concatenated. So a table is its head followed by an entry per host and
+//! per script, and a change to one host encodes no other.
 
 use envoy_types::pb::envoy::config::route::v3::{RouteConfiguration, VirtualHost};
 use portico_model::{Host, Match, Port, PortId, Scheme, TlsMode, Traffic, Transport};

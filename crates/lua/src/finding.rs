@@ -13,7 +13,6 @@ pub(crate) enum Code {
     NulByte,
     Bytecode,
     TooLarge,
-    InvalidContext,
     BannedGlobal,
     Forbidden,
     UnknownModule,
@@ -39,7 +38,6 @@ impl Code {
             Self::NulByte => "lua-nul-byte",
             Self::Bytecode => "lua-bytecode",
             Self::TooLarge => "lua-too-large",
-            Self::InvalidContext => "lua-invalid-context",
             Self::BannedGlobal => "lua-banned-global",
             Self::Forbidden => "lua-forbidden",
             Self::UnknownModule => "lua-unknown-module",
@@ -64,6 +62,7 @@ impl Code {
             code: Str::new_static(self.name()),
             message: printable(message.as_ref(), limits::MESSAGE_CHARS),
             help: help.into(),
+            module: None,
             line: None,
             column: None,
         }

@@ -17,26 +17,17 @@ pub(crate) fn judge(check: &ScriptCheck) -> Verdict {
 
 fn stages(check: &ScriptCheck) -> Result<Verdict, Finding> {
     let lua = new_state().map_err(finding::sandbox_failed)?;
-    let script = compile(&lua, &check.source)?;
-    if check.mode != ValidationMode::Strict {
+    let script = compile(&lua, &check.program.main)?;
+    if check.rules.mode != ValidationMode::Strict {
         return Ok(Verdict::default());
     }
-    let context = parse_context(check.context.as_deref().unwrap_or("{}"))?;
-    let Analysis { mut verdict, constants } = analyse(&lua, &check.source)?;
+    let context = serde_json::Value::Object(check.context.values());
+    let Analysis { mut verdict, constants } = analyse(&lua, &check.program.main)?;
     if verdict.is_accepted() {
         let fault = simulate(&lua, &script, &context, constants).map_err(finding::sandbox_failed)?;
         verdict.errors.extend(fault);
     }
     Ok(verdict)
-}
-
-fn parse_context(text: &str) -> Result<serde_json::Value, Finding> {
-    serde_json::from_str(text).map(serde_json::Value::Object).map_err(|error| {
-        Code::InvalidContext.finding(
-            format!("the filter context is not a JSON object: {error}"),
-            r#"write it as an object, such as `{"role": "admin"}`"#,
-        )
-    })
 }
 
 /// Without the `jit` library the compiler stays off; hooks would not fire in compiled code.

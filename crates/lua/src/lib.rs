@@ -14,6 +14,7 @@
 mod analysis;
 mod api;
 mod checker;
+mod exchange;
 mod finding;
 mod judge;
 mod limits;
@@ -23,5 +24,6 @@ mod sandbox;
 mod simulation;
 
 pub use checker::{Checker, SandboxCommand, check_all};
+pub use exchange::{Coverage, Exchange, Message, Outcome, Playback, Rehearsal, Tls};
 pub use finding::is_inconclusive;
 pub use sandbox::serve;

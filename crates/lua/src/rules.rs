@@ -1,47 +1,9 @@
 //! What `Strict` allows and forbids. The analysis refuses by these lists, and the simulation sets its traps by them.
 
+pub(crate) use portico_lua_runtime::{GLOBALS, LIBRARIES as MODULES};
 use portico_model::Finding;
 
 use crate::finding::Code;
-
-/// The globals that a script may use. Parts of `os` and `string` are forbidden all the same.
-pub(crate) const GLOBALS: &[&str] = &[
-    "_G",
-    "_VERSION",
-    "EnvoyTimestampResolution",
-    "assert",
-    "bit",
-    "collectgarbage",
-    "coroutine",
-    "error",
-    "gcinfo",
-    "getmetatable",
-    "ipairs",
-    "math",
-    "next",
-    "os",
-    "pairs",
-    "pcall",
-    "print",
-    "rawequal",
-    "rawget",
-    "rawlen",
-    "rawset",
-    "require",
-    "select",
-    "setmetatable",
-    "string",
-    "table",
-    "tonumber",
-    "tostring",
-    "type",
-    "unpack",
-    "xpcall",
-];
-
-/// What `require` may name.
-pub(crate) const MODULES: &[&str] =
-    &["bit", "coroutine", "math", "os", "string", "table", "table.clear", "table.new"];
 
 pub(crate) struct Ban {
     /// A global, `library.member` or `handle:method`.

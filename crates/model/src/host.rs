@@ -43,11 +43,7 @@ pub struct Rule {
 impl Rule {
     /// Every cluster that the action or a guard sends requests to.
     pub fn clusters(&self) -> impl Iterator<Item = &Arc<Cluster>> {
-        let asked = self.guards.iter().filter_map(|guard| match guard {
-            Guard::ExternalAuth(auth) => Some(&auth.cluster),
-            Guard::Lua(_) | Guard::Closed(_) => None,
-        });
-        self.action.clusters().chain(asked)
+        self.action.clusters().chain(self.guards.iter().flat_map(Guard::clusters))
     }
 }
 
@@ -58,4 +54,25 @@ pub enum Guard {
     ExternalAuth(Arc<ExternalAuth>),
     /// A policy or filter that is invalid or not yet checked. The rule's action is then to answer 500.
     Closed(Origin),
+}
+
+impl Guard {
+    /// The servers that it may ask.
+    pub fn clusters(&self) -> Vec<&Arc<Cluster>> {
+        match self {
+            Self::Lua(script) => script.backends.values().collect(),
+            Self::ExternalAuth(auth) => vec![&auth.cluster],
+            Self::Closed(_) => Vec::new(),
+        }
+    }
+
+    pub fn clusters_mut(&mut self) -> Vec<&mut Arc<Cluster>> {
+        match self {
+            // One that calls nobody stays shared among its rules.
+            Self::Lua(script) if script.backends.is_empty() => Vec::new(),
+            Self::Lua(script) => Arc::make_mut(script).backends.values_mut().collect(),
+            Self::ExternalAuth(auth) => vec![&mut Arc::make_mut(auth).cluster],
+            Self::Closed(_) => Vec::new(),
+        }
+    }
 }

@@ -16,6 +16,7 @@ mod filter;
 mod fingerprint;
 mod host;
 mod hostname;
+mod lua_rules;
 mod matching;
 mod origin;
 mod part;
@@ -32,11 +33,12 @@ pub use filter::{Allowed, AuthProtocol, Cors, ExternalAuth, Retry, Session, Sess
 pub use fingerprint::Fingerprint;
 pub use host::{Guard, Host, Rule, Traffic};
 pub use hostname::Hostname;
+pub use lua_rules::{Edition, LuaRules, ValidationMode};
 pub use matching::{HeaderMatch, Match, PathMatch, QueryMatch, TextMatch};
 pub use origin::{Origin, Rejection};
 pub use part::{Change, Part, ProxyId};
 pub use port::{Certificate, ClientValidation, Port, PortId, TlsListener, TlsMode, Transport, Trust};
-pub use script::{Finding, Script, ScriptCheck, ValidationMode, Verdict};
+pub use script::{Context, Finding, Program, Script, ScriptCheck, Verdict};
 
 /// A string that is cheap to clone.
 pub type Str = smol_str::SmolStr;

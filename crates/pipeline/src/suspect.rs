@@ -3,14 +3,10 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use portico_envoy::Piece;
+use portico_envoy::{Piece, load_failure};
 use portico_model::{
-    Action, Fingerprint, Guard, HeaderChanges, Host, Match, Origin, PathMatch, Rejection, Script, TextMatch,
-    Traffic,
+    Action, Fingerprint, Guard, HeaderChanges, Host, Match, Origin, PathMatch, Rejection, TextMatch, Traffic,
 };
-
-/// Lua names a script by the start of its first line, and cuts that short soon after this many characters.
-const QUOTED_LENGTH: usize = 32;
 
 /// One piece, however many objects have written it.
 pub(crate) struct Suspect {
@@ -26,11 +22,13 @@ impl Suspect {
             let suspect = suspects.entry(key).or_insert(Self { piece, owners: BTreeSet::new() });
             suspect.owners.insert((origin.clone(), fingerprint));
         };
+        let mut contents = BTreeMap::new();
         for rule in hosts.iter().filter(|host| host.traffic != Traffic::Stream).flat_map(|host| &host.rules) {
             for guard in &rule.guards {
                 let Guard::Lua(script) = guard else { continue };
-                let content = Fingerprint::of(&(&script.source, &script.context));
-                add((0, content), Piece::Script(script.clone()), &script.origin, Fingerprint::of(script));
+                let content =
+                    *contents.entry(&script.origin).or_insert_with(|| Fingerprint::of(&script.as_loaded()));
+                add((0, content), Piece::Script(script.clone()), &script.origin, content);
             }
             let (matcher, action) = (Fingerprint::of(&rule.matcher), Fingerprint::of(&rule.action));
             add((1, matcher), Piece::Match(rule.matcher.clone()), &rule.origin, matcher);
@@ -42,7 +40,7 @@ impl Suspect {
     /// Whether Envoy's message quotes this piece. It is a hint about where to look, and never a proof.
     pub(crate) fn is_named_in(&self, message: &str) -> bool {
         let quotable = match &self.piece {
-            Piece::Script(script) => vec![opening(script)],
+            Piece::Script(script) => return load_failure(script, message).is_some(),
             Piece::Match(matcher) => patterns(matcher),
             Piece::Action(action) => header_texts(action),
         };
@@ -51,14 +49,14 @@ impl Suspect {
     }
 
     pub(crate) fn convict(&self, message: &str) -> impl Iterator<Item = Rejection> {
+        // Other owners are not to learn which of them was tried.
+        let message = match &self.piece {
+            Piece::Script(script) => load_failure(script, message).unwrap_or(message),
+            _ => message,
+        };
         let owners = self.owners.iter().cloned();
         owners.map(move |(origin, piece)| Rejection { origin, piece, message: message.into() })
     }
-}
-
-fn opening(script: &Script) -> &str {
-    let line = script.source.lines().next().unwrap_or_default();
-    &line[..line.floor_char_boundary(QUOTED_LENGTH)]
 }
 
 fn patterns(matcher: &Match) -> Vec<&str> {

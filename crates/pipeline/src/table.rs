@@ -1,61 +1,80 @@
-//! One port's route table, kept host by host.
+//! One port's route table, kept piece by piece.
 
 use std::collections::BTreeMap;
+use std::collections::btree_map::Entry;
 use std::sync::Arc;
 
 use bytes::Bytes;
-use portico_model::{Host, Hostname, PortId};
+use portico_model::{Guard, Host, Hostname, Origin, PortId, Script};
 use portico_xds::{Resource, ResourceType};
 
 pub(crate) struct Table {
     port: PortId,
     advertised_port: u16,
-    entries: BTreeMap<Hostname, Entry>,
+    hosts: BTreeMap<Hostname, Encoded<Host>>,
+    /// Each with the number of rules that run it.
+    scripts: BTreeMap<Origin, (Encoded<Script>, usize)>,
 }
 
-struct Entry {
-    host: Arc<Host>,
+struct Encoded<T> {
+    model: Arc<T>,
+    piece: Piece,
+}
+
+struct Piece {
     bytes: Bytes,
     hash: blake3::Hash,
 }
 
+impl<T> Encoded<T> {
+    fn new(model: &Arc<T>, bytes: Vec<u8>) -> Self {
+        Self { model: model.clone(), piece: Piece { hash: blake3::hash(&bytes), bytes: bytes.into() } }
+    }
+}
+
 impl Table {
     pub(crate) fn new(port: PortId, advertised_port: u16) -> Self {
-        Self { port, advertised_port, entries: BTreeMap::new() }
+        Self { port, advertised_port, hosts: BTreeMap::new(), scripts: BTreeMap::new() }
     }
 
     /// Returns the host that it replaces.
     pub(crate) fn put(&mut self, host: Arc<Host>) -> Option<Arc<Host>> {
-        let bytes = Bytes::from(portico_envoy::table_entry(&host, self.advertised_port));
-        self.entries
-            .insert(host.hostname.clone(), Entry { hash: blake3::hash(&bytes), bytes, host })
-            .map(|entry| entry.host)
+        scripts(&host).for_each(|script| self.hold(script));
+        let encoded = Encoded::new(&host, portico_envoy::table_entry(&host, self.advertised_port));
+        let replaced = self.hosts.insert(host.hostname.clone(), encoded)?.model;
+        self.release(&replaced);
+        Some(replaced)
     }
 
     pub(crate) fn remove(&mut self, hostname: &Hostname) {
-        self.entries.remove(hostname);
+        if let Some(removed) = self.hosts.remove(hostname) {
+            self.release(&removed.model);
+        }
     }
 
     pub(crate) fn hosts(&self) -> impl Iterator<Item = &Arc<Host>> {
-        self.entries.values().map(|entry| &entry.host)
+        self.hosts.values().map(|host| &host.model)
     }
 
-    /// Copies the hosts' bytes, but neither encodes nor hashes them again.
+    /// Copies the pieces' bytes, but neither encodes nor hashes them again.
     pub(crate) fn assemble(&mut self) -> Resource {
+        let hosts = self.hosts.values_mut().map(|host| &mut host.piece);
+        let pieces =
+            Vec::from_iter(hosts.chain(self.scripts.values_mut().map(|(script, _)| &mut script.piece)));
         let mut body = portico_envoy::table_head(self.port);
         let mut offset = body.len();
         let mut hashes = blake3::hash(&body).as_bytes().to_vec();
-        body.reserve_exact(self.entries.values().map(|entry| entry.bytes.len()).sum());
-        for entry in self.entries.values() {
-            body.extend_from_slice(&entry.bytes);
-            hashes.extend_from_slice(entry.hash.as_bytes());
+        body.reserve_exact(pieces.iter().map(|piece| piece.bytes.len()).sum());
+        for piece in &pieces {
+            body.extend_from_slice(&piece.bytes);
+            hashes.extend_from_slice(piece.hash.as_bytes());
         }
 
-        // Each entry now borrows its bytes from the table, so that they are held once.
+        // Each piece now borrows its bytes from the table, so that they are held once.
         let body = Bytes::from(body);
-        for entry in self.entries.values_mut() {
-            entry.bytes = body.slice(offset..offset + entry.bytes.len());
-            offset += entry.bytes.len();
+        for piece in pieces {
+            piece.bytes = body.slice(offset..offset + piece.bytes.len());
+            offset += piece.bytes.len();
         }
         Resource {
             r#type: ResourceType::Routes,
@@ -66,4 +85,32 @@ impl Table {
             variants: None,
         }
     }
+
+    /// An edit of a script changes all its hosts in one run, so the form that comes last is the one they all have.
+    fn hold(&mut self, script: &Arc<Script>) {
+        let encode = || Encoded::new(script, portico_envoy::script_entry(script));
+        let (held, rules) = self.scripts.entry(script.origin.clone()).or_insert_with(|| (encode(), 0));
+        *rules += 1;
+        if held.model != *script {
+            *held = encode();
+        }
+    }
+
+    fn release(&mut self, host: &Host) {
+        for script in scripts(host) {
+            if let Entry::Occupied(mut held) = self.scripts.entry(script.origin.clone()) {
+                held.get_mut().1 -= 1;
+                if held.get().1 == 0 {
+                    held.remove();
+                }
+            }
+        }
+    }
+}
+
+fn scripts(host: &Host) -> impl Iterator<Item = &Arc<Script>> {
+    host.rules.iter().flat_map(|rule| &rule.guards).filter_map(|guard| match guard {
+        Guard::Lua(script) => Some(script),
+        _ => None,
+    })
 }

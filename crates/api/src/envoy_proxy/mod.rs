@@ -1,7 +1,9 @@
 //! `EnvoyProxy`: the platform team's settings for a class of Gateways, or for one.
 //!
-//! `provider` has the settings of the Kubernetes objects, and `values` the types that its fields share.
+//! `provider` has the settings of the Kubernetes objects, `extensions` those of Lua and Wasm, and `values` the types
+//! that fields share.
 
+mod extensions;
 mod provider;
 mod values;
 
@@ -9,6 +11,7 @@ use kube::CustomResource;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+pub use self::extensions::*;
 pub use self::provider::*;
 pub use self::values::{Amount, Embedded, Span};
 
@@ -32,6 +35,9 @@ pub struct EnvoyProxySpec {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     #[schemars(with = "LuaValidation")]
     pub lua_validation: Option<LuaValidation>,
+    /// How Wasm modules are handled.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub wasm: Option<WasmSettings>,
     /// The Kubernetes objects that run the proxies.
     pub provider: Option<Provider>,
     /// How a proxy stops.
@@ -53,6 +59,10 @@ pub struct EnvoyProxySpec {
 impl EnvoyProxySpec {
     pub fn lua_validation(&self) -> Option<LuaValidation> {
         self.lua.as_ref().and_then(|lua| lua.validation_type).or(self.lua_validation)
+    }
+
+    pub fn strict_validation(&self) -> Option<&StrictValidation> {
+        self.lua.as_ref()?.strict_validation.as_ref()
     }
 
     pub fn has_ipv6(&self) -> bool {
@@ -91,24 +101,4 @@ pub struct Shutdown {
     /// How long after it began to stop a proxy may wait for requests to finish. The default is 50s more than
     /// `minDrainDuration`.
     pub drain_timeout: Option<Span>,
-}
-
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "camelCase")]
-pub struct LuaSettings {
-    /// How scripts are checked before they reach a proxy. `Strict`, the default, runs them in a sandbox and
-    /// refuses all that reaches outside the script. `InsecureSyntax` only compiles them. `Disabled` checks
-    /// nothing.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    #[schemars(with = "LuaValidation")]
-    pub validation_type: Option<LuaValidation>,
-}
-
-// Fields of this type say `schemars(with)`: the API server refuses a null for a nullable enum, and prunes it
-// otherwise. The variants run from strict to lax.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
-pub enum LuaValidation {
-    Strict,
-    InsecureSyntax,
-    Disabled,
 }

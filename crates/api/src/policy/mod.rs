@@ -1,13 +1,15 @@
 //! Portico's policies, and what all their kinds share.
 
 mod extension;
+mod lua;
+mod reference;
 mod status;
 mod target;
 
-pub use extension::{
-    ConfigMapReference, EnvoyExtensionPolicy, EnvoyExtensionPolicySpec, LuaScript, LuaSourceType,
-};
+pub use extension::{EnvoyExtensionPolicy, EnvoyExtensionPolicySpec};
 use gateway_api::backendtlspolicies::BackendTlsPolicyTargetRefs;
+pub use lua::{ContextSource, LuaBackend, LuaScript, LuaSourceType};
+pub use reference::{BackendReference, ConfigMapReference, SecretKeyReference};
 use serde_json::Value;
 pub use status::{PolicyAncestor, PolicyStatus};
 pub use target::{PolicyTargets, TargetReference, TargetSelector};

@@ -58,10 +58,8 @@ impl<'a> Securer<'a> {
         }
         let rule = Arc::make_mut(rule);
         self.action(reads, Arc::make_mut(&mut rule.action));
-        let has_guards = rule.guards.iter_mut().all(|guard| match guard {
-            Guard::ExternalAuth(auth) => self.replace(reads, &mut Arc::make_mut(auth).cluster),
-            Guard::Lua(_) | Guard::Closed(_) => true,
-        });
+        let has_guards =
+            rule.guards.iter_mut().flat_map(Guard::clusters_mut).all(|cluster| self.replace(reads, cluster));
         if !has_guards {
             rule.guards = vec![Guard::Closed(rule.origin.clone())];
         }

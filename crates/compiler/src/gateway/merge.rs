@@ -51,21 +51,20 @@ fn restrict(
     permits: impl Fn(Override) -> bool,
 ) -> (EnvoyProxySpec, Vec<(String, Override)>) {
     let mut ignored = Vec::new();
-    let mut mode = own.lua_validation();
-    if mode > class.lua_validation().or(Some(LuaValidation::Strict)) && !permits(Override::Lua) {
-        let field = if own.lua_validation.is_some() { "luaValidation" } else { "lua.validationType" };
-        ignored.push((field.to_owned(), Override::Lua));
-        mode = None;
-    }
-    let lua = Some(LuaSettings { validation_type: mode });
+    let lua = Some(restrict_lua(class, own, permits(Override::Lua), &mut ignored));
     let has_daemon_set =
         |spec: &EnvoyProxySpec| spec.kubernetes().is_some_and(|it| it.envoy_daemon_set.is_some());
     let workload = if has_daemon_set(own) { "envoyDaemonSet" } else { "envoyDeployment" };
     let is_given = |group| permits(group) || group == Override::DaemonSet && has_daemon_set(class);
 
     let inherited = json!(class);
-    let mut own =
-        json!(EnvoyProxySpec { lua, lua_validation: None, allowed_overrides: Vec::new(), ..own.clone() });
+    let mut own = json!(EnvoyProxySpec {
+        lua,
+        lua_validation: None,
+        wasm: None,
+        allowed_overrides: Vec::new(),
+        ..own.clone()
+    });
     for (field, group) in RESTRICTED.into_iter().filter(|(_, group)| !is_given(*group)) {
         let field = format!("provider.kubernetes.{}", field.replace('*', workload));
         let pointer = format!("/{}", field.replace('.', "/"));
@@ -76,6 +75,41 @@ fn restrict(
         }
     }
     (decode(&own), ignored)
+}
+
+/// A Gateway may always be stricter than its class.
+fn restrict_lua(
+    class: &EnvoyProxySpec,
+    own: &EnvoyProxySpec,
+    is_permitted: bool,
+    ignored: &mut Vec<(String, Override)>,
+) -> LuaSettings {
+    let mut mode = own.lua_validation();
+    let mut strict = own.strict_validation().cloned();
+    let mut refuse = |field: &str, is_laxer: bool| {
+        ignored.extend((is_laxer && !is_permitted).then(|| (field.to_owned(), Override::Lua)));
+        is_laxer && !is_permitted
+    };
+    let field = if own.lua_validation.is_some() { "luaValidation" } else { "lua.validationType" };
+    let class_mode = class.lua_validation().unwrap_or(LuaValidation::Strict);
+    mode.take_if(|mode| refuse(field, *mode > class_mode));
+
+    if let Some(strict) = strict.as_mut().filter(|_| class_mode == LuaValidation::Strict) {
+        let given = class.strict_validation().cloned().unwrap_or_default();
+        strict
+            .edition
+            .take_if(|edition| refuse("lua.strictValidation.edition", Some(*edition) < given.edition));
+        let lists = [
+            ("lua.strictValidation.allowedPaths", &mut strict.allowed_paths, given.allowed_paths),
+            ("lua.strictValidation.allowedEnvVars", &mut strict.allowed_env_vars, given.allowed_env_vars),
+        ];
+        for (field, wanted, given) in lists {
+            let given = given.unwrap_or_default();
+            wanted.take_if(|wanted| refuse(field, wanted.iter().any(|item| !given.contains(item))));
+        }
+    }
+    // The limits on namespaces add up, so they are not merged.
+    LuaSettings { validation_type: mode, strict_validation: strict, allowed_namespaces: None }
 }
 
 /// Takes from the class's settings what cannot stand beside the Gateway's.

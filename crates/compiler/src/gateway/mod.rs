@@ -2,6 +2,7 @@
 
 mod address;
 mod certificate;
+mod extensions;
 mod frontend;
 mod infrastructure;
 mod listener;
@@ -23,10 +24,11 @@ pub use port::POD_PORTS;
 use portico_api::gateway::{self as api, GatewaySpec};
 use portico_api::{Diagnostic, Name};
 use portico_incremental::{Index, Pass, Reads, Step};
-use portico_model::{Certificate, Port, ValidationMode};
+use portico_model::{Certificate, Port};
 pub(crate) use protocol::Protocol;
 
 use self::certificate::KeyPair;
+pub(crate) use self::extensions::Extensions;
 pub(crate) use self::frontend::Frontend;
 use self::parameters::{Class, Parameters};
 use self::set::ListenerSet;
@@ -39,7 +41,6 @@ pub(crate) struct Gateway {
     /// Its own, then those of its ListenerSets, the oldest set first.
     pub(crate) listeners: Vec<Listener>,
     pub(crate) ports: Vec<Arc<Port>>,
-    pub(crate) lua_mode: ValidationMode,
     /// The Secret that it shows to backends, whose certificate is served under the same name.
     pub(crate) client_certificate: Option<Result<Name, Fault>>,
     addresses: Vec<IpAddr>,
@@ -63,6 +64,7 @@ pub(crate) struct GatewayStage {
     key_pairs: Step<Name, Result<KeyPair, String>>,
     /// By Gateway. Apart from `compiled`, so that a change to a proxy's pods reruns no route.
     parameters: Step<Name, Parameters>,
+    pub(crate) extensions: Step<Name, Extensions>,
     /// By Gateway. Apart for the same reason.
     pub(crate) frontends: Step<Name, Frontend>,
     pub(crate) sets: Step<Name, ListenerSet>,
@@ -80,6 +82,9 @@ impl GatewayStage {
             .run("class", pass, &*inputs.classes, |reads, name| parameters::class(inputs, reads, name));
         self.parameters.run("parameters", pass, &*inputs.gateways, |reads, name| {
             parameters::of_gateway(inputs, &self.classes, reads, name)
+        });
+        self.extensions.run("extension rules", pass, &*self.parameters, |reads, name| {
+            Some(reads.get(&self.parameters, name)?.extensions.clone())
         });
 
         self.secrets_of_gateways.follow(pass, &inputs.gateways, |name, gateway| {
@@ -173,7 +178,6 @@ impl Scope<'_> {
         Some(Gateway {
             listeners,
             ports,
-            lua_mode: parameters.lua_mode(),
             client_certificate,
             refusal: parameters.fault.clone().or(addresses.clone().err()),
             addresses: addresses.unwrap_or_default(),

@@ -2,12 +2,12 @@
 
 use std::sync::Arc;
 
-use portico_api::envoy_proxy::{EnvoyProxySpec, LuaValidation};
+use portico_api::envoy_proxy::EnvoyProxySpec;
 use portico_api::gateway::ObjectReference;
 use portico_api::{Diagnostic, GROUP, Kind, Name, Resource};
 use portico_incremental::{Reads, Step};
-use portico_model::ValidationMode;
 
+use super::extensions::{self, Extensions};
 use super::merge::merge;
 use crate::fault::{Fault, Place};
 use crate::inputs::Inputs;
@@ -26,18 +26,9 @@ pub(crate) struct Class {
 #[derive(PartialEq)]
 pub(super) struct Parameters {
     pub(super) settings: EnvoyProxySpec,
+    pub(super) extensions: Extensions,
     pub(super) fault: Option<Fault>,
     pub(super) warnings: Vec<Diagnostic>,
-}
-
-impl Parameters {
-    pub(super) fn lua_mode(&self) -> ValidationMode {
-        match self.settings.lua_validation() {
-            None | Some(LuaValidation::Strict) => ValidationMode::Strict,
-            Some(LuaValidation::InsecureSyntax) => ValidationMode::InsecureSyntax,
-            Some(LuaValidation::Disabled) => ValidationMode::Disabled,
-        }
-    }
 }
 
 pub(super) fn class(inputs: &Inputs, reads: &mut Reads, name: &Name) -> Option<Class> {
@@ -94,26 +85,24 @@ pub(super) fn of_gateway(
     let own = reference.map_or(Ok(None), |reference| find(inputs, reads, &place, reference, id.namespace()));
 
     let base = usable(&inherited).map(|proxy| proxy.spec.clone()).unwrap_or_default();
-    let Some(proxy) = usable(&own) else {
-        return Some(Parameters {
-            settings: base,
-            fault: own.err().or(inherited.err()),
-            warnings: Vec::new(),
-        });
-    };
-    // A class that is not in the files may well permit everything.
-    let merged =
-        merge(&base, &proxy.spec, |group| class.is_none() || base.allowed_overrides.contains(&group));
-    let warnings = merged.ignored.iter().map(|(field, group)| {
-        place.warning(
-            "override-not-allowed",
-            format!("`spec.{field}` of {} is ignored: GatewayClass {class_name} decides it", proxy.meta.id),
-            format!(
-                "remove the field, or have `{group:?}` added to `allowedOverrides` in the class's EnvoyProxy"
-            ),
-        )
-    });
-    Some(Parameters { warnings: warnings.collect(), settings: merged.settings, fault: inherited.err() })
+    let (mut settings, mut warnings) = (base.clone(), Vec::new());
+    if let Some(proxy) = usable(&own) {
+        // A class that is not in the files may well permit everything.
+        let merged =
+            merge(&base, &proxy.spec, |group| class.is_none() || base.allowed_overrides.contains(&group));
+        warnings.extend(merged.ignored.iter().map(|(field, group)| {
+            place.warning(
+                "override-not-allowed",
+                format!("`spec.{field}` of {} is ignored: GatewayClass {class_name} decides it", proxy.meta.id),
+                format!("remove the field, or have `{group:?}` added to `allowedOverrides` in the class's EnvoyProxy"),
+            )
+        }));
+        settings = merged.settings;
+    }
+    let proxies = Vec::from_iter([&inherited, &own].into_iter().filter_map(usable));
+    warnings.extend(proxies.iter().flat_map(|proxy| extensions::unmet_settings(proxy)));
+    let extensions = Extensions::new(name, &settings, &proxies);
+    Some(Parameters { settings, extensions, fault: own.err().or(inherited.err()), warnings })
 }
 
 fn usable(found: &Found) -> Option<&Resource<EnvoyProxySpec>> {

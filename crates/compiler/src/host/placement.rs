@@ -64,18 +64,18 @@ pub(super) fn place(
     let mut listeners = Vec::new();
     let (mut tls_uses, mut rejected) = (Vec::new(), Vec::new());
     for attachment in reads.get(&routes.parents, id)?.attachments() {
-        let gateway = reads.get(&gateways.compiled, &attachment.listener.gateway)?;
-        let mode = gateway.lua_mode;
+        let name = &attachment.listener.gateway;
+        let gateway = reads.get(&gateways.compiled, name)?;
         let mut guarded = Vec::with_capacity(rules.ranked.len());
         let stopgaps = rules.stopgaps.iter().map(|ranked| (ranked, true));
         for (ranked, is_stopgap) in rules.ranked.iter().map(|ranked| (ranked, false)).chain(stopgaps) {
             let levels = levels(&attachment.listener, id, &ranked.rule.name);
-            let guards = policies.guards_for(inputs, reads, &levels, mode);
+            let guards = policies.guards_for(inputs, reads, &levels, name);
             let above_route = levels.partition_point(|level| level.object != *id);
             // The listener's guards are on every rule, so only the route's own can be skipped.
             if !is_stopgap
                 || !ranked.rule.guards.is_empty()
-                || guards != policies.guards_for(inputs, reads, &levels[..above_route], mode)
+                || guards != policies.guards_for(inputs, reads, &levels[..above_route], name)
             {
                 guarded.push(RankedRule {
                     precedence: ranked.precedence,

@@ -1,39 +1,21 @@
 //! The third stage: what each policy targets, which policies hold for a rule, and the guards that they give.
 
+mod guards;
 mod lua;
 pub(crate) mod report;
 mod target;
 
 use itertools::Itertools;
-use portico_api::policy::PolicySettings;
-use portico_api::{Diagnostic, FieldPath, Name, ObjectId};
+use portico_api::{Name, ObjectId};
 use portico_incremental::{Index, Pass, Reads, Step};
-use portico_model::{Guard, ScriptCheck, ValidationMode};
+use portico_model::{Guard, ScriptCheck};
 
+use self::guards::{GuardsKey, PolicyGuards, closed};
 pub(crate) use self::target::Target;
 use self::target::Targets;
-use crate::fault::Fault;
 use crate::gateway::GatewayStage;
-use crate::inputs::{Inputs, origin};
+use crate::inputs::Inputs;
 use crate::route::RouteStage;
-
-/// A policy is judged once for each mode among its Gateways.
-#[derive(PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub(crate) struct GuardsKey {
-    pub(crate) policy: ObjectId,
-    mode: ValidationMode,
-}
-
-#[derive(Default, PartialEq)]
-struct PolicyGuards {
-    guards: Vec<Guard>,
-    /// Any of these closes the policy's targets.
-    faults: Vec<Fault>,
-    warnings: Vec<Diagnostic>,
-    checks: Vec<ScriptCheck>,
-    /// Whether any of `checks` still has no verdict.
-    is_pending: bool,
-}
 
 #[derive(Default)]
 pub(crate) struct PolicyStage {
@@ -43,7 +25,7 @@ pub(crate) struct PolicyStage {
     wanted: Index<GuardsKey, ObjectId>,
     guards: Step<GuardsKey, PolicyGuards>,
     pub(crate) checks: Index<ScriptCheck, GuardsKey>,
-    pending: Index<(), GuardsKey>,
+    pending: Index<Name, GuardsKey>,
 }
 
 impl PolicyStage {
@@ -60,13 +42,14 @@ impl PolicyStage {
         self.by_target.follow(pass, &self.targets, |_, targets| targets.attached().cloned());
         self.misaimed.follow(pass, &self.targets, |_, targets| targets.misaimed.iter().cloned());
         self.wanted.follow(pass, &self.targets, |id, targets| {
-            targets.modes().map(|mode| GuardsKey { policy: id.clone(), mode })
+            targets.gateways().map(|gateway| GuardsKey { policy: id.clone(), gateway })
         });
         self.guards.run_with_memory("policy guards", pass, &self.wanted, |reads, key, last| {
-            policy_guards(inputs, reads, key, last)
+            guards::compile(inputs, gateways, reads, key, last)
         });
         self.checks.follow(pass, &self.guards, |_, guards| guards.checks.iter().cloned());
-        self.pending.follow(pass, &self.guards, |_, guards| guards.is_pending.then_some(()));
+        self.pending
+            .follow(pass, &self.guards, |key, guards| key.gateway.clone().filter(|_| guards.is_pending));
     }
 
     /// The guards of a rule that lies within `levels`, the widest first.
@@ -75,7 +58,7 @@ impl PolicyStage {
         inputs: &Inputs,
         reads: &mut Reads,
         levels: &[Target],
-        mode: ValidationMode,
+        gateway: &Name,
     ) -> Vec<Guard> {
         let mut holding: Vec<(&ObjectId, bool)> = Vec::new();
         for id in levels.iter().flat_map(|level| self.winners(inputs, reads, level)).collect_vec() {
@@ -90,7 +73,7 @@ impl PolicyStage {
         let mut guards =
             whole_routes.flat_map(|route| reads.members(&self.misaimed, route)).map(closed).collect_vec();
         for (id, _) in holding {
-            match reads.get(&self.guards, &GuardsKey { policy: id.clone(), mode }) {
+            match reads.get(&self.guards, &GuardsKey { policy: id.clone(), gateway: Some(gateway.clone()) }) {
                 Some(policy) => guards.extend_from_slice(&policy.guards),
                 None => guards.push(closed(id)),
             }
@@ -99,8 +82,7 @@ impl PolicyStage {
     }
 
     pub(crate) fn awaits_verdicts(&self, gateway: &Name) -> bool {
-        let mut waiting = self.pending.peek(&()).filter_map(|key| self.targets.peek(&key.policy));
-        waiting.any(|targets| targets.ancestors.contains_key(gateway))
+        self.pending.peek(gateway).next().is_some()
     }
 
     /// The oldest policy of each kind on exactly this target.
@@ -112,31 +94,4 @@ impl PolicyStage {
         policies.dedup_by_key(|id| id.kind);
         policies
     }
-}
-
-fn policy_guards(
-    inputs: &Inputs,
-    reads: &mut Reads,
-    key: &GuardsKey,
-    last: Option<&PolicyGuards>,
-) -> Option<PolicyGuards> {
-    let mut result = PolicyGuards::default();
-    match &reads.get(&inputs.policies, &key.policy)?.spec.settings {
-        PolicySettings::Extension { lua } => lua::add_scripts(inputs, reads, key, lua, &mut result),
-        PolicySettings::Refused(diagnostic) => {
-            result.faults.push(Fault { reason: "Invalid", diagnostic: diagnostic.clone() });
-        }
-    }
-    if !result.faults.is_empty() {
-        result.guards = vec![closed(&key.policy)];
-    } else if result.is_pending {
-        // An edit must not fail requests, so the guards that were last accepted serve until the verdict.
-        let accepted = last.map(|last| last.guards.clone()).filter(|guards| !guards.is_empty());
-        result.guards = accepted.unwrap_or_else(|| vec![closed(&key.policy)]);
-    }
-    Some(result)
-}
-
-fn closed(policy: &ObjectId) -> Guard {
-    Guard::Closed(origin(policy, &FieldPath::ROOT))
 }

@@ -18,16 +18,17 @@ pub(crate) fn policy(inputs: &Inputs, stages: &Stages, reads: &mut Reads, id: &O
     let stage = &stages.policies;
     let writer = Conditions::of(&reads.get(&inputs.policies, id)?.meta);
     let targets = reads.get(&stage.targets, id)?;
-    let key = |mode| GuardsKey { policy: id.clone(), mode };
+    let key = |gateway| GuardsKey { policy: id.clone(), gateway };
 
     let mut found = targets.unplaced.clone();
-    for guards in targets.modes().filter_map(|mode| reads.get(&stage.guards, &key(mode))) {
-        found.extend(diagnostics(&guards.faults).chain(guards.warnings.clone()));
+    for guards in targets.gateways().filter_map(|gateway| reads.get(&stage.guards, &key(gateway))) {
+        let all = diagnostics(&guards.faults).chain(guards.warnings.clone());
+        found.extend(Vec::from_iter(all.filter(|diagnostic| !found.contains(diagnostic))));
     }
 
     let mut ancestors = Vec::new();
     for (gateway, ancestor) in &targets.ancestors {
-        let guards = reads.get(&stage.guards, &key(ancestor.mode))?;
+        let guards = reads.get(&stage.guards, &key(Some(gateway.clone())))?;
         let conflicts = conflicts(inputs, stage, reads, id, ancestor);
         found.extend(diagnostics(ancestor.faults.iter().chain(&conflicts)));
 

@@ -8,7 +8,6 @@ use portico_api::gateway::Listener;
 use portico_api::policy::{TargetReference, TargetSelector};
 use portico_api::{Diagnostic, FieldPath, Kind, Name, ObjectId, Str};
 use portico_incremental::Reads;
-use portico_model::ValidationMode;
 
 use crate::fault::{Fault, Place};
 use crate::gateway::GatewayStage;
@@ -47,7 +46,6 @@ pub(crate) struct Targets {
 
 #[derive(Default, PartialEq)]
 pub(super) struct Ancestor {
-    pub(super) mode: ValidationMode,
     /// Each with the field that names it.
     pub(super) targets: Vec<(FieldPath, Target)>,
     pub(super) faults: Vec<Fault>,
@@ -58,9 +56,9 @@ impl Targets {
         self.ancestors.values().flat_map(|ancestor| &ancestor.targets).map(|(_, target)| target)
     }
 
-    pub(super) fn modes(&self) -> impl Iterator<Item = ValidationMode> {
-        let alone = (self.is_checked_alone && self.ancestors.is_empty()).then(ValidationMode::default);
-        self.ancestors.values().map(|ancestor| ancestor.mode).chain(alone).unique()
+    pub(super) fn gateways(&self) -> impl Iterator<Item = Option<Name>> {
+        let alone = (self.is_checked_alone && self.ancestors.is_empty()).then_some(None);
+        self.ancestors.keys().cloned().map(Some).chain(alone)
     }
 }
 
@@ -168,9 +166,10 @@ impl Resolver<'_> {
             self.found.misaimed.push(Target { object: target.object.clone(), section: None });
         }
         for name in gateways {
-            let Some(gateway) = self.reads.get(&self.gateways.compiled, &name) else { continue };
+            if self.reads.get(&self.gateways.extensions, &name).is_none() {
+                continue;
+            }
             let ancestor = self.found.ancestors.entry(name).or_default();
-            ancestor.mode = gateway.lua_mode;
             match &unknown {
                 Some(fault) => ancestor.faults.push(fault.clone()),
                 None => ancestor.targets.push((place.path.clone(), target.clone())),

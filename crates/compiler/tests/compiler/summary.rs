@@ -67,7 +67,13 @@ fn tls_listener(tls: &TlsListener) -> String {
 pub(crate) fn rule(rule: &Rule) -> String {
     let guards = rule.guards.iter().map(|guard| match guard {
         Guard::Lua(script) => {
-            format!(" -> lua({}{})", script.source.trim(), script.context.as_deref().unwrap_or_default())
+            let values = script.context.values();
+            let context = (!values.is_empty()).then(|| serde_json::Value::Object(values).to_string());
+            let modules = script.program.modules.keys().map(|name| format!(" +{name}"));
+            let backends =
+                script.backends.iter().map(|(name, to)| format!(" {name}={}/{}", to.namespace, to.service));
+            let details: String = context.into_iter().chain(modules).chain(backends).collect();
+            format!(" -> lua({}{details})", script.program.main.trim())
         }
         Guard::ExternalAuth(auth) => {
             format!(

@@ -42,14 +42,19 @@ impl World {
 
     /// Stands in for the sandbox: it refuses the line that says `refuse`, and never answers for `slow`.
     pub(crate) fn check_scripts(&mut self) {
-        for check in
-            std::mem::take(&mut self.unchecked).into_iter().filter(|check| !check.source.contains("slow"))
-        {
-            let lines = (1..).zip(check.source.lines()).filter(|(_, text)| text.contains("refuse"));
-            let errors = lines.map(|(line, _)| Finding {
+        let checks = std::mem::take(&mut self.unchecked);
+        for check in checks.into_iter().filter(|check| !check.program.main.contains("slow")) {
+            let lines = check.program.sources().flat_map(|(module, text)| {
+                (1..)
+                    .zip(text.lines())
+                    .filter(|(_, text)| text.contains("refuse"))
+                    .map(move |(line, _)| (module, line))
+            });
+            let errors = lines.map(|(module, line)| Finding {
                 code: "lua-refused".into(),
-                message: format!("refused under {:?}", check.mode),
+                message: format!("refused under {:?}", check.rules.mode),
                 help: String::new(),
+                module: module.cloned(),
                 line: Some(line),
                 column: None,
             });

@@ -3,20 +3,15 @@
 use std::collections::HashMap;
 use std::mem;
 
-use portico_model::{ScriptCheck, Verdict};
+use portico_model::{Fingerprint, ScriptCheck, Verdict};
 
 /// Stands for a check, so that remembering a verdict does not keep its script alive.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(super) struct Key(blake3::Hash);
+pub(super) struct Key(Fingerprint);
 
 impl Key {
-    pub(super) fn of(ScriptCheck { source, context, mode }: &ScriptCheck) -> Self {
-        let mut hasher = blake3::Hasher::new();
-        hasher.update(&[*mode as u8, context.is_some().into()]);
-        hasher.update(&source.len().to_le_bytes());
-        hasher.update(source.as_bytes());
-        hasher.update(context.as_deref().unwrap_or_default().as_bytes());
-        Self(hasher.finalize())
+    pub(super) fn of(check: &ScriptCheck) -> Self {
+        Self(Fingerprint::of(check))
     }
 }
 
@@ -51,7 +46,7 @@ mod tests {
 
     #[test]
     fn keeps_what_is_used_and_forgets_the_rest() {
-        let key = |n: usize| Key(blake3::hash(&n.to_le_bytes()));
+        let key = |n: usize| Key(Fingerprint::of(&n));
         let mut cache = Cache::default();
         for n in 0..3 * GENERATION_SIZE {
             cache.insert(key(n), Verdict::default());

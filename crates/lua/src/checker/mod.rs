@@ -34,8 +34,8 @@ impl Checker {
 
     /// Leads to one call of `on_verdict`, unless cancelled. Owners, such as namespaces, take turns.
     pub fn submit(&self, owner: &str, check: ScriptCheck) {
-        let size = check.source.len();
-        if check.mode == ValidationMode::Disabled {
+        let size = check.program.sources().map(|(_, text)| text.len()).sum();
+        if check.rules.mode == ValidationMode::Disabled {
             (self.pool.on_verdict)(check, Verdict::default());
         } else if size > limits::SOURCE_BYTES {
             (self.pool.on_verdict)(check, refusal(finding::too_large(size)));

@@ -3,14 +3,14 @@
 use std::fs;
 
 use portico_lua::{SandboxCommand, check_all};
-use portico_model::{ScriptCheck, ValidationMode};
+use portico_model::ValidationMode;
 
-use crate::{ENDLESS, GOOD, Rig, STUCK, codes, eventually, strict};
+use crate::{ENDLESS, GOOD, Rig, STUCK, codes, eventually, in_mode, strict};
 
 #[test]
 fn disabled_starts_no_process() {
     let rig = Rig::new();
-    assert!(rig.check(ScriptCheck { mode: ValidationMode::Disabled, ..strict("not Lua\0") }).is_accepted());
+    assert!(rig.check(in_mode(ValidationMode::Disabled, "not Lua\0")).is_accepted());
     assert!(rig.pids().is_empty());
 }
 
@@ -24,7 +24,7 @@ fn the_same_script_is_checked_once_and_answered_each_time() {
     let verdicts = [rig.next().1, rig.next().1, rig.check(check.clone())];
     assert!(verdicts.iter().all(|verdict| codes(verdict) == ["lua-forbidden"]));
     assert_eq!(rig.pids().len(), 1);
-    assert!(rig.check(ScriptCheck { mode: ValidationMode::InsecureSyntax, ..check }).is_accepted());
+    assert!(rig.check(in_mode(ValidationMode::InsecureSyntax, &check.program.main)).is_accepted());
 }
 
 #[test]

@@ -7,6 +7,7 @@ mod verdicts;
 
 use std::fs;
 use std::path::PathBuf;
+use std::sync::Arc;
 use std::sync::mpsc::{self, Receiver};
 use std::time::{Duration, Instant};
 
@@ -27,7 +28,11 @@ fn sandbox() -> SandboxCommand {
 }
 
 fn strict(source: &str) -> ScriptCheck {
-    ScriptCheck { source: source.into(), context: None, mode: ValidationMode::Strict }
+    ScriptCheck { program: source.into(), ..ScriptCheck::default() }
+}
+
+fn in_mode(mode: ValidationMode, source: &str) -> ScriptCheck {
+    ScriptCheck { rules: Arc::new(mode.into()), ..strict(source) }
 }
 
 fn codes(verdict: &Verdict) -> Vec<&str> {

@@ -5,7 +5,7 @@ use std::fs;
 use portico_lua::check_all;
 use portico_model::{Finding, ScriptCheck, ValidationMode, Verdict};
 
-use crate::{GOOD, codes, sandbox, strict};
+use crate::{GOOD, codes, in_mode, sandbox, strict};
 
 fn read(name: &str) -> String {
     fs::read_to_string(format!("{}/tests/cases/{name}", env!("CARGO_MANIFEST_DIR"))).expect(name)
@@ -20,7 +20,8 @@ fn error(source: &str) -> Finding {
 }
 
 fn with_context(source: &str, context: &str) -> Verdict {
-    verdict(ScriptCheck { context: Some(context.into()), ..strict(source) })
+    let values: serde_json::Map<_, _> = serde_json::from_str(context).unwrap();
+    verdict(ScriptCheck { context: values.into(), ..strict(source) })
 }
 
 #[test]
@@ -29,7 +30,7 @@ fn each_script_file_gets_its_verdict_and_line_in_both_modes() {
     let rows: Vec<Vec<_>> = table.lines().skip(1).map(|row| row.split('\t').collect()).collect();
     assert_eq!(rows.len(), 49);
     for (mode, column) in [(ValidationMode::Strict, 1), (ValidationMode::InsecureSyntax, 2)] {
-        let checks = rows.iter().map(|row| ScriptCheck { mode, ..strict(&read(row[0])) }).collect();
+        let checks = rows.iter().map(|row| in_mode(mode, &read(row[0]))).collect();
         for (row, verdict) in rows.iter().zip(check_all(sandbox(), checks)) {
             let lines: Vec<_> = verdict.errors.iter().take(1).map(|finding| finding.line).collect();
             let expected = if row[column] == "accept" { vec![] } else { vec![row[4].parse().ok()] };
@@ -80,7 +81,6 @@ fn the_filter_context_is_the_real_one() {
     let source = "function envoy_on_request(h) h:logInfo(h:filterContext():get('limits').burst + 1) end";
     assert!(with_context(source, r#"{"limits": {"burst": 1}}"#).is_accepted());
     assert_eq!(codes(&with_context(source, r#"{"limits": {}}"#)), ["lua-runtime-error"]);
-    assert_eq!(codes(&with_context(source, "[1]")), ["lua-invalid-context"]);
 
     let source = "function envoy_on_request(h)
         if h:headers():get('x-role') == h:filterContext():get('role') then error('reached') end end";
@@ -123,7 +123,7 @@ fn text_is_read_as_envoy_reads_it() {
     ];
     for (source, code, line) in refused {
         for mode in [ValidationMode::Strict, ValidationMode::InsecureSyntax] {
-            let verdict = verdict(ScriptCheck { mode, ..strict(&source) });
+            let verdict = verdict(in_mode(mode, &source));
             assert_eq!((codes(&verdict), verdict.errors[0].line), (vec![code], line));
         }
     }

@@ -35,10 +35,11 @@ pub(super) fn envoy_proxy_spec() -> Schema {
         (&["provider", "kubernetes", "envoyPDB"], "name"),
     ];
     let warning = || unsupported(Severity::Warning);
-    let spec = spec_from_crd(Kind::EnvoyProxy)
-        .with(lacking.map(|field| (field, warning())))
-        .with_at(&["lua"], "strictValidation", warning().default(json!({})))
-        .with_at(&["provider", "kubernetes"], "useListenerPortAsContainerPort", warning().default(true));
+    let spec = spec_from_crd(Kind::EnvoyProxy).with(lacking.map(|field| (field, warning()))).with_at(
+        &["provider", "kubernetes"],
+        "useListenerPortAsContainerPort",
+        warning().default(true),
+    );
     lacking_below.into_iter().fold(spec, |spec, (path, field)| spec.with_at(path, field, warning()))
 }
 

@@ -89,10 +89,11 @@ impl Rig {
 
     /// Refuses a script that asks for it.
     pub(crate) fn answer(&mut self, check: ScriptCheck) {
-        let errors = check.source.contains("refuse me").then(|| Finding {
+        let errors = check.program.main.contains("refuse me").then(|| Finding {
             code: "lua-syntax".into(),
             message: "refused".into(),
             help: "none".into(),
+            module: None,
             line: Some(1),
             column: None,
         });

@@ -26,7 +26,7 @@ pub(crate) struct LuaCheckArgs {
     mode: Mode,
     /// The object that `filterContext()` returns
     #[arg(long, value_name = "JSON", value_parser = parse_context)]
-    context: Option<Arc<str>>,
+    context: Option<portico_model::Context>,
     /// How diagnostics are written
     #[arg(long, value_enum, default_value_t)]
     format: Format,
@@ -54,19 +54,20 @@ impl From<Mode> for ValidationMode {
     }
 }
 
-fn parse_context(text: &str) -> anyhow::Result<Arc<str>> {
-    let mut context: Value = serde_json::from_str(text)?;
-    anyhow::ensure!(context.is_object(), r#"it must be a JSON object, such as {{"key": "value"}}"#);
-    context.sort_all_objects();
-    Ok(context.to_string().into())
+fn parse_context(text: &str) -> anyhow::Result<portico_model::Context> {
+    let Value::Object(values) = serde_json::from_str(text)? else {
+        anyhow::bail!(r#"it must be a JSON object, such as {{"key": "value"}}"#);
+    };
+    Ok(values.into())
 }
 
 pub(crate) fn check(args: &LuaCheckArgs) -> anyhow::Result<ExitCode> {
     let scripts: Vec<_> = args.files.iter().map(|path| Script::read(path)).collect::<Result<_, _>>()?;
     let checks = scripts.iter().map(|script| ScriptCheck {
-        source: script.source.clone(),
-        context: args.context.clone(),
-        mode: args.mode.into(),
+        program: script.source.as_ref().into(),
+        context: args.context.clone().unwrap_or_default(),
+        rules: Arc::new(ValidationMode::from(args.mode).into()),
+        backends: None,
     });
     let verdicts = portico_lua::check_all(host::sandbox_command()?, checks.collect());
 

@@ -1,0 +1,85 @@
+//! The guards that one policy gives under one Gateway.
+
+use portico_api::policy::{BackendReference, PolicySettings};
+use portico_api::{Diagnostic, FieldPath, Name, ObjectId};
+use portico_incremental::Reads;
+use portico_model::{Cluster, Guard, ScriptCheck};
+
+use crate::backend;
+use crate::fault::{Fault, Place};
+use crate::gateway::{Extensions, GatewayStage};
+use crate::inputs::{Inputs, origin};
+
+pub(super) const INVALID: &str = "Invalid";
+
+#[derive(PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) struct GuardsKey {
+    pub(crate) policy: ObjectId,
+    /// `None` where the files at hand lead to no Gateway.
+    pub(super) gateway: Option<Name>,
+}
+
+#[derive(Default, PartialEq)]
+pub(super) struct PolicyGuards {
+    pub(super) guards: Vec<Guard>,
+    /// Any of these closes the policy's targets.
+    pub(super) faults: Vec<Fault>,
+    pub(super) warnings: Vec<Diagnostic>,
+    pub(super) checks: Vec<ScriptCheck>,
+    /// Whether any of `checks` still has no verdict.
+    pub(super) is_pending: bool,
+}
+
+/// The state of compiling one policy. Each kind of guard adds its methods in a module of its own.
+pub(super) struct PolicyScope<'a> {
+    pub(super) inputs: &'a Inputs,
+    pub(super) reads: &'a mut Reads,
+    pub(super) extensions: Extensions,
+    pub(super) result: PolicyGuards,
+}
+
+pub(super) fn compile(
+    inputs: &Inputs,
+    gateways: &GatewayStage,
+    reads: &mut Reads,
+    key: &GuardsKey,
+    last: Option<&PolicyGuards>,
+) -> Option<PolicyGuards> {
+    let settings = &reads.get(&inputs.policies, &key.policy)?.spec.settings;
+    let extensions = key.gateway.as_ref().and_then(|gateway| reads.get(&gateways.extensions, gateway));
+    let extensions = extensions.cloned().unwrap_or_default();
+    let mut scope = PolicyScope { inputs, reads, extensions, result: PolicyGuards::default() };
+    let spec = Place::new(&key.policy, "spec");
+    match settings {
+        PolicySettings::Extension { lua } => scope.add_scripts(lua, &spec),
+        PolicySettings::Refused(diagnostic) => {
+            scope.result.faults.push(Fault { reason: INVALID, diagnostic: diagnostic.clone() });
+        }
+    }
+
+    let mut result = scope.result;
+    if !result.faults.is_empty() {
+        result.guards = vec![closed(&key.policy)];
+    } else if result.is_pending {
+        // An edit must not fail requests, so the guards that were last accepted serve until the verdict.
+        let accepted = last.map(|last| last.guards.clone()).filter(|guards| !guards.is_empty());
+        result.guards = accepted.unwrap_or_else(|| vec![closed(&key.policy)]);
+    }
+    Some(result)
+}
+
+pub(super) fn closed(policy: &ObjectId) -> Guard {
+    Guard::Closed(origin(policy, &FieldPath::ROOT))
+}
+
+impl PolicyScope<'_> {
+    /// Keeps a fault, so that the rest of the policy is still looked at.
+    pub(super) fn note<T>(&mut self, outcome: Result<T, Fault>) -> Option<T> {
+        outcome.map_err(|fault| self.result.faults.push(fault)).ok()
+    }
+
+    pub(super) fn cluster(&mut self, reference: &BackendReference, place: &Place) -> Option<Cluster> {
+        let resolved = backend::resolve(self.inputs, self.reads, &reference.into(), place);
+        self.note(resolved.map_err(|fault| fault.with_reason(INVALID)))
+    }
+}

@@ -1,0 +1,52 @@
+//! A script's filter context, with the values that come from Secrets.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use itertools::Itertools;
+use portico_api::policy::{LuaScript, SecretKeyReference};
+use portico_api::{Kind, ObjectId};
+use portico_model::Context;
+
+use crate::fault::{Fault, OUTSIDE_INPUT, Place};
+use crate::policy::guards::{INVALID, PolicyScope};
+
+/// A team's files seldom hold its Secrets, and its scripts are to be checked all the same.
+const STAND_IN: &str = "secret";
+
+impl PolicyScope<'_> {
+    /// `None` if a value is lacking, since the script would then be refused for a fault that is not its own.
+    pub(super) fn script_context(&mut self, spec: &LuaScript, place: &Place) -> Option<Context> {
+        let open = spec.filter_context.clone().unwrap_or_default();
+        let mut secrets = BTreeMap::new();
+        for (index, wanted) in spec.filter_context_from.iter().enumerate() {
+            let place = place.item("filterContextFrom", index);
+            let value = if open.contains_key(wanted.name.as_str()) {
+                let message = format!("`{}` is also in `filterContext`", wanted.name);
+                Err(place.field("name").fault(INVALID, "invalid-value", message, "remove one of the two"))
+            } else {
+                self.secret_text(&wanted.secret_key_ref, &place.field("secretKeyRef"))
+            };
+            let is_elsewhere = value.as_ref().is_err_and(|fault| fault.diagnostic.code == OUTSIDE_INPUT);
+            let value = self.note(value).or(is_elsewhere.then(|| STAND_IN.into()));
+            secrets.extend(value.map(|value| (wanted.name.clone(), value)));
+        }
+        (secrets.len() == spec.filter_context_from.len()).then(|| Context::new(open, secrets))
+    }
+
+    fn secret_text(&mut self, reference: &SecretKeyReference, place: &Place) -> Result<Arc<str>, Fault> {
+        let SecretKeyReference { name, key } = reference;
+        let id = ObjectId::new(Kind::Secret, place.object.namespace().clone(), name.clone());
+        let secret = self.reads.get(&self.inputs.secrets, &id.name);
+        let data = &secret.ok_or_else(|| place.missing(&self.inputs.settings, INVALID, &id))?.spec.data;
+        let bytes = data.get(key).ok_or_else(|| {
+            let help = format!("name one of [{}]", data.keys().format(", "));
+            place.field("key").fault(INVALID, "key-not-found", format!("{id} has no key `{key}`"), help)
+        })?;
+        // Envoy would cut the value off at a NUL, and refuse all routes for one that is not UTF-8.
+        str::from_utf8(bytes).ok().filter(|text| !text.contains('\0')).map(Arc::from).ok_or_else(|| {
+            let help = "store it as base64 text, and decode it with `handle:base64Decode`";
+            place.field("key").fault(INVALID, "invalid-value", format!("`{key}` of {id} is not text"), help)
+        })
+    }
+}
