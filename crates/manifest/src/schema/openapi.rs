@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use kube_cel::{CompiledSchema, Validator, compile_schema};
 use regex::Regex;
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::{Schema, Verdict, any, boolean, items, list, long_integer, map, object, refuse, refuse_at, text};
 use crate::spelling::quote;
@@ -27,6 +27,8 @@ fn structure(openapi: &Value) -> Schema {
         "minimum" => schema.range(bound(argument)..=i64::MAX),
         "maximum" => schema.range(i64::MIN..=bound(argument)),
         "pattern" => with_pattern(schema, argument.as_str().unwrap_or_default()),
+        "x-kubernetes-list-map-keys" if *argument == json!(["name"]) => schema.unique_by(&["name"]),
+        "x-kubernetes-list-type" if argument == "map" => schema,
         // The width of a Rust integer, which the bounds say too.
         "format" if openapi["type"] == "integer" => schema,
         "type"
