@@ -37,8 +37,9 @@ rbac:
   editors:
     # Write routes, ListenerSets and BackendTLSPolicies, and read Gateways and policies. `view` gets the reading.
     routes: false
-    # Write EnvoyExtensionPolicies. Their Lua runs inside the proxy, which other teams may share.
-    luaPolicies: false
+    # Write EnvoyExtensionPolicies. Their code runs in a proxy that other teams may share, and reads the
+    # namespace's Secrets.
+    extensionPolicies: false
 
 serviceAccount:
   create: true
@@ -91,6 +92,9 @@ affinity: {}
 topologySpreadConstraints: []
 extraArgs: []
 extraEnv: []
+# For the controller. Lua modules under an EnvoyProxy's `allowedPaths` must be mounted here as in the proxies.
+extraVolumes: []
+extraVolumeMounts: []
 
 # Default: the release's name, with `-portico` added unless it holds that word.
 fullnameOverride: ""

@@ -11,7 +11,7 @@ watchNamespaces: [edge, shop]
 rbac:
   editors:
     routes: true
-    luaPolicies: true
+    extensionPolicies: true
 serviceAccount:
   annotations: {team: platform}
 serviceMonitor:
@@ -30,3 +30,7 @@ tolerations:
   - {key: dedicated, operator: Exists}
 extraEnv:
   - {name: NO_PROXY, value: .svc}
+extraVolumes:
+  - {name: lua, configMap: {name: lua-library}}
+extraVolumeMounts:
+  - {name: lua, mountPath: /opt/lua}

@@ -38,11 +38,103 @@ spec:
                 description: Scripts, in the order in which a request passes them.
                 items:
                   properties:
+                    backends:
+                      description: The Services that `handle:httpCall` may call.
+                      items:
+                        properties:
+                          backendRef:
+                            description: The Service that the name stands for.
+                            properties:
+                              group:
+                                default: ""
+                                description: Empty for a Service.
+                                maxLength: 253
+                                type: string
+                              kind:
+                                description: The default is `Service`.
+                                maxLength: 63
+                                minLength: 1
+                                nullable: true
+                                type: string
+                              name:
+                                description: The Service's name.
+                                maxLength: 253
+                                minLength: 1
+                                type: string
+                              namespace:
+                                description: The default is the policy's.
+                                maxLength: 63
+                                minLength: 1
+                                nullable: true
+                                type: string
+                              port:
+                                description: A `port` of the Service, not its `targetPort`.
+                                format: uint16
+                                maximum: 65535.0
+                                minimum: 1.0
+                                nullable: true
+                                type: integer
+                            required:
+                            - name
+                            type: object
+                          name:
+                            description: What the script gives `httpCall` as the cluster.
+                            maxLength: 253
+                            minLength: 1
+                            type: string
+                        required:
+                        - backendRef
+                        - name
+                        type: object
+                      maxItems: 16
+                      type: array
+                      x-kubernetes-list-map-keys:
+                      - name
+                      x-kubernetes-list-type: map
+                    failOpen:
+                      default: false
+                      description: Lets a request go on when its handler throws. Otherwise it gets 500.
+                      type: boolean
                     filterContext:
                       additionalProperties: true
                       description: Values that the script reads through `handle:filterContext()`.
                       nullable: true
                       type: object
+                    filterContextFrom:
+                      description: Further values for `handle:filterContext()`, from Secrets.
+                      items:
+                        properties:
+                          name:
+                            description: The value's key in the context.
+                            maxLength: 253
+                            pattern: ^[-._a-zA-Z0-9]+$
+                            type: string
+                          secretKeyRef:
+                            description: Where the value is. It must be text.
+                            properties:
+                              key:
+                                description: The value's key.
+                                maxLength: 253
+                                minLength: 1
+                                type: string
+                              name:
+                                description: The Secret's name.
+                                maxLength: 253
+                                minLength: 1
+                                type: string
+                            required:
+                            - key
+                            - name
+                            type: object
+                        required:
+                        - name
+                        - secretKeyRef
+                        type: object
+                      maxItems: 32
+                      type: array
+                      x-kubernetes-list-map-keys:
+                      - name
+                      x-kubernetes-list-type: map
                     inline:
                       description: The script's text, for type `Inline`.
                       nullable: true
@@ -55,9 +147,9 @@ spec:
                       - ValueRef
                       type: string
                     valueRef:
-                      description: >-
-                        A ConfigMap in the policy's namespace, for type `ValueRef`. The script is its
-                        key `lua`, or its only key.
+                      description: |-
+                        A ConfigMap in the policy's namespace, for type `ValueRef`. The script is its key `lua` or `main.lua`, or its
+                        only key. Every other `NAME.lua` is there for `require("NAME")`.
                       nullable: true
                       properties:
                         group:
@@ -417,17 +509,109 @@ spec:
                 description: How Lua scripts are handled.
                 nullable: true
                 properties:
+                  allowedNamespaces:
+                    description: Whose policies may hold scripts. Without it, every namespace's may.
+                    nullable: true
+                    properties:
+                      from:
+                        description: "`Same` is the Gateway's namespace."
+                        enum:
+                        - All
+                        - Same
+                        - Selector
+                        - None
+                        type: string
+                      selector:
+                        description: Over namespaces' labels. Each has its name in `kubernetes.io/metadata.name`.
+                        nullable: true
+                        properties:
+                          matchExpressions:
+                            description: Further conditions on labels.
+                            items:
+                              description: A condition on one label.
+                              properties:
+                                key:
+                                  description: The label's key.
+                                  type: string
+                                operator:
+                                  description: How the label must relate to `values`.
+                                  enum:
+                                  - In
+                                  - NotIn
+                                  - Exists
+                                  - DoesNotExist
+                                  type: string
+                                values:
+                                  description: The values for `In` and `NotIn`.
+                                  items:
+                                    type: string
+                                  type: array
+                              required:
+                              - key
+                              - operator
+                              type: object
+                            type: array
+                          matchLabels:
+                            additionalProperties:
+                              type: string
+                            description: Labels that must have exactly these values.
+                            type: object
+                        type: object
+                    required:
+                    - from
+                    type: object
+                    x-kubernetes-validations:
+                    - message: "`selector` goes with `from: Selector`, and only with that; give both or neither"
+                      rule: (self.from == 'Selector') == has(self.selector)
+                  strictValidation:
+                    description: What `Strict` grants and checks.
+                    nullable: true
+                    properties:
+                      allowedEnvVars:
+                        description: The proxy's environment variables that `os.getenv` may read.
+                        items:
+                          maxLength: 256
+                          minLength: 1
+                          type: string
+                        maxItems: 64
+                        nullable: true
+                        type: array
+                      allowedPaths:
+                        description: >-
+                          Files and folders that scripts may open, and that `require` searches. Mount
+                          them in the controller too.
+                        items:
+                          maxLength: 4096
+                          minLength: 1
+                          type: string
+                        maxItems: 64
+                        nullable: true
+                        type: array
+                      edition:
+                        description: >-
+                          The checks that refuse a script. Those of later editions only warn. The default
+                          is 1 in every release.
+                        format: uint16
+                        maximum: 1000.0
+                        minimum: 1.0
+                        nullable: true
+                        type: integer
+                    type: object
                   validationType:
                     description: |-
-                      How scripts are checked before they reach a proxy. `Strict`, the default, runs them in a sandbox and
-                      refuses all that reaches outside the script. `InsecureSyntax` only compiles them. `Disabled` checks
-                      nothing.
+                      How scripts are checked before they reach a proxy. `Strict`, the default, runs them in a sandbox, refuses
+                      all that reaches outside the script, and confines them in the proxy. `InsecureSyntax` only compiles them.
+                      `Disabled` checks nothing.
                     enum:
                     - Strict
                     - InsecureSyntax
                     - Disabled
                     type: string
                 type: object
+                x-kubernetes-validations:
+                - fieldPath: .strictValidation
+                  message: "`strictValidation` counts only under Strict; remove it, or set `validationType: Strict`"
+                  rule: "!has(self.strictValidation) || !has(self.validationType) || self.validationType == 'Strict'"
               luaValidation:
                 description: The older name of `lua.validationType`.
                 enum:
@@ -892,6 +1076,65 @@ spec:
                     nullable: true
                     pattern: ^([0-9]{1,5}(h|m|s|ms)){1,4}$
                     type: string
+                type: object
+              wasm:
+                description: How Wasm modules are handled.
+                nullable: true
+                properties:
+                  allowedNamespaces:
+                    description: Whose policies may hold Wasm modules. Without it, every namespace's may.
+                    nullable: true
+                    properties:
+                      from:
+                        description: "`Same` is the Gateway's namespace."
+                        enum:
+                        - All
+                        - Same
+                        - Selector
+                        - None
+                        type: string
+                      selector:
+                        description: Over namespaces' labels. Each has its name in `kubernetes.io/metadata.name`.
+                        nullable: true
+                        properties:
+                          matchExpressions:
+                            description: Further conditions on labels.
+                            items:
+                              description: A condition on one label.
+                              properties:
+                                key:
+                                  description: The label's key.
+                                  type: string
+                                operator:
+                                  description: How the label must relate to `values`.
+                                  enum:
+                                  - In
+                                  - NotIn
+                                  - Exists
+                                  - DoesNotExist
+                                  type: string
+                                values:
+                                  description: The values for `In` and `NotIn`.
+                                  items:
+                                    type: string
+                                  type: array
+                              required:
+                              - key
+                              - operator
+                              type: object
+                            type: array
+                          matchLabels:
+                            additionalProperties:
+                              type: string
+                            description: Labels that must have exactly these values.
+                            type: object
+                        type: object
+                    required:
+                    - from
+                    type: object
+                    x-kubernetes-validations:
+                    - message: "`selector` goes with `from: Selector`, and only with that; give both or neither"
+                      rule: (self.from == 'Selector') == has(self.selector)
                 type: object
             type: object
             x-kubernetes-validations:

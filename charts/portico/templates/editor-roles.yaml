@@ -10,8 +10,8 @@
   (dict "apiGroups" $portico "resources" (list "envoyextensionpolicies") "verbs" $read)) }}
 {{- $_ := set $roles "edit-routes" (list (dict "apiGroups" $gatewayApi "resources" $routes "verbs" $write)) }}
 {{- end }}
-{{- if .Values.rbac.editors.luaPolicies }}
-{{- $_ := set $roles "edit-lua" (list (dict "apiGroups" $portico "resources" (list "envoyextensionpolicies") "verbs" $write)) }}
+{{- if .Values.rbac.editors.extensionPolicies }}
+{{- $_ := set $roles "edit-extensions" (list (dict "apiGroups" $portico "resources" (list "envoyextensionpolicies") "verbs" $write)) }}
 {{- end }}
 {{- range $role, $rules := $roles }}
 ---

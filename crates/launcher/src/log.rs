@@ -24,7 +24,8 @@ impl Log {
         let mut lines = BufReader::new(stderr).split(b'\n');
         let mut complaint = None;
         while let Ok(Some(bytes)) = lines.next_segment().await {
-            let text = String::from_utf8_lossy(&bytes);
+            // Envoy escapes quotes along with line breaks, and only the latter could pass for another line.
+            let text = String::from_utf8_lossy(&bytes).replace("\\'", "'").replace("\\\"", "\"");
             let line = Line::parse(&text);
             if matches!(line.level, "critical" | "") && !line.message.is_empty() {
                 complaint = Some(line.message.to_owned());

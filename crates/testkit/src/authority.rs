@@ -42,13 +42,15 @@ impl Authority {
         roots
     }
 
-    /// Each name is a URI or a DNS name.
+    /// Each name is a URI or a DNS name. The subject is always `CN=client-a,O=Acme`.
     pub fn issue(&self, names: &[&str]) -> (rcgen::Certificate, KeyPair) {
         let mut params = CertificateParams::default();
         params.subject_alt_names.extend(names.iter().map(|name| {
             let kind = if name.contains("://") { SanType::URI } else { SanType::DnsName };
             kind((*name).try_into().expect("the name is ASCII"))
         }));
+        params.distinguished_name.push(DnType::OrganizationName, "Acme");
+        params.distinguished_name.push(DnType::CommonName, "client-a");
         let key = KeyPair::generate().expect("a key can be made");
         (params.signed_by(&key, &self.0).expect("a certificate can be made"), key)
     }

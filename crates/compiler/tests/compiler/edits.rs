@@ -78,7 +78,7 @@ fn a_rejection_lasts_until_its_piece_is_edited() {
     let Guard::Lua(script) = world.host("shop.example").rules[0].guards[0].clone() else {
         panic!("not served")
     };
-    let piece = Fingerprint::of(&script);
+    let piece = Fingerprint::of(&script.as_loaded());
     world.compiler.reject(Rejection { origin: script.origin.clone(), piece, message: "no such luck".into() });
     world.compile();
     assert_eq!(guard(&world), "closed by guard");
@@ -121,4 +121,25 @@ fn copies_stop_at_the_allowance_and_the_gateway_says_so() {
         summary::of(&world)
             .contains("fall-through-limit at spec.listeners[0]: 1024 of this listener's hosts")
     );
+}
+
+#[test]
+fn a_change_of_rules_closes_nothing_while_scripts_are_checked_again() {
+    let settings = |edition| {
+        let spec = format!("{{lua: {{strictValidation: {{edition: {edition}}}}}}}");
+        format!(
+            "{{apiVersion: gateway.portico.dev/v1alpha1, kind: EnvoyProxy, metadata: {{name: own}}, spec: {spec}}}"
+        )
+    };
+    let mut world = shop();
+    let reference =
+        "infrastructure: {parametersRef: {group: gateway.portico.dev, kind: EnvoyProxy, name: own}}";
+    world.put(&GATEWAY.replace("spec: {", &format!("spec: {{{reference}, ")));
+    world.put(&settings(1));
+    world.put(&policy("first"));
+    world.check_scripts();
+
+    world.put(&settings(2));
+    assert!(world.compiler.awaits_verdicts(&ProxyId { namespace: "default".into(), name: "edge".into() }));
+    assert_eq!(guard(&world), "lua(first)");
 }

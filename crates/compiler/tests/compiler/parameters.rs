@@ -118,3 +118,15 @@ fn a_cluster_waits_for_pods_and_keeps_their_ports() {
     assert_eq!(status["conditions"][1]["reason"], "Pending");
     assert_eq!(status["listeners"][1]["conditions"][0]["reason"], "PortUnavailable");
 }
+
+#[test]
+fn a_gateway_may_only_narrow_what_strict_grants() {
+    let strict = |edition, paths: &[&str]| json!({"lua": {"strictValidation": {"edition": edition, "allowedPaths": paths}}});
+    let outcome = |class, own| {
+        let Outcome { settings, diagnostics, .. } = compile(Some(class), own);
+        let ignored = diagnostics.iter().filter(|code| *code == "override-not-allowed").count();
+        (json!({"lua": {"strictValidation": settings["lua"]["strictValidation"]}}), ignored)
+    };
+    assert_eq!(outcome(strict(1, &["/a", "/b"]), strict(2, &["/b"])), (strict(2, &["/b"]), 0));
+    assert_eq!(outcome(strict(2, &["/a"]), strict(1, &["/a", "/b"])), (strict(2, &["/a"]), 2));
+}

@@ -9,6 +9,7 @@
 
 mod chart;
 mod crds;
+mod extensions;
 mod isolation;
 mod outages;
 mod proxies;
@@ -67,6 +68,7 @@ fn main() -> ExitCode {
         outages::nothing_is_written_at_rest_or_after_a_restart,
         outages::no_request_fails_when_the_leader_is_killed,
         outages::no_guard_opens_or_closes_when_all_controllers_come_back,
+        extensions::a_script_gets_mounted_modules_secrets_and_backends,
         chart::it_renders_the_same_every_time,
         chart::an_upgrade_restores_a_changed_crd,
         chart::the_controller_can_be_limited_to_namespaces,

@@ -153,11 +153,7 @@ async fn recover_from_two_bad_scripts(protocol: XdsProtocol) {
     let rejected = fleet.verdict().await.unwrap_err();
     let found = fleet.blame(&rig, &proxy, rejected).await;
     let blamed: Vec<_> = found.iter().map(|it| format!("{}: {}", it.origin.name, it.message)).collect();
-    assert!(
-        matches!(&blamed[..], [b, d] if b.starts_with("b: script load error") && b.ends_with("first")
-        && d.starts_with("d: ") && d.contains(":2:")),
-        "{blamed:?}"
-    );
+    assert_eq!(blamed, ["b: main.lua:1: first", "d: main.lua:2: unexpected symbol near 'then'"]);
 
     found.into_iter().for_each(|rejection| rig.pipeline.compiler_mut().reject(rejection));
     fleet.publish(rig.settle());

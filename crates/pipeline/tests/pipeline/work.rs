@@ -48,6 +48,22 @@ fn a_route_edit_encodes_only_its_hosts() {
 }
 
 #[test]
+fn a_table_holds_a_script_once_and_only_while_a_rule_runs_it() {
+    let mut rig = rig();
+    let mut copies = |target: &str, name: &str| {
+        let targets = json!([{"group": "gateway.networking.k8s.io", "kind": target, "name": name}]);
+        let spec = json!({"targetRefs": targets, "lua": [{"inline": "-- marker"}]});
+        rig.pipeline.compiler_mut().put(with_spec(Kind::EnvoyExtensionPolicy, "shared", spec));
+        rig.settle();
+        let bodies = rig.pipeline.resources().map(|(_, resource)| resource.body);
+        bodies.map(|body| String::from_utf8_lossy(&body).matches("-- marker").count()).sum::<usize>()
+    };
+    assert_eq!(copies("Gateway", "edge"), 2, "one on each port");
+    assert_eq!(copies("HTTPRoute", "a"), 2);
+    assert_eq!(copies("HTTPRoute", "absent"), 0);
+}
+
+#[test]
 fn a_script_changes_no_listener() {
     let mut rig = rig();
     for source in ["-- first", "-- second", "refuse me"] {

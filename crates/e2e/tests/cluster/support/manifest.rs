@@ -50,8 +50,13 @@ pub(crate) fn route(name: &str, gateway: &str, backend: Value) -> String {
 
 /// On the HTTPRoute of the same name.
 pub(crate) fn policy(name: &str, script: &str) -> String {
+    extension_policy(name, json!({"lua": [{"type": "Inline", "inline": script}]}))
+}
+
+/// The same, with any `spec`.
+pub(crate) fn extension_policy(name: &str, mut spec: Value) -> String {
     let target = json!({"group": "gateway.networking.k8s.io", "kind": "HTTPRoute", "name": name});
-    let spec = json!({"targetRefs": [target], "lua": [{"type": "Inline", "inline": script}]});
+    spec["targetRefs"] = json!([target]);
     with_spec(PORTICO, "EnvoyExtensionPolicy", name, spec)
 }
 

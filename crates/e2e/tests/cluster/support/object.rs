@@ -39,6 +39,7 @@ impl Kind {
     pub(crate) const NAMESPACE: Self = Self::new(CORE, "namespaces");
     pub(crate) const POD: Self = Self::new(CORE, "pods");
     pub(crate) const POLICY: Self = Self::new(PORTICO, "envoyextensionpolicies");
+    pub(crate) const SECRET: Self = Self::new(CORE, "secrets");
     pub(crate) const SERVICE: Self = Self::new(CORE, "services");
 
     const fn new(root: &'static str, plural: &'static str) -> Self {

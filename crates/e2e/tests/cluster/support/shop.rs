@@ -63,14 +63,16 @@ impl Shop {
         self.namespace.object(super::Kind::HTTP_ROUTE, name).comes_to(accepted).await;
     }
 
-    /// A reference to `v1` for the HTTPRoutes of another namespace, which is granted it.
+    /// A reference to `v1` for the HTTPRoutes and policies of another namespace, which is granted it.
     pub(crate) async fn lend_backend(&self, to: &Namespace) -> Value {
-        let from = json!({"group": "gateway.networking.k8s.io", "kind": "HTTPRoute", "namespace": to.name});
+        let from =
+            [("gateway.networking.k8s.io", "HTTPRoute"), ("gateway.portico.dev", "EnvoyExtensionPolicy")]
+                .map(|(group, kind)| json!({"group": group, "kind": kind, "namespace": to.name}));
         let grant = json!({
             "apiVersion": "gateway.networking.k8s.io/v1beta1",
             "kind": "ReferenceGrant",
             "metadata": {"name": to.name},
-            "spec": {"from": [from], "to": [{"group": "", "kind": "Service", "name": "v1"}]},
+            "spec": {"from": from, "to": [{"group": "", "kind": "Service", "name": "v1"}]},
         });
         self.namespace.apply(&document(grant)).await;
         json!({"namespace": self.namespace.name, "name": "v1", "port": 80})

@@ -12,7 +12,7 @@ spec:
         container: {resources: {limits: {cpu: 2, memory: 1Gi}}}
   lua:
     validationType: Strict
-    strictValidation: {allowedPaths: [/data]} #~ warning unsupported-field: strictValidation
+    strictValidation: {allowedPaths: [/data]}
 ---
 apiVersion: gateway.portico.dev/v1alpha1
 kind: EnvoyProxyList

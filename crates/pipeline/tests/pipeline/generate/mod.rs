@@ -162,6 +162,10 @@ impl Generator {
                     json!({"type": "ValueRef", "valueRef": {"kind": "ConfigMap", "name": it.pick(&NAMES)}})
                 };
                 script["filterContext"] = it.maybe(0.3, |_| context.clone());
+                let secret = json!([{"name": "key", "secretKeyRef": {"name": it.pick(&NAMES), "key": "tls.crt"}}]);
+                script["filterContextFrom"] = it.maybe(0.1, |_| secret.clone());
+                let backends = json!([{"name": "\"]]", "backendRef": {"name": it.pick(&NAMES), "port": 80}}]);
+                script["backends"] = it.maybe(0.2, |_| backends.clone());
                 script
             }),
         });
