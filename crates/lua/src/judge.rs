@@ -6,26 +6,28 @@ use portico_model::{Finding, ScriptCheck, ValidationMode, Verdict};
 
 use crate::analysis::{Analysis, analyse};
 use crate::finding::{self, Code, refusal};
+use crate::grants::Grants;
 use crate::simulation::simulate;
 
 /// What LuaJIT calls the script in its messages.
 const CHUNK_NAME: &str = "script";
 
-pub(crate) fn judge(check: &ScriptCheck) -> Verdict {
-    stages(check).unwrap_or_else(refusal)
+/// `grants.files` has the text of each file under `allowedPaths`, by its absolute path.
+pub(crate) fn judge(check: &ScriptCheck, grants: &Grants) -> Verdict {
+    stages(check, grants).unwrap_or_else(refusal)
 }
 
-fn stages(check: &ScriptCheck) -> Result<Verdict, Finding> {
+fn stages(check: &ScriptCheck, grants: &Grants) -> Result<Verdict, Finding> {
     let lua = new_state().map_err(finding::sandbox_failed)?;
-    let script = compile(&lua, &check.program.main)?;
+    compile(&lua, &check.program.main)?;
     if check.rules.mode != ValidationMode::Strict {
         return Ok(Verdict::default());
     }
-    let context = serde_json::Value::Object(check.context.values());
     let Analysis { mut verdict, constants } = analyse(&lua, &check.program.main)?;
     if verdict.is_accepted() {
-        let fault = simulate(&lua, &script, &context, constants).map_err(finding::sandbox_failed)?;
-        verdict.errors.extend(fault);
+        let found = simulate(check, grants, constants)?;
+        verdict.errors.extend(found.errors);
+        verdict.warnings.extend(found.warnings);
     }
     Ok(verdict)
 }

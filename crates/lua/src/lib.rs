@@ -16,6 +16,7 @@ mod api;
 mod checker;
 mod exchange;
 mod finding;
+mod grants;
 mod judge;
 mod limits;
 mod protocol;
@@ -23,7 +24,7 @@ mod rules;
 mod sandbox;
 mod simulation;
 
-pub use checker::{Checker, SandboxCommand, check_all};
+pub use checker::{Checker, SandboxCommand, check_all, rehearse};
 pub use exchange::{Coverage, Exchange, Message, Outcome, Playback, Rehearsal, Tls};
 pub use finding::is_inconclusive;
 pub use sandbox::serve;

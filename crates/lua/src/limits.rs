@@ -7,6 +7,10 @@ pub(crate) const MIB: usize = 1 << 20;
 /// As much as a ConfigMap holds.
 pub(crate) const SOURCE_BYTES: usize = MIB;
 
+/// How much is read of what `allowedPaths` grants: bytes of files, and files and folders looked at.
+pub(crate) const GRANTED_BYTES: usize = 4 * MIB;
+pub(crate) const GRANTED_ENTRIES: usize = 2048;
+
 /// Steps in one run: the top-level code and both handlers. A step is a line entered or a turn of a loop.
 pub(crate) const STEPS: u64 = 25_000_000;
 

@@ -6,6 +6,8 @@ use portico_model::{ScriptCheck, Verdict};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
+use crate::exchange::{Playback, Rehearsal};
+use crate::grants::Grants;
 use crate::limits::MIB;
 
 /// The sandbox's first message. It tells a sandbox from another program, or from another release.
@@ -20,16 +22,38 @@ pub(crate) enum Lane {
     Slow,
 }
 
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Serialize, Deserialize)]
 pub(crate) struct Request {
-    pub check: ScriptCheck,
+    pub job: Job,
+    pub grants: Grants,
     pub lane: Lane,
 }
 
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Serialize, Deserialize)]
+pub(crate) enum Job {
+    Check(ScriptCheck),
+    Rehearse(Rehearsal),
+}
+
+impl Job {
+    pub(crate) fn check(&self) -> &ScriptCheck {
+        match self {
+            Self::Check(check) | Self::Rehearse(Rehearsal { check, .. }) => check,
+        }
+    }
+}
+
+#[derive(Serialize, Deserialize)]
+pub(crate) enum Answer {
+    /// Also the refusal of a rehearsal that could not go on.
+    Verdict(Verdict),
+    Playback(Playback),
+}
+
+#[derive(Serialize, Deserialize)]
 pub(crate) struct Reply {
-    /// `None` if the check is too slow for the quick lane.
-    pub verdict: Option<Verdict>,
+    /// `None` if the job is too slow for the quick lane.
+    pub answer: Option<Answer>,
     /// The script was stopped in mid-run, which ends the process.
     pub is_last: bool,
 }

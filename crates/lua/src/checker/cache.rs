@@ -5,6 +5,8 @@ use std::mem;
 
 use portico_model::{Fingerprint, ScriptCheck, Verdict};
 
+use crate::grants::Grants;
+
 /// Stands for a check, so that remembering a verdict does not keep its script alive.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(super) struct Key(Fingerprint);
@@ -12,6 +14,11 @@ pub(super) struct Key(Fingerprint);
 impl Key {
     pub(super) fn of(check: &ScriptCheck) -> Self {
         Self(Fingerprint::of(check))
+    }
+
+    /// Stands for the same check with these contents of its files and variables.
+    pub(super) fn with(self, grants: &Grants) -> Self {
+        Self(Fingerprint::of(&(self, grants)))
     }
 }
 

@@ -27,6 +27,8 @@ pub(super) enum Failure {
     Ended(ExitStatus),
     #[error("the sandbox's answer is unreadable: {0}")]
     Garbled(io::Error),
+    #[error("the sandbox answers another question")]
+    Mismatched,
     #[error("the sandbox does not answer")]
     Silent,
     #[error("the verdict is no longer wanted")]
@@ -43,7 +45,7 @@ impl Failure {
             Self::Ended(status) => {
                 matches!(status.signal(), Some(libc::SIGKILL | libc::SIGTERM | libc::SIGINT | libc::SIGHUP))
             }
-            Self::Garbled(_) | Self::Silent | Self::Abandoned => false,
+            Self::Garbled(_) | Self::Mismatched | Self::Silent | Self::Abandoned => false,
         }
     }
 }

@@ -15,13 +15,17 @@ use super::cache::{Cache, Key};
 use super::child::{Child, Failure, SandboxCommand};
 use super::queue::FairQueue;
 use crate::finding::{self, refusal};
-use crate::protocol::{Lane, Request};
+use crate::grants::Grants;
+use crate::protocol::{self, Answer, Lane, Request};
 
 /// A worker with nothing to do for this long ends, and its sandbox with it.
 const IDLE_TIME: Duration = Duration::from_secs(3);
 const CLOSING_TIME: Duration = Duration::from_secs(2);
 const TRANSIENT_RETRIES: u32 = 8;
 const FIRST_PAUSE: Duration = Duration::from_millis(5);
+
+/// `Ok(None)` sends a task to the slow lane.
+type Outcome = Result<Option<Verdict>, Failure>;
 
 pub(super) struct Pool {
     command: SandboxCommand,
@@ -146,7 +150,7 @@ impl Pool {
     fn work(self: &Arc<Self>, lane: Lane) {
         let mut child = None;
         while let Some(task) = self.next_task(lane, &mut child) {
-            let outcome = self.run(&task, lane, &mut child);
+            let outcome = self.recall_or_run(&task, lane, &mut child);
             self.settle(&task, outcome);
         }
     }
@@ -174,11 +178,21 @@ impl Pool {
         }
     }
 
-    /// `Ok(None)` sends the task to the slow lane.
-    fn run(&self, task: &Task, lane: Lane, child: &mut Option<Child>) -> Result<Option<Verdict>, Failure> {
+    /// A verdict that rests on files is kept under their contents, where `submit` does not look.
+    fn recall_or_run(&self, task: &Task, lane: Lane, child: &mut Option<Child>) -> Outcome {
+        let grants = Grants::read(&task.check);
+        let key = if Grants::matter_to(&task.check) { task.key.with(&grants) } else { task.key };
+        if let Some(verdict) = self.lock().cache.get(key) {
+            return Ok(Some(verdict));
+        }
+        let verdict = self.run(task, &grants, lane, child)?;
+        Ok(verdict.inspect(|verdict| self.lock().cache.insert(key, verdict.clone())))
+    }
+
+    fn run(&self, task: &Task, grants: &Grants, lane: Lane, child: &mut Option<Child>) -> Outcome {
         let mut retries = 0;
         loop {
-            match self.attempt(task, lane, child) {
+            match self.attempt(task, grants, lane, child) {
                 Err(Failure::Silent) if lane == Lane::Quick => return Ok(None),
                 Err(Failure::Abandoned) => return Err(Failure::Abandoned),
                 Err(failure) if retries == 0 || (failure.is_transient() && retries < TRANSIENT_RETRIES) => {
@@ -191,18 +205,20 @@ impl Pool {
         }
     }
 
-    fn attempt(&self, task: &Task, lane: Lane, kept: &mut Option<Child>) -> Result<Option<Verdict>, Failure> {
+    fn attempt(&self, task: &Task, grants: &Grants, lane: Lane, kept: &mut Option<Child>) -> Outcome {
         let mut child = kept.take().map_or_else(|| Child::start(&self.command), Ok)?;
-        let reply = child.ask(Request { check: task.check.clone(), lane }, &task.abandoned)?;
+        let job = protocol::Job::Check(task.check.clone());
+        let reply = child.ask(Request { job, grants: grants.clone(), lane }, &task.abandoned)?;
         *kept = (!reply.is_last).then_some(child);
-        Ok(reply.verdict)
+        match reply.answer {
+            Some(Answer::Verdict(verdict)) => Ok(Some(verdict)),
+            Some(Answer::Playback(_)) => Err(Failure::Mismatched),
+            None => Ok(None),
+        }
     }
 
-    fn settle(self: &Arc<Self>, task: &Task, outcome: Result<Option<Verdict>, Failure>) {
+    fn settle(self: &Arc<Self>, task: &Task, outcome: Outcome) {
         let mut state = self.lock();
-        if let Ok(Some(verdict)) = &outcome {
-            state.cache.insert(task.key, verdict.clone());
-        }
         // A job under the same key would be a later one, submitted after this was cancelled.
         if task.abandoned.load(Ordering::Relaxed) {
             return;

@@ -6,35 +6,38 @@
 //! The hook is a bare C function: it is called for every line, and mlua's own does much more on each call.
 #![allow(unsafe_code)]
 
-use std::ffi::{c_int, c_void};
+use std::collections::BTreeSet;
+use std::ffi::{CStr, c_int, c_void};
+use std::sync::Mutex;
 use std::sync::atomic::Ordering::Relaxed;
-use std::sync::atomic::{AtomicBool, AtomicU32, AtomicU64, AtomicUsize};
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::atomic::{AtomicPtr, AtomicU32, AtomicU64, AtomicUsize};
 use std::{mem, ptr};
 
 use mlua::{Lua, ffi};
-use portico_model::Finding;
+use portico_model::{Finding, Str};
 
-use super::{halt, stop};
+use super::lines::Lines;
+use super::{halt, lock, stop};
 use crate::protocol::Lane;
 use crate::{finding, limits};
 
 /// The script's current line, or 0. The simulation is loaded without line numbers, so it never shows here.
 static LINE: AtomicU32 = AtomicU32::new(0);
+/// The position of that line's module in `MODULES`.
+static CHUNK: AtomicUsize = AtomicUsize::new(0);
+static MODULES: Mutex<Vec<Option<Str>>> = Mutex::new(Vec::new());
+/// Those of the attached meter. Only the script's thread follows this pointer.
+static LINES: AtomicPtr<Lines> = AtomicPtr::new(ptr::null_mut());
 /// Steps since the check began.
 static STEPS: AtomicU64 = AtomicU64::new(0);
 /// The step at which the check leaves its lane, and the step at which the run is over its limit.
 static LANE_END: AtomicU64 = AtomicU64::new(0);
 static RUN_END: AtomicU64 = AtomicU64::new(0);
 static STACK_END: AtomicUsize = AtomicUsize::new(0);
-/// The shallowest call depth seen past the limit, and the first line at that depth.
-static OUTERMOST: Mutex<(c_int, u32)> = Mutex::new((c_int::MAX, 0));
+/// The shallowest call depth seen past the limit, and the first chunk and line at that depth.
+static OUTERMOST: Mutex<(c_int, usize, u32)> = Mutex::new((c_int::MAX, 0, 0));
 /// What the script was given, in words.
 static OCCASION: Mutex<Option<String>> = Mutex::new(None);
-
-/// Which lines have run in this check. Longer scripts wrap around, which only makes exploring less keen.
-static COVERED: [AtomicBool; 1 << 13] = [const { AtomicBool::new(false) }; 1 << 13];
-static LINES_COVERED: AtomicUsize = AtomicUsize::new(0);
 
 /// How long a script over its limit is followed, to find the head of the loop that it is caught in.
 const STEPS_TO_FIND_LOOP: u64 = 20_000;
@@ -43,10 +46,6 @@ const DEPTH_TO_FIND_LOOP: c_int = 32;
 pub(super) fn reset(lane: Lane) {
     STEPS.store(0, Relaxed);
     LANE_END.store(if lane == Lane::Quick { limits::QUICK_STEPS } else { u64::MAX }, Relaxed);
-    LINES_COVERED.store(0, Relaxed);
-    for line in &COVERED {
-        line.store(false, Relaxed);
-    }
     begin_run();
 }
 
@@ -66,27 +65,30 @@ pub(crate) fn steps() -> u64 {
     STEPS.load(Relaxed)
 }
 
-pub(crate) fn lines_covered() -> usize {
-    LINES_COVERED.load(Relaxed)
+/// The module and the line that ran last.
+pub(crate) fn place() -> (Option<Str>, Option<u32>) {
+    match LINE.load(Relaxed) {
+        0 => (None, None),
+        line => (lock(&MODULES).get(CHUNK.load(Relaxed)).cloned().flatten(), Some(line)),
+    }
 }
 
 /// Adds the occasion to a finding, and the current line unless it has one.
 pub(crate) fn locate(mut finding: Finding) -> Finding {
-    finding.line = finding.line.or(Some(LINE.load(Relaxed)).filter(|&line| line > 0));
+    if finding.line.is_none() {
+        (finding.module, finding.line) = place();
+    }
     if let Some(occasion) = &*lock(&OCCASION) {
         finding.message = format!("{}, on {occasion}", finding.message);
     }
     finding
 }
 
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
-}
-
 /// Holds a Lua state to the limits until it is dropped.
 pub(crate) struct Meter<'lua> {
     lua: &'lua Lua,
     heap: *mut Heap,
+    lines: *mut Lines,
 }
 
 /// Stands in front of mlua's allocator, whose own limit raises an error that `pcall` can catch.
@@ -97,7 +99,12 @@ struct Heap {
 }
 
 impl<'lua> Meter<'lua> {
-    pub(crate) fn attach(lua: &'lua Lua) -> Self {
+    /// `chunks` has the module and the file name of each text that may run.
+    pub(crate) fn attach<'a>(lua: &'lua Lua, chunks: impl Iterator<Item = (Option<Str>, &'a str)>) -> Self {
+        let (modules, files): (_, Vec<_>) = chunks.unzip();
+        *lock(&MODULES) = modules;
+        let lines = Box::into_raw(Box::new(Lines::new(files.iter().map(|file| format!("={file}")))));
+        LINES.store(lines, Relaxed);
         let (state, used) = (lua.state(), lua.used_memory());
         let mut data: *mut c_void = ptr::null_mut();
         STACK_END.store((&raw const data).addr().saturating_sub(limits::NATIVE_STACK_BYTES), Relaxed);
@@ -108,18 +115,30 @@ impl<'lua> Meter<'lua> {
             let heap = Box::into_raw(Box::new(Heap { allocate, data, used }));
             ffi::lua_setallocf(state, allocate_within_limit, heap.cast());
             ffi::lua_sethook(state, Some(on_step), ffi::LUA_MASKLINE, 0);
-            Self { lua, heap }
+            Self { lua, heap, lines }
         }
+    }
+
+    pub(crate) fn lines_covered(&self) -> usize {
+        // SAFETY: `lines` lives as long as `self`, and the hook does not run meanwhile.
+        unsafe { (*self.lines).count() }
+    }
+
+    /// The lines that have run, of the chunk at this position.
+    pub(crate) fn reached(&self, chunk: usize) -> BTreeSet<u32> {
+        // SAFETY: as above.
+        unsafe { (*self.lines).reached(chunk) }
     }
 }
 
 impl Drop for Meter<'_> {
     fn drop(&mut self) {
-        // SAFETY: `heap` came from `Box::into_raw`, and Lua forgets it here.
+        // SAFETY: `heap` and `lines` came from `Box::into_raw`, and Lua forgets them here.
         unsafe {
             let heap = Box::from_raw(self.heap);
             ffi::lua_sethook(self.lua.state(), None, 0, 0);
             ffi::lua_setallocf(self.lua.state(), heap.allocate, heap.data);
+            drop(Box::from_raw(self.lines));
         }
     }
 }
@@ -146,10 +165,17 @@ unsafe extern "C-unwind" fn on_step(state: *mut ffi::lua_State, event: *mut ffi:
     let line = unsafe { (*event).currentline } as u32;
     if line > 0 {
         LINE.store(line, Relaxed);
-        let covered = &COVERED[line as usize % COVERED.len()];
-        if !covered.load(Relaxed) {
-            covered.store(true, Relaxed);
-            LINES_COVERED.fetch_add(1, Relaxed);
+        // SAFETY: the hook is set only while the meter's `lines` live. `S` fills in the chunk's name, which
+        // lasts as long as the running function.
+        unsafe {
+            let lines = &mut *LINES.load(Relaxed);
+            let mut chunk = 0;
+            if !lines.has_one_chunk() {
+                ffi::lua_getinfo(state, c"S".as_ptr(), event);
+                chunk = lines.chunk((*event).source, || CStr::from_ptr((*event).source));
+            }
+            CHUNK.store(chunk, Relaxed);
+            lines.reach(chunk, line);
         }
     }
     if (&raw const line as usize) < STACK_END.load(Relaxed) {
@@ -170,9 +196,11 @@ fn overrun(steps: u64, depth: c_int, line: u32) {
     }
     let mut outermost = lock(&OUTERMOST);
     if line > 0 {
-        *outermost = (depth, line).min(*outermost);
+        *outermost = (depth, CHUNK.load(Relaxed), line).min(*outermost);
     }
     if steps > RUN_END.load(Relaxed) + STEPS_TO_FIND_LOOP {
-        halt(Finding { line: Some(outermost.1).filter(|&line| line > 0), ..finding::step_limit() });
+        CHUNK.store(outermost.1, Relaxed);
+        LINE.store(outermost.2, Relaxed);
+        halt(finding::step_limit());
     }
 }

@@ -4,28 +4,31 @@
 //! The main one answers, and watches the CPU time. A script that breaks a limit is never unwound, which
 //! `pcall` could catch: its thread stops where it is, and the process answers and ends.
 
+mod lines;
 pub(crate) mod meter;
 mod os;
+pub(crate) mod secrets;
 
 use std::process::ExitCode;
-use std::sync::OnceLock;
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
+use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
 use std::time::Duration;
 use std::{io, panic, process, thread};
 
-use portico_model::{Finding, Verdict};
+use portico_model::Finding;
 
 use crate::finding::{self, refusal};
 use crate::judge::judge;
 use crate::limits::{self, MIB};
-use crate::protocol::{self, GREETING, Lane, Reply, Request};
+use crate::protocol::{self, Answer, GREETING, Job, Lane, Reply, Request};
+use crate::simulation;
 
 /// The syntax tree of a long expression is as deep as the expression is long. Only what is used is mapped in.
 const JUDGE_STACK_BYTES: usize = 512 * MIB;
 const WATCH_INTERVAL: Duration = Duration::from_millis(20);
 
 enum Event {
-    Asked(Request),
+    Asked(Box<Request>),
     Answered(Reply),
     ParentGone,
 }
@@ -57,14 +60,29 @@ fn start() -> io::Result<(Receiver<Event>, Sender<Request>)> {
         let _ = sender.send(Event::ParentGone);
     })?;
     thread::Builder::new().stack_size(JUDGE_STACK_BYTES).spawn(|| {
-        for Request { check, lane } in requests {
-            meter::reset(lane);
-            let verdict = panic::catch_unwind(|| judge(&check)).unwrap_or_else(|_| process::abort());
-            let _ = sender.send(Event::Answered(Reply { verdict: Some(verdict), is_last: false }));
+        for request in requests {
+            let answer = panic::catch_unwind(|| work(&request)).unwrap_or_else(|_| process::abort());
+            let _ = sender.send(Event::Answered(Reply { answer: Some(answer), is_last: false }));
         }
     })?;
     os::confine()?;
     Ok((events, to_judge))
+}
+
+fn work(Request { job, grants, lane }: &Request) -> Answer {
+    meter::reset(*lane);
+    secrets::forget_all();
+    job.check().context.secrets().values().for_each(|secret| secrets::conceal(secret));
+    match job {
+        Job::Check(check) => Answer::Verdict(judge(check, grants)),
+        Job::Rehearse(rehearsal) => {
+            simulation::play(rehearsal, grants).map_or_else(refused, Answer::Playback)
+        }
+    }
+}
+
+fn refused(finding: Finding) -> Answer {
+    Answer::Verdict(refusal(finding))
 }
 
 fn answer(events: &Receiver<Event>, judge: &Sender<Request>) -> io::Result<()> {
@@ -72,7 +90,7 @@ fn answer(events: &Receiver<Event>, judge: &Sender<Request>) -> io::Result<()> {
     protocol::send(&mut output, &GREETING)?;
     while let Ok(Event::Asked(request)) = events.recv() {
         let lane = request.lane;
-        judge.send(request).map_err(io::Error::other)?;
+        judge.send(*request).map_err(io::Error::other)?;
         let Some(reply) = watch(events, lane) else { break };
         protocol::send(&mut output, &reply)?;
         if reply.is_last {
@@ -96,20 +114,24 @@ fn watch(events: &Receiver<Event>, lane: Lane) -> Option<Reply> {
             Ok(Event::Asked(_) | Event::ParentGone) | Err(RecvTimeoutError::Disconnected) => return None,
         }
     }
-    let verdict = (lane == Lane::Slow).then(|| refusal(meter::locate(finding::time_limit())));
-    Some(Reply { verdict, is_last: true })
+    let answer = (lane == Lane::Slow).then(|| refused(meter::locate(finding::time_limit())));
+    Some(Reply { answer, is_last: true })
 }
 
 /// Refuses the running script at its current line, in a way that it cannot catch.
 pub(crate) fn halt(finding: Finding) -> ! {
-    stop(Some(refusal(meter::locate(finding))))
+    stop(Some(refused(meter::locate(finding))))
 }
 
-fn stop(verdict: Option<Verdict>) -> ! {
+fn stop(answer: Option<Answer>) -> ! {
     if let Some(events) = EVENTS.get() {
-        let _ = events.send(Event::Answered(Reply { verdict, is_last: true }));
+        let _ = events.send(Event::Answered(Reply { answer, is_last: true }));
     }
     loop {
         thread::park();
     }
+}
+
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

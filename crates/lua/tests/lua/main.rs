@@ -3,6 +3,7 @@
 mod checker;
 #[cfg(target_os = "linux")]
 mod process;
+mod rehearsals;
 mod verdicts;
 
 use std::fs;

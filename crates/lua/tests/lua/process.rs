@@ -56,7 +56,11 @@ fn an_idle_one_ends() {
 #[test]
 fn a_busy_one_ends_without_an_answer_when_its_parent_is_gone() {
     let mut sandbox = Command::new(SANDBOX).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
-    let request = serde_json::json!({ "check": strict(STUCK), "lane": "Slow" });
+    let request = serde_json::json!({
+        "job": { "Check": strict(STUCK) },
+        "grants": { "files": {}, "variables": {} },
+        "lane": "Slow",
+    });
     // A parent's death closes the pipe, however it dies.
     writeln!(sandbox.stdin.take().unwrap(), "{request}").unwrap();
     let output = sandbox.wait_with_output().unwrap();

@@ -1,4 +1,4 @@
--- The globals that a script sees: copies of what is allowed, and traps in place of what is not.
+-- The globals that a script sees: copies of what is allowed, which behave alike in every process.
 
 local sim = ...
 
@@ -47,10 +47,17 @@ end
 template._G = nil
 template.EnvoyTimestampResolution = { MILLISECOND = 0, MICROSECOND = 1 }
 template.pairs = ordered_pairs
-template.print = function() end
+
+function template.print(...)
+  local texts = { ... }
+  for position = 1, select("#", ...) do
+    texts[position] = tostring(texts[position])
+  end
+  sim.log(table.concat(texts, "\t"))
+end
 
 function template.getmetatable(value)
-  if type(value) ~= "userdata" then
+  if type(value) == "table" or type(value) == "string" then
     return getmetatable(value)
   end
   return nil
@@ -68,39 +75,16 @@ function template.os.date(format, time)
   return (os.date(format, time or math.floor(sim.now())))
 end
 
-local traps = {}
-for _, name in ipairs(sim.bans) do
-  local function spring()
-    sim.refuse_banned(name)
-  end
-  local library, member = string.match(name, "^(%w+)%.(%w+)$")
-  local type, method = string.match(name, "^(%w+):(%w+)$")
-  if type then
-    sim.behaviours[type][method] = spring
-  elseif library then
-    template[library][member] = template[library][member] and spring
-  else
-    traps[name] = newproxy(true)
-    local metatable = getmetatable(traps[name])
-    metatable.__call, metatable.__index, metatable.__newindex, metatable.__pairs = spring, spring, spring, spring
-  end
-end
+-- Later parts put their own functions and traps into it.
+sim.template = template
 
 -- Nothing of an earlier run is left in it.
 function sim.new_environment()
-  local environment = copy(traps)
+  local environment = {}
   for name, value in next, template do
     environment[name] = type(value) == "table" and copy(value) or value
   end
-  environment._G = environment
-
-  local modules = {}
-  for _, name in ipairs(sim.modules) do
-    modules[name] = environment[name] or require(name)
-  end
-  function environment.require(name)
-    return modules[name] or sim.refuse_module(tostring(name))
-  end
+  environment._G, environment.require = environment, sim.new_require(environment)
 
   for name in next, string_metatable do
     string_metatable[name] = nil

@@ -10,22 +10,27 @@ local handle = sim.behaviours.handle
 -- What the handler yields when Envoy suspends it, as opposed to yielding by itself.
 sim.WAITING, sim.RESPONDED = {}, {}
 
-local function suspend(self, method, reason)
-  if coroutine.running() ~= self.thread then
-    sim.refuse_coroutine(method)
-  end
-  coroutine.yield(reason)
-end
-
 -- Every object but the handle dies here.
-local function wait(self, method)
-  suspend(self, method, sim.WAITING)
+local function wait(self)
+  coroutine.yield(sim.WAITING)
   self.turn.ended = true
   self.turn = {}
 end
 
 local function receive_all(self)
   self.chunks_seen, self.ended = #self.message.chunks, true
+end
+
+-- The body as the handler has left it.
+function sim.chunks_passed_on(stream)
+  if stream.buffered then
+    return { stream.buffered.bytes }
+  end
+  local chunks = { unpack(stream.message.chunks) }
+  for position, content in ipairs(stream.streamed or {}) do
+    chunks[position] = content.bytes
+  end
+  return chunks
 end
 
 function handle:headers()
@@ -42,7 +47,7 @@ function handle:body(even_if_empty)
     sim.fail(self.ended and "cannot call body() after body has been streamed"
       or "cannot call body() after body streaming has started")
   elseif not self.ended then
-    wait(self, "body")
+    wait(self)
     receive_all(self)
     self.buffered = { bytes = table.concat(self.message.chunks) }
   elseif even_if_empty and not self.buffered then
@@ -63,14 +68,16 @@ function handle:bodyChunks()
     if self.ended then
       return
     end
-    wait(self, "bodyChunks")
+    wait(self)
     self.headers_sent = true
     local chunks = self.message.chunks
     local chunk = chunks[self.chunks_seen + 1]
     self.chunks_seen = math.min(self.chunks_seen + 1, #chunks)
     self.ended = not chunk or self.chunks_seen == #chunks and not self.message.trailers
     if chunk then
-      return sim.wrap("buffer", { content = { bytes = chunk }, entries = self.message.headers })
+      self.streamed = self.streamed or {}
+      self.streamed[self.chunks_seen] = { bytes = chunk }
+      return sim.wrap("buffer", { content = self.streamed[self.chunks_seen], entries = self.message.headers })
     end
   end
 end
@@ -78,7 +85,7 @@ end
 function handle:trailers()
   sim.ask("body", self.phase)
   if not self.ended then
-    wait(self, "trailers")
+    wait(self)
     self.headers_sent = true
     receive_all(self)
   end
@@ -107,7 +114,7 @@ function handle:respond(headers, body)
     end
   end
   self.reply = { headers = entries, chunks = chunks }
-  suspend(self, "respond", sim.RESPONDED)
+  coroutine.yield(sim.RESPONDED)
 end
 
 local call_options = { asynchronous = true, timeout_ms = true, trace_sampled = true,
@@ -140,17 +147,26 @@ local function is_asynchronous(...)
   return rawget(options, "asynchronous")
 end
 
-function handle:httpCall(_cluster, headers, _body, ...)
+local FAILED_CALL = { headers = { { ":status", "503" } }, chunks = { "upstream failure" } }
+
+function handle:httpCall(backend, headers, body, ...)
+  if sim.backends and not sim.backends[backend] then
+    sim.fail("the script's `backends` has no '" .. backend .. "'")
+  end
   local asynchronous = is_asynchronous(...)
-  local sent = sim.by_name(sim.entries_of(headers, "httpCall"))
+  local entries = sim.entries_of(headers, "httpCall")
+  local sent = sim.by_name(entries)
   if not (sent[":path"] and sent[":method"] and (sent[":authority"] or sent.host)) then
     sim.fail("http call headers must include ':path', ':method', and ':authority'")
-  elseif asynchronous then
+  end
+  sim.record_call(backend, entries, body)
+  if asynchronous then
     return
   end
   sim.ask("call")
-  wait(self, "httpCall")
+  wait(self)
   -- The rest of the message arrives meanwhile, after which it is too late for `body()`.
   receive_all(self)
-  return sim.by_name(sim.call_reply.headers), sim.call_reply.chunks[1]
+  local reply = sim.reply_to_call(backend) or FAILED_CALL
+  return sim.by_name(reply.headers), reply.chunks[1] and table.concat(reply.chunks)
 end

@@ -143,13 +143,18 @@ local function bind(type_name, method, behaviour)
   end
 end
 
+local function log(_, text)
+  sim.log(text)
+end
+
 -- Called once all behaviours are defined.
 function sim.define_types()
   for _, type in ipairs(sim.types) do
     local behaviours, methods = sim.behaviours[type.name], {}
     for _, list in ipairs({ type.methods, sim.logging }) do
       for _, method in ipairs(list) do
-        methods[method.name] = bind(type.name, method, behaviours[method.name] or sim.default_behaviour(method))
+        methods[method.name] = bind(type.name, method, list == sim.logging and log
+          or behaviours[method.name] or sim.default_behaviour(method))
       end
     end
     prototypes[type.name] = newproxy(true)

@@ -1,0 +1,80 @@
+-- Compiles a script's texts, and gives it `require`.
+
+local sim = ...
+
+-- By name, the ways to make a function of a text. `sim.form` names the one in use.
+sim.forms = {}
+
+function sim.forms.plain(text, file)
+  local chunk, message = load(text, "=" .. file, "t")
+  return chunk or sim.fail(message)
+end
+
+local compiled = {}
+
+function sim.chunk(file, environment)
+  local key = sim.form .. " " .. file
+  compiled[key] = compiled[key] or sim.forms[sim.form](sim.texts[file], file)
+  return setfenv(compiled[key], environment)
+end
+
+local function own_file(name)
+  for _, file in ipairs({ name .. ".lua", name .. ".init.lua" }) do
+    if sim.texts[file] and file ~= "main.lua" then
+      return file
+    end
+  end
+end
+
+-- A mounted ConfigMap has no folders, so its modules keep their dots.
+local function mounted_file(name)
+  local nested = string.gsub(name, "%.", "/")
+  for _, root in ipairs(sim.rules.allowed_paths) do
+    for _, file in ipairs({ nested, nested .. "/init", name }) do
+      local path = root .. "/" .. file .. ".lua"
+      if sim.texts[path] then
+        return path
+      end
+    end
+  end
+end
+
+local LOADING = {}
+
+function sim.new_require(environment)
+  -- `require("os")` is the same table even after the script has set the global to something else.
+  local libraries, loaded = {}, {}
+  for _, name in ipairs(sim.libraries) do
+    libraries[name] = environment[name] or require(name)
+  end
+
+  local function find(name)
+    local file = own_file(name)
+    if not file and libraries[name] then
+      return function() return libraries[name] end
+    elseif not file and name == "json" then
+      return sim.json
+    end
+    file = file or mounted_file(name)
+    if not file then
+      sim.refuse(sim.rules.allowed_paths[1] and "mounted module" or "module", name, "module '" .. name .. "' not found")
+    end
+    return sim.chunk(file, environment)
+  end
+
+  return function(name)
+    if type(name) ~= "string" then
+      sim.fail("bad argument #1 to 'require' (string expected, got " .. type(name) .. ")")
+    end
+    name = string.gsub(name, "/", ".")
+    if rawequal(loaded[name], LOADING) then
+      sim.fail("loop or previous error loading module '" .. name .. "'")
+    elseif loaded[name] == nil then
+      local chunk = find(name)
+      loaded[name] = LOADING
+      local value = chunk(name)
+      loaded[name] = value == nil or value
+    end
+    return loaded[name]
+  end
+end
