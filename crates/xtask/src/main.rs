@@ -27,8 +27,7 @@ enum Task {
     /// Writes the chart's CRDs from the types
     Codegen,
     /// Measures a release build
-    #[command(subcommand)]
-    Bench(bench::Benchmark),
+    Bench(bench::Arguments),
 }
 
 fn main() -> anyhow::Result<()> {
@@ -37,6 +36,6 @@ fn main() -> anyhow::Result<()> {
         Task::E2e(arguments) => arguments.run(),
         Task::Conformance(arguments) => arguments.run(),
         Task::Codegen => codegen::run(),
-        Task::Bench(benchmark) => benchmark.run(),
+        Task::Bench(arguments) => arguments.run(),
     }
 }

@@ -8,7 +8,7 @@ use std::time::Instant;
 use anyhow::{Result, ensure};
 use wait4::Wait4;
 
-use crate::workspace;
+use super::usage::median;
 
 const RUNS: usize = 7;
 const MAX_SECONDS: f64 = 2.0;
@@ -34,13 +34,12 @@ struct Cost {
     peak_mib: f64,
 }
 
-pub(super) fn run() -> Result<()> {
-    let portico = workspace::build_release()?;
+pub(super) fn run(portico: &Path) -> Result<()> {
     let folder = tempfile::tempdir()?;
     let file = folder.path().join("routes.yaml");
     let measure = |name: &str, documents: String| -> Result<Cost> {
         fs::write(&file, format!("{GATEWAY}{documents}"))?;
-        let cost = check(&portico, &file)?;
+        let cost = check(portico, &file)?;
         println!("| {name} | {:.0} ms | {:.0} MiB |", cost.seconds * 1000.0, cost.peak_mib);
         Ok(cost)
     };
@@ -71,11 +70,6 @@ fn check(portico: &Path, file: &Path) -> Result<Cost> {
         peaks.push(usage.rusage.maxrss as f64 / f64::from(1 << 20));
     }
     Ok(Cost { seconds: median(seconds), peak_mib: median(peaks) })
-}
-
-fn median(mut values: Vec<f64>) -> f64 {
-    values.sort_by(f64::total_cmp);
-    values[values.len() / 2]
 }
 
 fn routes(count: usize) -> String {

@@ -2,13 +2,14 @@
 
 use std::fs;
 use std::path::Path;
-use std::process::{Command, Stdio};
+use std::process::Command;
 use std::thread::sleep;
 use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
 use serde_json::json;
 
+use super::usage::{Process, Started};
 use crate::cluster::Cluster;
 use crate::process::Run;
 use crate::workspace;
@@ -21,11 +22,10 @@ const SECRETS_AT_ONCE: usize = 100;
 /// Time for the allocator to give back what a burst of work took.
 const SETTLE: Duration = Duration::from_secs(20);
 
-pub(super) fn run() -> Result<()> {
-    let portico = workspace::build_release()?;
+pub(super) fn run(portico: &Path) -> Result<()> {
     let manifests = workspace::root().join("examples/quickstart");
     let cluster = Cluster::start()?;
-    cluster.install_portico(&portico)?;
+    cluster.install_portico(portico)?;
     cluster.command("kubectl").args(["apply", "--filename"]).arg(&manifests).read()?;
     cluster
         .command("kubectl")
@@ -48,7 +48,7 @@ pub(super) fn run() -> Result<()> {
     measure("Restarted beside those Secrets")?;
     println!(
         "| Floor: `portico run --no-envoy` on the same Gateway | {:.1} MiB |",
-        floor(&portico, &manifests)?
+        floor(portico, &manifests)?
     );
 
     ensure!(worst <= MAX_MIB, "the idle controller takes more than {MAX_MIB} MiB");
@@ -84,27 +84,16 @@ fn largest_replica(cluster: &Cluster) -> Result<f64> {
 
 /// The node shares this kernel, so a container's processes are those whose cgroup names it.
 fn container_mib(id: &str) -> Result<f64> {
-    let processes = fs::read_dir("/proc")?.flatten().map(|entry| entry.path());
-    let inside = processes
-        .filter(|process| fs::read_to_string(process.join("cgroup")).is_ok_and(|it| it.contains(id)));
-    let mib: f64 = inside.filter_map(|process| resident_mib(&process)).sum();
+    let pids = fs::read_dir("/proc")?.flatten().filter_map(|entry| entry.file_name().to_str()?.parse().ok());
+    let inside =
+        pids.filter(|pid| fs::read_to_string(format!("/proc/{pid}/cgroup")).is_ok_and(|it| it.contains(id)));
+    let mib: f64 = inside.filter_map(|pid| Process(pid).resident_mib().ok()).sum();
     ensure!(mib > 0.0, "no process of container {id} can be seen from here");
     Ok(mib)
 }
 
-fn resident_mib(process: &Path) -> Option<f64> {
-    let status = fs::read_to_string(process.join("status")).ok()?;
-    let kib = status.lines().find_map(|line| line.strip_prefix("VmRSS:"))?.split_whitespace().next()?;
-    Some(kib.parse::<f64>().ok()? / 1024.0)
-}
-
 fn floor(portico: &Path, manifests: &Path) -> Result<f64> {
-    let mut command = Command::new(portico);
-    command.args(["run", "--no-envoy"]).arg(manifests).stdout(Stdio::null()).stderr(Stdio::null());
-    let mut run = command.spawn()?;
+    let run = Started::quietly(Command::new(portico).args(["run", "--no-envoy"]).arg(manifests))?;
     sleep(SETTLE);
-    let mib = resident_mib(&Path::new("/proc").join(run.id().to_string()));
-    run.kill()?;
-    run.wait()?;
-    mib.context("`portico run` ended early")
+    run.process().resident_mib()
 }

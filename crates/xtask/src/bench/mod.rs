@@ -1,21 +1,40 @@
-//! Benchmarks. Each prints a Markdown table, and fails if a target is missed.
+//! Benchmarks. Each prints Markdown tables, and fails if a target is missed.
 
 mod check;
 mod idle;
+mod lua;
+mod usage;
+
+use std::path::PathBuf;
+
+use crate::workspace;
+
+#[derive(clap::Args)]
+pub(crate) struct Arguments {
+    #[command(subcommand)]
+    benchmark: Benchmark,
+    /// Measures this binary, in place of a release build of the workspace
+    #[arg(long, global = true, value_name = "PATH")]
+    portico: Option<PathBuf>,
+}
 
 #[derive(clap::Subcommand)]
-pub(crate) enum Benchmark {
+enum Benchmark {
     /// Time and memory of `portico check` on 1,000 and 10,000 routes
     Check,
     /// Memory of the idle controller on a fresh local cluster, alone and beside 2,000 Secrets
     Idle,
+    /// The time to check a script, its memory on 1,000 routes, and the CPU time that confining it takes
+    Lua,
 }
 
-impl Benchmark {
+impl Arguments {
     pub(crate) fn run(self) -> anyhow::Result<()> {
-        match self {
-            Self::Check => check::run(),
-            Self::Idle => idle::run(),
+        let portico = self.portico.map_or_else(workspace::build_release, Ok)?;
+        match self.benchmark {
+            Benchmark::Check => check::run(&portico),
+            Benchmark::Idle => idle::run(&portico),
+            Benchmark::Lua => lua::run(&portico),
         }
     }
 }

@@ -1,0 +1,100 @@
+//! What Lua costs: checking a script, holding it on many routes, and confining it.
+
+mod confinement;
+mod memory;
+
+use std::fs;
+use std::io::{BufRead, BufReader, Write};
+use std::net::{SocketAddr, TcpListener, TcpStream};
+use std::path::Path;
+use std::process::{Command, Stdio};
+use std::time::Instant;
+
+use anyhow::{Result, ensure};
+use serde_json::{Value, json};
+
+use super::usage::median;
+
+/// 100 lines, with a header allow-list, a token, a JSON body and a response handler.
+const POLICY: &str = include_str!("policy.lua");
+const MAX_CHECK_MS: f64 = 50.0;
+const CHECKS: usize = 21;
+
+pub(super) fn run(portico: &Path) -> Result<()> {
+    let outcomes = [check(portico), memory::run(portico), confinement::run(portico)];
+    outcomes.into_iter().collect()
+}
+
+fn check(portico: &Path) -> Result<()> {
+    let file = tempfile::Builder::new().suffix(".lua").tempfile()?;
+    fs::write(&file, POLICY)?;
+    let measure = |name: &str, mode: &str| -> Result<f64> {
+        let times = (0..CHECKS).map(|_| {
+            let mut command = Command::new(portico);
+            command.args(["lua", "check", "--mode", mode]).arg(file.path());
+            let started = Instant::now();
+            let status = command.stdout(Stdio::null()).stderr(Stdio::null()).status()?;
+            ensure!(status.success(), "`portico lua check` ended with {status}");
+            Ok(started.elapsed().as_secs_f64() * 1000.0)
+        });
+        let milliseconds = median(times.collect::<Result<_>>()?);
+        println!("| {name} | {milliseconds:.0} ms |");
+        Ok(milliseconds)
+    };
+    println!("| `portico lua check` on {} lines | Time |\n|---|---|", POLICY.lines().count());
+    let strict = measure("`Strict`", "Strict")?;
+    measure("Floor: `InsecureSyntax`, which starts the sandbox and compiles", "InsecureSyntax")?;
+    ensure!(strict <= MAX_CHECK_MS, "a check takes more than {MAX_CHECK_MS} ms");
+    Ok(())
+}
+
+/// A Gateway on `port` whose routes `app-N.test` answer 302 by themselves, all with one policy if there is a script.
+fn manifests(port: u16, routes: usize, script: Option<&str>) -> String {
+    const GROUP: &str = "gateway.networking.k8s.io";
+    let document = |group: &str, kind: &str, name: &str, spec: Value| {
+        let metadata = json!({"name": name, "labels": {"guarded": "yes"}});
+        format!("---\n{}\n", json!({"apiVersion": group, "kind": kind, "metadata": metadata, "spec": spec}))
+    };
+    let version = format!("{GROUP}/v1");
+    let listeners = json!([{"name": "http", "protocol": "HTTP", "port": port}]);
+    let gateway =
+        document(&version, "Gateway", "edge", json!({"gatewayClassName": "portico", "listeners": listeners}));
+    let rules = json!([{"filters": [{"type": "RequestRedirect", "requestRedirect": {"hostname": "elsewhere.test"}}]}]);
+    let routes = (0..routes).map(|number| {
+        let spec = json!({"parentRefs": [{"name": "edge"}], "hostnames": [format!("app-{number}.test")], "rules": rules});
+        document(&version, "HTTPRoute", &format!("app-{number}"), spec)
+    });
+    let policy = script.map(|script| {
+        let selectors = json!([{"group": GROUP, "kind": "HTTPRoute", "matchLabels": {"guarded": "yes"}}]);
+        let spec = json!({"targetSelectors": selectors, "lua": [{"inline": script}]});
+        document("gateway.portico.dev/v1alpha1", "EnvoyExtensionPolicy", "guard", spec)
+    });
+    routes.chain(policy).chain([gateway]).collect()
+}
+
+fn free_address() -> Result<SocketAddr> {
+    Ok(TcpListener::bind("127.0.0.1:0")?.local_addr()?)
+}
+
+/// A kept-alive connection, for responses without a body.
+struct Client(BufReader<TcpStream>);
+
+impl Client {
+    fn connect(address: SocketAddr) -> Result<Self> {
+        let stream = TcpStream::connect(address)?;
+        stream.set_nodelay(true)?;
+        Ok(Self(BufReader::new(stream)))
+    }
+
+    /// Each of `headers` ends in CRLF.
+    fn expect(&mut self, route: usize, headers: &str, status: u16) -> Result<()> {
+        let request = format!("GET / HTTP/1.1\r\nhost: app-{route}.test\r\n{headers}\r\n");
+        self.0.get_mut().write_all(request.as_bytes())?;
+        let mut head = String::new();
+        while !head.ends_with("\r\n\r\n") {
+            ensure!(self.0.read_line(&mut head)? > 0, "the connection was closed");
+        }
+        ensure!(head.starts_with(&format!("HTTP/1.1 {status} ")), "expected {status}, got {head}");
+        Ok(())
+    }
+}
