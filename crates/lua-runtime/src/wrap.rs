@@ -10,12 +10,17 @@ use crate::{GLOBALS, INSTRUMENT, JSON, LIBRARIES, MAX_CALLS, RESERVED_PREFIXES};
 
 type Needs = fn(&Script) -> bool;
 
+/// Gives the parts a copy of the globals, since a script that has the real ones may replace any of them.
+const OWN_GLOBALS: &str =
+    "local own = {} for name, value in next, _G do own[name] = value end setfenv(1, own)";
+
 /// In the order in which they run.
-const PARTS: [(&str, Needs); 9] = [
+const PARTS: [(&str, Needs); 10] = [
     (include_str!("lua/coroutines.lua"), |_| true),
     (INSTRUMENT, is_strict),
     (include_str!("lua/meter.lua"), is_strict),
     (include_str!("lua/confined.lua"), is_strict),
+    (include_str!("lua/hazards.lua"), is_strict),
     (include_str!("lua/files.lua"), reads_files),
     (include_str!("lua/trusted.lua"), |script| !is_strict(script)),
     (include_str!("lua/secrets.lua"), |script| !script.context.secrets().is_empty()),
@@ -28,7 +33,8 @@ pub fn wrap(script: &Script, name: &str) -> String {
     static COMPACT: LazyLock<[String; PARTS.len()]> = LazyLock::new(|| PARTS.map(|(part, _)| compact(part)));
     let needed = COMPACT.iter().zip(PARTS).filter(|(_, (_, needs))| needs(script));
     let parts = needed.map(|(part, _)| format!("(function(...)\n{part}\nend)(runtime);"));
-    format!("local runtime = {{{}}};\n{}", settings(script, name).iter().format(",\n"), parts.format("\n"))
+    let settings = settings(script, name).join(",\n");
+    format!("{OWN_GLOBALS}\nlocal runtime = {{{settings}}};\n{}", parts.format("\n"))
 }
 
 fn settings(script: &Script, name: &str) -> Vec<String> {

@@ -23,6 +23,15 @@ getmetatable("").__index = globals.string
 -- Envoy sets this only once the top-level code has run.
 globals.EnvoyTimestampResolution = { MILLISECOND = 0, MICROSECOND = 1 }
 
+-- Of the functions that call back, only this has a frame large enough to overflow the native stack before Lua's.
+function globals.string.gsub(...)
+  local _, _, replacement = ...
+  if type(replacement) == "function" or type(replacement) == "table" and getmetatable(replacement) ~= nil then
+    return runtime.call_nested(gsub, ...)
+  end
+  return gsub(...)
+end
+
 -- Those of Envoy's objects and of files hold unchecked methods, and finalizers.
 function globals.getmetatable(value)
   if type(value) == "table" or type(value) == "string" then

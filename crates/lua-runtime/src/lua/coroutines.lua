@@ -18,6 +18,23 @@ local function rethrow(ok, ...)
   error(..., 0)
 end
 
+-- LuaJIT does not watch the native stack, which each call from C back into Lua takes more of.
+local MAX_DEPTH, depth = 200, 0
+
+local function left(...)
+  depth = depth - 1
+  return ...
+end
+
+-- `enter` is `pcall` or `resume`.
+local function nested(enter, ...)
+  if depth >= MAX_DEPTH then
+    return false, "stack overflow"
+  end
+  depth = depth + 1
+  return left(enter(...))
+end
+
 local function relayed(method)
   return function(...)
     if own[running()] then
@@ -30,7 +47,7 @@ end
 local function settle(thread, ...)
   local ok, request, method = ...
   if ok and rawequal(request, CALL) then
-    return settle(thread, resume(thread, pcall(relayed(method), select(4, ...))))
+    return settle(thread, nested(resume, thread, pcall(relayed(method), select(4, ...))))
   end
   return ...
 end
@@ -52,13 +69,13 @@ function library.resume(thread, ...)
   elseif not own[thread] then
     return false, "cannot resume a handler's coroutine"
   end
-  return settle(thread, resume(thread, ...))
+  return settle(thread, nested(resume, thread, ...))
 end
 
 function library.wrap(body)
   local thread = library.create(body)
   return function(...)
-    return rethrow(settle(thread, resume(thread, ...)))
+    return rethrow(settle(thread, nested(resume, thread, ...)))
   end
 end
 
@@ -67,6 +84,10 @@ function library.yield(...)
     error("script performed an unexpected yield", 2)
   end
   return yield(...)
+end
+
+function runtime.call_nested(...)
+  return rethrow(nested(pcall, ...))
 end
 
 runtime.coroutine, runtime.relayed = library, relayed

@@ -89,6 +89,9 @@ local function replace_methods(type_name, originals)
     methods.set = refuse_reserved(methods.set)
   end
   originals.__index, originals.__pairs = methods, originals.__pairs and runtime.relayed(originals.__pairs)
+  if is_confined then
+    runtime.guard_hazards(type_name, methods, originals)
+  end
 end
 
 local handle_type

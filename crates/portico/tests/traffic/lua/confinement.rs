@@ -79,7 +79,7 @@ async fn nothing_leads_out_of_the_script() {
         (r#"say(type(getmetatable(1LL)))"#, "v1 | sees x-said: nil"),
         // The checks must not run on what the script can replace.
         (
-            r#"string.sub, string.find, get(_G, "_G").type, get(_G, "_G").error = print, print, print, print
+            r#"string.sub, string.find, type, ipairs = math.random, math.random, os.clock, os.clock
             pcall(function() handle:streamInfo():dynamicMetadata():set(unseen("envoy.lb"), "a", "b") end)
             handle:headers():add("x-said", tostring(handle:streamInfo():dynamicMetadata():get("envoy.lb") or "unset"))"#,
             "v1 | sees x-said: unset",
@@ -149,7 +149,44 @@ async fn a_scripts_own_coroutines_do_not_touch_envoys() {
     )
     .await
     .client
-    .expect(&format!("http://try7.test/ | {KEY} => 201 | says cannot resume a handler's coroutine"))
+    .wait_for(&format!("http://try7.test/ | {KEY} => 201 | says cannot resume a handler's coroutine"))
+    .await;
+}
+
+/// Each of these ends an Envoy that runs it bare, or has it read freed memory.
+#[tokio::test]
+async fn no_call_crashes_the_proxy() {
+    const KEY_DER: &str =
+        "handle:base64Decode('MCowBQYDK2VwAyEAGb9ECWmEzf6FQbrBZ9w7lshQhqowtrbLDFw4rXAxZuE=')";
+    const TOO_LONG: &str = "throws a length that its string does not have";
+    let verify = format!(
+        "handle:verifySignature('sha256', handle:importPublicKey({KEY_DER}, 44):get(), 'a', 1, 'b', 2^30)"
+    );
+    try_all(
+        plain_stage().await,
+        &[
+            (
+                "local function deeper() return (('a'):gsub('a', deeper)) end deeper()",
+                "throws stack overflow",
+            ),
+            ("local function deeper() coroutine.wrap(deeper)() end deeper()", "throws stack overflow"),
+            ("handle:importPublicKey('a', 2^30)", TOO_LONG),
+            (&verify, TOO_LONG),
+            (
+                "local t = {} t.t = t handle:streamInfo():dynamicMetadata():set('a', 'b', t)",
+                "throws nested too deeply",
+            ),
+            (
+                "local seen = ''
+            for name in pairs(handle:headers()) do
+              handle:requestHeaders():remove('x-key')
+              seen = name == 'x-key' and name or seen
+            end
+            say(seen)",
+                "v1 | sees x-said: x-key | sees no x-key",
+            ),
+        ],
+    )
     .await;
 }
 

@@ -62,7 +62,7 @@ async fn the_lax_modes_close_too_and_what_cannot_load_stays_with_its_routes() {
             inline("endless", "while true do pcall(function() while true do end end) end"),
             inline(
                 "free",
-                "module('m', package.seeall) function _G.envoy_on_request(h) h:headers():add('x-os', jit.arch and io.type(io.stdout)) end",
+                "next, rawget = nil module('m', package.seeall) function _G.envoy_on_request(h) h:headers():add('x-os', jit.arch and io.type(io.stdout)) end",
             ),
         ];
         let stage = Stage::new().await.with("gateway.yaml", &gateway);
