@@ -27,13 +27,207 @@ spec:
     name: v1alpha1
     schema:
       openAPIV3Schema:
-        description: Lua scripts for Gateways and routes.
+        description: Extensions for Gateways and routes.
         properties:
           spec:
             description: >-
-              Runs Lua scripts on the requests and responses of Gateways, listeners, routes
-              or rules.
+              Passes the requests and responses of Gateways, listeners, routes or rules
+              through teams' own code.
             properties:
+              extProc:
+                description: External processors, which a request passes in order after the scripts.
+                items:
+                  properties:
+                    backendRefs:
+                      description: >-
+                        The Service that speaks Envoy's `ExternalProcessor` protocol over gRPC. Portico
+                        takes exactly one.
+                      items:
+                        description: >-
+                          A port of a Service. One in another namespace needs a ReferenceGrant from the
+                          policy's kind.
+                        properties:
+                          group:
+                            default: ""
+                            description: Empty for a Service.
+                            maxLength: 253
+                            type: string
+                          kind:
+                            description: The default is `Service`.
+                            maxLength: 63
+                            minLength: 1
+                            nullable: true
+                            type: string
+                          name:
+                            description: The Service's name.
+                            maxLength: 253
+                            minLength: 1
+                            type: string
+                          namespace:
+                            description: The default is the policy's.
+                            maxLength: 63
+                            minLength: 1
+                            nullable: true
+                            type: string
+                          port:
+                            description: A `port` of the Service, not its `targetPort`.
+                            format: uint16
+                            maximum: 65535.0
+                            minimum: 1.0
+                            nullable: true
+                            type: integer
+                        required:
+                        - name
+                        type: object
+                      maxItems: 16
+                      minItems: 1
+                      type: array
+                    failOpen:
+                      default: false
+                      description: >-
+                        Lets requests go on without the processor when it fails, or when this entry is
+                        invalid.
+                      type: boolean
+                    messageTimeout:
+                      description: >-
+                        How long the processor may take to answer each message. The default is `200ms`,
+                        and the most `1h`.
+                      nullable: true
+                      pattern: ^([0-9]{1,5}(h|m|s|ms)){1,4}$
+                      type: string
+                    metadata:
+                      description: The dynamic metadata that the processor reads and writes.
+                      nullable: true
+                      properties:
+                        accessibleNamespaces:
+                          description: The namespaces that the processor is sent.
+                          items:
+                            maxLength: 253
+                            minLength: 1
+                            type: string
+                          maxItems: 64
+                          type: array
+                        writableNamespaces:
+                          description: The namespaces that it may write. None may start with `envoy.` or `portico.`.
+                          items:
+                            maxLength: 253
+                            minLength: 1
+                            type: string
+                          maxItems: 8
+                          type: array
+                      type: object
+                    processingMode:
+                      description: What the processor is sent. Without it, nothing is.
+                      nullable: true
+                      properties:
+                        allowModeOverride:
+                          default: false
+                          description: Lets the processor change the mode for one request, with `mode_override`.
+                          type: boolean
+                        request:
+                          description: If present, the request's headers are sent.
+                          nullable: true
+                          properties:
+                            attributes:
+                              description: Envoy's attributes to send with the first message, such as `request.path`.
+                              items:
+                                maxLength: 253
+                                pattern: >-
+                                  ^(connection\.|source\.|destination\.|request\.|response\.|upstream\.|xds\.route_)[a-z_1-9]*$
+                                type: string
+                              maxItems: 64
+                              type: array
+                            body:
+                              description: |-
+                                How the body is sent. Without it, the body is not. `FullDuplexStreamed` also sends trailers, and does not
+                                go with `failOpen`.
+                              enum:
+                              - Streamed
+                              - Buffered
+                              - BufferedPartial
+                              - FullDuplexStreamed
+                              type: string
+                          type: object
+                        response:
+                          description: If present, the response's headers are sent.
+                          nullable: true
+                          properties:
+                            attributes:
+                              description: Envoy's attributes to send with the first message, such as `request.path`.
+                              items:
+                                maxLength: 253
+                                pattern: >-
+                                  ^(connection\.|source\.|destination\.|request\.|response\.|upstream\.|xds\.route_)[a-z_1-9]*$
+                                type: string
+                              maxItems: 64
+                              type: array
+                            body:
+                              description: |-
+                                How the body is sent. Without it, the body is not. `FullDuplexStreamed` also sends trailers, and does not
+                                go with `failOpen`.
+                              enum:
+                              - Streamed
+                              - Buffered
+                              - BufferedPartial
+                              - FullDuplexStreamed
+                              type: string
+                          type: object
+                      type: object
+                    shadowMode:
+                      default: false
+                      description: >-
+                        Sends without waiting for answers, and ignores them. Bodies must then be
+                        `Streamed`.
+                      type: boolean
+                    statusOnError:
+                      description: What the client gets when the processor fails. The default is 500.
+                      enum:
+                      - 400
+                      - 401
+                      - 402
+                      - 403
+                      - 404
+                      - 405
+                      - 406
+                      - 407
+                      - 408
+                      - 409
+                      - 410
+                      - 411
+                      - 412
+                      - 413
+                      - 414
+                      - 415
+                      - 416
+                      - 417
+                      - 421
+                      - 422
+                      - 423
+                      - 424
+                      - 426
+                      - 428
+                      - 429
+                      - 431
+                      - 500
+                      - 501
+                      - 502
+                      - 503
+                      - 504
+                      - 505
+                      - 506
+                      - 507
+                      - 508
+                      - 510
+                      - 511
+                      format: uint16
+                      maximum: 65535.0
+                      minimum: 0.0
+                      type: integer
+                  required:
+                  - backendRefs
+                  type: object
+                maxItems: 16
+                type: array
               lua:
                 description: Scripts, in the order in which a request passes them.
                 items:

@@ -35,7 +35,7 @@ impl Object {
                 })
                 .collect(),
             Self::Policy(policy) => match &policy.spec.settings {
-                PolicySettings::Extension { lua } => {
+                PolicySettings::Extension { lua, .. } => {
                     lua.iter().flat_map(LuaScript::references).map(|(kind, name)| local(kind, name)).collect()
                 }
                 PolicySettings::Refused(_) => BTreeSet::new(),

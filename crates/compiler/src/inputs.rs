@@ -11,7 +11,7 @@ use portico_api::policy::Policy;
 use portico_api::status::Address;
 use portico_api::{FieldPath, Kind, Name, Object, ObjectId, Resource, Str};
 use portico_incremental::{Index, Input, Pass, Reads};
-use portico_model::{Fingerprint, Origin, Rejection, ScriptCheck, Verdict};
+use portico_model::{Fingerprint, Guard, Origin, Rejection, ScriptCheck, Verdict};
 
 use crate::{Settings, backend_tls};
 
@@ -156,8 +156,21 @@ impl Inputs {
         owner: &ObjectId,
         piece: &impl std::hash::Hash,
     ) -> Option<&Str> {
+        self.rejection_of(reads, owner, || Fingerprint::of(piece))
+    }
+
+    pub(crate) fn guard_rejection(&self, reads: &mut Reads, owner: &ObjectId, guard: &Guard) -> Option<&Str> {
+        self.rejection_of(reads, owner, || guard.piece())
+    }
+
+    fn rejection_of(
+        &self,
+        reads: &mut Reads,
+        owner: &ObjectId,
+        piece: impl Fn() -> Fingerprint,
+    ) -> Option<&Str> {
         let rejections = reads.get(&self.rejections, owner)?;
-        let piece = Fingerprint::of(piece);
+        let piece = piece();
         rejections.iter().find(|rejection| rejection.piece == piece).map(|rejection| &rejection.message)
     }
 }

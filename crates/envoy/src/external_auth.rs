@@ -3,7 +3,6 @@
 use std::time::Duration;
 
 use envoy_types::pb::envoy::config::common::mutation_rules::v3::HeaderMutationRules;
-use envoy_types::pb::envoy::config::core::v3::grpc_service::{EnvoyGrpc, TargetSpecifier};
 use envoy_types::pb::envoy::config::core::v3::http_uri::HttpUpstreamType;
 use envoy_types::pb::envoy::config::core::v3::{ApiVersion, GrpcService, HttpUri, TypedExtensionConfig};
 use envoy_types::pb::envoy::extensions::filters::http::ext_authz::v3::ext_authz::Services;
@@ -14,7 +13,7 @@ use envoy_types::pb::envoy::r#type::matcher::v3::ListStringMatcher;
 use envoy_types::pb::envoy::r#type::v3::{HttpStatus, StatusCode};
 use portico_model::{AuthProtocol, ExternalAuth, Str, TextMatch};
 
-use crate::guard::filter_name;
+use crate::guard::{authority, filter_name, grpc_service};
 use crate::matching::{regex, text};
 use crate::proto::{boolean, duration, extension};
 
@@ -47,25 +46,17 @@ pub(crate) fn filter(auth: &ExternalAuth) -> TypedExtensionConfig {
 }
 
 fn service(auth: &ExternalAuth) -> Services {
-    let cluster_name = auth.cluster.name().to_string();
-    let authority = format!("{}.{}:{}", auth.cluster.service, auth.cluster.namespace, auth.cluster.port);
     match &auth.protocol {
-        AuthProtocol::Grpc => Services::GrpcService(GrpcService {
-            target_specifier: Some(TargetSpecifier::EnvoyGrpc(EnvoyGrpc {
-                cluster_name,
-                authority,
-                ..Default::default()
-            })),
-            timeout: duration(TIMEOUT),
-            ..Default::default()
-        }),
+        AuthProtocol::Grpc => {
+            Services::GrpcService(GrpcService { timeout: duration(TIMEOUT), ..grpc_service(&auth.cluster) })
+        }
         AuthProtocol::Http { path_prefix, response_headers } => {
             let all = || ListStringMatcher { patterns: vec![text(&TextMatch::Regex("[^:].*".into()))] };
             Services::HttpService(HttpService {
                 server_uri: Some(HttpUri {
-                    uri: format!("http://{authority}"),
+                    uri: format!("http://{}", authority(&auth.cluster)),
                     timeout: duration(TIMEOUT),
-                    http_upstream_type: Some(HttpUpstreamType::Cluster(cluster_name)),
+                    http_upstream_type: Some(HttpUpstreamType::Cluster(auth.cluster.name().into())),
                 }),
                 path_prefix: path_prefix.to_string(),
                 authorization_response: Some(AuthorizationResponse {

@@ -5,15 +5,16 @@
 
 use std::collections::HashMap;
 
-use envoy_types::pb::envoy::config::core::v3::TypedExtensionConfig;
+use envoy_types::pb::envoy::config::core::v3::grpc_service::{EnvoyGrpc, TargetSpecifier};
+use envoy_types::pb::envoy::config::core::v3::{GrpcService, TypedExtensionConfig};
 use envoy_types::pb::envoy::config::route::v3::Route;
 use envoy_types::pb::envoy::extensions::filters::http::filter_chain::v3::{
     FilterChain, FilterChainConfigPerRoute,
 };
 use envoy_types::util::pack_any;
-use portico_model::{Guard, Origin};
+use portico_model::{Cluster, Guard, Origin};
 
-use crate::{external_auth, lua};
+use crate::{ext_proc, external_auth, lua};
 
 pub(crate) const FILTER_NAME: &str = "envoy.filters.http.filter_chain";
 
@@ -22,9 +23,21 @@ pub(crate) fn filter_name(Origin { kind, namespace, name, field }: &Origin) -> S
     format!("{kind}/{namespace}/{name}/{field}")
 }
 
+/// What a guard calls the server that it asks.
+pub(crate) fn authority(Cluster { service, namespace, port, .. }: &Cluster) -> String {
+    format!("{service}.{namespace}:{port}")
+}
+
+pub(crate) fn grpc_service(cluster: &Cluster) -> GrpcService {
+    let (cluster_name, authority) = (cluster.name().into(), authority(cluster));
+    let target = TargetSpecifier::EnvoyGrpc(EnvoyGrpc { cluster_name, authority, ..Default::default() });
+    GrpcService { target_specifier: Some(target), ..Default::default() }
+}
+
 pub(crate) fn filters(guards: &[Guard]) -> Vec<TypedExtensionConfig> {
     let filter = |guard: &Guard| match guard {
         Guard::Lua(script) => Some(lua::filter(script)),
+        Guard::Processor(processor) => Some(ext_proc::filter(processor)),
         Guard::ExternalAuth(auth) => Some(external_auth::filter(auth)),
         // The rule's action already refuses every request.
         Guard::Closed(_) => None,

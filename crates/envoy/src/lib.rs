@@ -5,7 +5,7 @@
 //! | `Port` | a [`listener`] and a [`table_head`] | `listener`, `connection_manager`, `tls` |
 //! | `Host` | a [`table_entry`], or for a stream a part of the listener | `table`, `misdirected`, `stream` |
 //! | `Rule` | a route | `route`, `matching`, `forward`, `split`, `retry`, `session`, `redirect`, `rewrite`, `headers`, `cors` |
-//! | `Guard` | a filter in a route, and for a script a [`script_entry`] in its table | `guard`, `lua`, `external_auth` |
+//! | `Guard` | a filter in a route, and for a script a [`script_entry`] in its table | `guard`, `lua`, `ext_proc`, `external_auth` |
 //! | `Cluster`, `Endpoints` | a [`cluster`] and its [`load_assignment`] | `cluster`, `upstream_tls` |
 //! | `Certificate`, `Trust` | a [`secret`], a [`trust`] | `tls` |
 //!
@@ -20,6 +20,7 @@ mod bootstrap;
 mod cluster;
 mod connection_manager;
 mod cors;
+mod ext_proc;
 mod external_auth;
 #[cfg(test)]
 mod fixtures;

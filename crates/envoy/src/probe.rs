@@ -6,7 +6,7 @@ use std::sync::Arc;
 use envoy_types::pb::envoy::config::listener::v3::{FilterChain, Listener};
 use envoy_types::pb::envoy::config::route::v3::{Route, RouteConfiguration, VirtualHost};
 use envoy_types::pb::envoy::extensions::filters::network::http_connection_manager::v3::http_connection_manager::RouteSpecifier;
-use portico_model::{Action, Hostname, Match, Scheme, Script};
+use portico_model::{Action, Guard, Hostname, Match, Scheme};
 
 use crate::proto::{address, boolean};
 use crate::route::{self, Site};
@@ -17,7 +17,7 @@ pub const PROBE_NAME: &str = "probe";
 /// A part of a rule that Envoy can judge on its own.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Piece {
-    Script(Arc<Script>),
+    Guard(Guard),
     Match(Match),
     Action(Arc<Action>),
 }
@@ -49,15 +49,17 @@ pub fn probe_listener<'a>(pieces: impl IntoIterator<Item = &'a Piece>) -> Listen
 }
 
 fn routes(piece: &Piece) -> Vec<Route> {
+    let site = Site { scheme: Scheme::Http, hostname: &Hostname::ANY, port: 80 };
     match piece {
-        Piece::Script(script) => vec![Route {
+        // Its filter only points to the table, which holds the text.
+        Piece::Guard(Guard::Lua(script)) => vec![Route {
             typed_per_filter_config: [lua::settings(script)].into(),
             ..route::answer(PROBE_NAME, &Match::EVERYTHING, 200)
         }],
-        Piece::Match(matcher) => vec![route::answer(PROBE_NAME, matcher, 200)],
-        Piece::Action(action) => {
-            let site = Site { scheme: Scheme::Http, hostname: &Hostname::ANY, port: 80 };
-            route::guarded(&Match::EVERYTHING, &[], action, site)
+        Piece::Guard(guard) => {
+            route::guarded(&Match::EVERYTHING, std::slice::from_ref(guard), &Action::respond(200), site)
         }
+        Piece::Match(matcher) => vec![route::answer(PROBE_NAME, matcher, 200)],
+        Piece::Action(action) => route::guarded(&Match::EVERYTHING, &[], action, site),
     }
 }

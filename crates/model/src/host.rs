@@ -2,7 +2,9 @@
 
 use std::sync::Arc;
 
-use crate::{Action, Cluster, ExternalAuth, Hostname, Match, Origin, PortId, Script, Str};
+use crate::{
+    Action, Cluster, ExternalAuth, Fingerprint, Hostname, Match, Origin, PortId, Processor, Script, Str,
+};
 
 /// All that one port does for one hostname. A request goes to the most specific host, and to no other.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -51,16 +53,39 @@ impl Rule {
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Guard {
     Lua(Arc<Script>),
+    Processor(Arc<Processor>),
     ExternalAuth(Arc<ExternalAuth>),
     /// A policy or filter that is invalid or not yet checked. The rule's action is then to answer 500.
     Closed(Origin),
 }
 
 impl Guard {
+    pub fn origin(&self) -> &Origin {
+        match self {
+            Self::Lua(script) => &script.origin,
+            Self::Processor(processor) => &processor.origin,
+            Self::ExternalAuth(auth) => &auth.origin,
+            Self::Closed(origin) => origin,
+        }
+    }
+
+    /// Of all that decides whether a proxy takes it. Its clusters are judged on their own.
+    pub fn piece(&self) -> Fingerprint {
+        match self {
+            Self::Lua(script) => Fingerprint::of(&script.as_loaded()),
+            Self::Processor(processor) => Fingerprint::of(&processor.processing),
+            Self::ExternalAuth(auth) => {
+                Fingerprint::of(&(&auth.protocol, &auth.request_headers, auth.max_body_bytes))
+            }
+            Self::Closed(origin) => Fingerprint::of(origin),
+        }
+    }
+
     /// The servers that it may ask.
     pub fn clusters(&self) -> Vec<&Arc<Cluster>> {
         match self {
             Self::Lua(script) => script.backends.values().collect(),
+            Self::Processor(processor) => vec![&processor.cluster],
             Self::ExternalAuth(auth) => vec![&auth.cluster],
             Self::Closed(_) => Vec::new(),
         }
@@ -71,6 +96,7 @@ impl Guard {
             // One that calls nobody stays shared among its rules.
             Self::Lua(script) if script.backends.is_empty() => Vec::new(),
             Self::Lua(script) => Arc::make_mut(script).backends.values_mut().collect(),
+            Self::Processor(processor) => vec![&mut Arc::make_mut(processor).cluster],
             Self::ExternalAuth(auth) => vec![&mut Arc::make_mut(auth).cluster],
             Self::Closed(_) => Vec::new(),
         }

@@ -21,6 +21,7 @@ mod matching;
 mod origin;
 mod part;
 mod port;
+mod processor;
 mod script;
 
 pub use action::{
@@ -38,6 +39,7 @@ pub use matching::{HeaderMatch, Match, PathMatch, QueryMatch, TextMatch};
 pub use origin::{Origin, Rejection};
 pub use part::{Change, Part, ProxyId};
 pub use port::{Certificate, ClientValidation, Port, PortId, TlsListener, TlsMode, Transport, Trust};
+pub use processor::{BodyMode, Processing, Processor, Shown};
 pub use script::{Context, Finding, Program, Script, ScriptCheck, Verdict};
 
 /// A string that is cheap to clone.

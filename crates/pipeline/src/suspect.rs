@@ -15,7 +15,7 @@ pub(crate) struct Suspect {
 }
 
 impl Suspect {
-    /// Scripts, then matches, then actions: the likeliest first.
+    /// Guards, then matches, then actions: the likeliest first.
     pub(crate) fn all_in(hosts: &[Arc<Host>]) -> Vec<Self> {
         let mut suspects = BTreeMap::new();
         let mut add = |key: (u8, Fingerprint), piece, origin: &Origin, fingerprint| {
@@ -24,11 +24,9 @@ impl Suspect {
         };
         let mut contents = BTreeMap::new();
         for rule in hosts.iter().filter(|host| host.traffic != Traffic::Stream).flat_map(|host| &host.rules) {
-            for guard in &rule.guards {
-                let Guard::Lua(script) = guard else { continue };
-                let content =
-                    *contents.entry(&script.origin).or_insert_with(|| Fingerprint::of(&script.as_loaded()));
-                add((0, content), Piece::Script(script.clone()), &script.origin, content);
+            for guard in rule.guards.iter().filter(|guard| !matches!(guard, Guard::Closed(_))) {
+                let content = *contents.entry(guard.origin()).or_insert_with(|| guard.piece());
+                add((0, content), Piece::Guard(guard.clone()), guard.origin(), content);
             }
             let (matcher, action) = (Fingerprint::of(&rule.matcher), Fingerprint::of(&rule.action));
             add((1, matcher), Piece::Match(rule.matcher.clone()), &rule.origin, matcher);
@@ -40,7 +38,8 @@ impl Suspect {
     /// Whether Envoy's message quotes this piece. It is a hint about where to look, and never a proof.
     pub(crate) fn is_named_in(&self, message: &str) -> bool {
         let quotable = match &self.piece {
-            Piece::Script(script) => return load_failure(script, message).is_some(),
+            Piece::Guard(Guard::Lua(script)) => return load_failure(script, message).is_some(),
+            Piece::Guard(_) => return false,
             Piece::Match(matcher) => patterns(matcher),
             Piece::Action(action) => header_texts(action),
         };
@@ -51,7 +50,7 @@ impl Suspect {
     pub(crate) fn convict(&self, message: &str) -> impl Iterator<Item = Rejection> {
         // Other owners are not to learn which of them was tried.
         let message = match &self.piece {
-            Piece::Script(script) => load_failure(script, message).unwrap_or(message),
+            Piece::Guard(Guard::Lua(script)) => load_failure(script, message).unwrap_or(message),
             _ => message,
         };
         let owners = self.owners.iter().cloned();

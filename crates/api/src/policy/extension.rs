@@ -1,16 +1,16 @@
-//! `EnvoyExtensionPolicy`: Lua scripts that requests and responses pass through.
+//! `EnvoyExtensionPolicy`: what requests and responses pass through.
 
 use kube::CustomResource;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{LuaScript, PolicyStatus, PolicyTargets};
+use super::{ExtProc, LuaScript, PolicyStatus, PolicyTargets};
 
-/// Runs Lua scripts on the requests and responses of Gateways, listeners, routes or rules.
+/// Passes the requests and responses of Gateways, listeners, routes or rules through teams' own code.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema, CustomResource)]
 #[kube(group = "gateway.portico.dev", version = "v1alpha1", kind = "EnvoyExtensionPolicy", namespaced)]
 #[kube(shortname = "eep", category = "portico", status = "PolicyStatus")]
-#[kube(label("gateway.networking.k8s.io/policy", "Inherited"), doc = "Lua scripts for Gateways and routes.")]
+#[kube(label("gateway.networking.k8s.io/policy", "Inherited"), doc = "Extensions for Gateways and routes.")]
 #[kube(printcolumn(
     name = "Accepted",
     type_ = "string",
@@ -29,4 +29,8 @@ pub struct EnvoyExtensionPolicySpec {
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     #[schemars(length(max = 16))]
     pub lua: Vec<LuaScript>,
+    /// External processors, which a request passes in order after the scripts.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    #[schemars(length(max = 16))]
+    pub ext_proc: Vec<ExtProc>,
 }

@@ -1,11 +1,13 @@
 //! Portico's policies, and what all their kinds share.
 
+mod ext_proc;
 mod extension;
 mod lua;
 mod reference;
 mod status;
 mod target;
 
+pub use ext_proc::{BodyProcessing, ExtProc, ExtProcMetadata, ProcessingMode, ProcessingOptions};
 pub use extension::{EnvoyExtensionPolicy, EnvoyExtensionPolicySpec};
 use gateway_api::backendtlspolicies::BackendTlsPolicyTargetRefs;
 pub use lua::{ContextSource, LuaBackend, LuaScript, LuaSourceType};
@@ -30,6 +32,7 @@ pub struct Policy {
 pub enum PolicySettings {
     Extension {
         lua: Vec<LuaScript>,
+        ext_proc: Vec<ExtProc>,
     },
     /// The manifest cannot be honoured, for this reason. Its targets close.
     Refused(Box<Diagnostic>),
@@ -37,7 +40,7 @@ pub enum PolicySettings {
 
 impl Policy {
     pub(crate) fn extension(spec: EnvoyExtensionPolicySpec) -> Self {
-        let settings = PolicySettings::Extension { lua: spec.lua };
+        let settings = PolicySettings::Extension { lua: spec.lua, ext_proc: spec.ext_proc };
         Self { targets: spec.targets, overridable: spec.overridable, settings }
     }
 

@@ -24,6 +24,8 @@ pub(super) struct PolicyGuards {
     pub(super) guards: Vec<Guard>,
     /// Any of these closes the policy's targets.
     pub(super) faults: Vec<Fault>,
+    /// Of `failOpen` guards, which are left out.
+    pub(super) bypassed: Vec<Fault>,
     pub(super) warnings: Vec<Diagnostic>,
     pub(super) checks: Vec<ScriptCheck>,
     /// Whether any of `checks` still has no verdict.
@@ -51,7 +53,10 @@ pub(super) fn compile(
     let mut scope = PolicyScope { inputs, reads, extensions, result: PolicyGuards::default() };
     let spec = Place::new(&key.policy, "spec");
     match settings {
-        PolicySettings::Extension { lua } => scope.add_scripts(lua, &spec),
+        PolicySettings::Extension { lua, ext_proc } => {
+            scope.add_scripts(lua, &spec);
+            scope.add_processors(ext_proc, &spec);
+        }
         PolicySettings::Refused(diagnostic) => {
             scope.result.faults.push(Fault { reason: INVALID, diagnostic: diagnostic.clone() });
         }
@@ -76,6 +81,26 @@ impl PolicyScope<'_> {
     /// Keeps a fault, so that the rest of the policy is still looked at.
     pub(super) fn note<T>(&mut self, outcome: Result<T, Fault>) -> Option<T> {
         outcome.map_err(|fault| self.result.faults.push(fault)).ok()
+    }
+
+    /// Adds the guard, unless `build` notes a fault in its place or a proxy has refused it. Under `fail_open`,
+    /// neither closes the policy's targets.
+    pub(super) fn add_guard(
+        &mut self,
+        place: &Place,
+        fail_open: bool,
+        build: impl FnOnce(&mut Self) -> Option<Guard>,
+    ) {
+        let earlier = self.result.faults.len();
+        if let Some(guard) = build(self) {
+            match self.inputs.guard_rejection(self.reads, place.object, &guard) {
+                Some(message) => self.result.faults.push(place.rejected(INVALID, "this extension", message)),
+                None => self.result.guards.push(guard),
+            }
+        }
+        if fail_open {
+            self.result.bypassed.extend(self.result.faults.drain(earlier..));
+        }
     }
 
     pub(super) fn cluster(&mut self, reference: &BackendReference, place: &Place) -> Option<Cluster> {

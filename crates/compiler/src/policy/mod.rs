@@ -1,5 +1,6 @@
 //! The third stage: what each policy targets, which policies hold for a rule, and the guards that they give.
 
+mod ext_proc;
 mod guards;
 mod lua;
 pub(crate) mod report;

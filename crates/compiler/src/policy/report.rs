@@ -8,7 +8,7 @@ use portico_incremental::Reads;
 use super::target::Ancestor;
 use super::{GuardsKey, PolicyStage};
 use crate::compiler::Stages;
-use crate::fault::{Conditions, Fault, Place, diagnostics};
+use crate::fault::{Conditions, Fault, Place, diagnostics, summaries};
 use crate::inputs::Inputs;
 
 /// The most that `PolicyStatus` may list.
@@ -22,7 +22,7 @@ pub(crate) fn policy(inputs: &Inputs, stages: &Stages, reads: &mut Reads, id: &O
 
     let mut found = targets.unplaced.clone();
     for guards in targets.gateways().filter_map(|gateway| reads.get(&stage.guards, &key(gateway))) {
-        let all = diagnostics(&guards.faults).chain(guards.warnings.clone());
+        let all = diagnostics(guards.faults.iter().chain(&guards.bypassed)).chain(guards.warnings.clone());
         found.extend(Vec::from_iter(all.filter(|diagnostic| !found.contains(diagnostic))));
     }
 
@@ -35,6 +35,8 @@ pub(crate) fn policy(inputs: &Inputs, stages: &Stages, reads: &mut Reads, id: &O
         let mut faults = guards.faults.iter().chain(&ancestor.faults).chain(&conflicts).peekable();
         let accepted = if guards.is_pending && faults.peek().is_none() {
             writer.make("Accepted", ConditionStatus::Unknown, "Pending", "The scripts are being checked")
+        } else if !guards.bypassed.is_empty() && faults.peek().is_none() {
+            writer.make("Accepted", ConditionStatus::True, "FailedOpen", summaries(&guards.bypassed))
         } else {
             writer.unless("Accepted", "The policy is accepted", faults)
         };

@@ -54,7 +54,11 @@ impl RuleScope<'_> {
         }
         let origin = origin(place.object, &place.path);
         let auth = ExternalAuth { origin, cluster, protocol, request_headers, max_body_bytes };
-        Ok(Some(Guard::ExternalAuth(Arc::new(auth))))
+        let guard = Guard::ExternalAuth(Arc::new(auth));
+        match self.inputs.guard_rejection(self.reads, place.object, &guard) {
+            Some(message) => Err(place.rejected("UnsupportedValue", "this filter", message)),
+            None => Ok(Some(guard)),
+        }
     }
 }
 

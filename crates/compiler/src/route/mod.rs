@@ -21,6 +21,7 @@ use portico_incremental::{Index, Pass, Step};
 
 pub(crate) use self::parent::{Attachment, Parents};
 pub(crate) use self::precedence::Precedence;
+pub(crate) use self::retry::duration;
 pub(crate) use self::rule::{RankedRule, Rules};
 use crate::gateway::GatewayStage;
 use crate::inputs::Inputs;

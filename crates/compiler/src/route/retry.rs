@@ -33,7 +33,7 @@ pub(super) fn timeout(text: &Option<Str>, owner: &Place, field: &str) -> Result<
     Ok(duration(text, owner, field)?.filter(|limit| !limit.is_zero()))
 }
 
-fn duration(text: &Option<Str>, owner: &Place, field: &str) -> Result<Option<Duration>, Fault> {
+pub(crate) fn duration(text: &Option<Str>, owner: &Place, field: &str) -> Result<Option<Duration>, Fault> {
     let Some(text) = text else { return Ok(None) };
     let duration: gateway_api::Duration = text.parse().map_err(|_| {
         let help = "write one such as `30s`, `1m30s` or `500ms`";

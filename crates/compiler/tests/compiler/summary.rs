@@ -75,6 +75,10 @@ pub(crate) fn rule(rule: &Rule) -> String {
             let details: String = context.into_iter().chain(modules).chain(backends).collect();
             format!(" -> lua({}{details})", script.program.main.trim())
         }
+        Guard::Processor(processor) => {
+            let cluster = &processor.cluster;
+            format!(" -> process by {}/{}{}", cluster.namespace, cluster.service, backend_tls(cluster))
+        }
         Guard::ExternalAuth(auth) => {
             format!(
                 " -> ask {} over {:?}{}",

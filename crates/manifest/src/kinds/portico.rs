@@ -46,12 +46,14 @@ pub(super) fn envoy_proxy_spec() -> Schema {
 /// A guard that ran with a part left out would let requests through, so these are errors.
 pub(super) fn extension_policy_spec() -> Schema {
     let own_namespace = json!({"from": "Same"});
+    let error = || unsupported(Severity::Error);
     spec_from_crd(Kind::EnvoyExtensionPolicy)
-        .with(
-            ["dynamicModule", "extProc", "mergeType", "wasm"]
-                .map(|field| (field, unsupported(Severity::Error))),
-        )
-        .with_at(&["targetSelectors"], "namespaces", unsupported(Severity::Error).default(own_namespace))
+        .with(["dynamicModule", "mergeType", "wasm"].map(|field| (field, error())))
+        .with_at(&["targetSelectors"], "namespaces", error().default(own_namespace))
+        .with_at(&["extProc"], "backendRef", error())
+        .with_at(&["extProc"], "backendSettings", error())
+        .with_at(&["extProc", "backendRefs"], "fallback", error().default(false))
+        .with_at(&["extProc", "backendRefs"], "weight", error().default(1))
 }
 
 fn spec_from_crd(kind: Kind) -> Schema {

@@ -20,7 +20,7 @@ fn meaning(yaml: &str) -> Value {
          {{targetSelectors: [{{kind: Gateway}}], lua: [{{inline: f(), filterContext: {{it: {yaml}}}}}]}}}}"
     );
     let [Object::Policy(policy)] = &objects(&policy)[..] else { panic!("{yaml} gives no policy") };
-    let PolicySettings::Extension { lua } = &policy.spec.settings else { panic!("{yaml} is refused") };
+    let PolicySettings::Extension { lua, .. } = &policy.spec.settings else { panic!("{yaml} is refused") };
     json!(lua[0].filter_context)["it"].take()
 }
 

@@ -8,7 +8,10 @@ use portico_api::Kind;
 use portico_envoy::{
     AdminAddress, Bootstrap, PROBE_NAME, Piece, XdsProtocol, probe_listener, rejection_reason,
 };
-use portico_model::{Action, HeaderChanges, Match, PathMatch, ProxyId, Rejection};
+use portico_model::{
+    Action, Cluster, Guard, HeaderChanges, Match, Origin, PathMatch, Processing, Processor, Protocol,
+    ProxyId, Rejection, Shown, Str,
+};
 use portico_pipeline::Output;
 use portico_xds::{ByNodeCluster, Event, Options, Probe, Resource, ResourceType, Server, Version};
 use tempfile::TempDir;
@@ -197,6 +200,26 @@ async fn a_probe_tells_sound_matches_and_actions_from_unsound_ones() {
     assert_eq!(probe(setting("x-a")).await, "Accepted");
     assert!(probe(setting("a\nb")).await.starts_with("HeaderValueValidationError.Key: "));
     assert!(probe(setting("host")).await.contains("may not be modified"));
+    assert_eq!(probe(processor("request.path")).await, "Accepted");
+    assert!(probe(processor("request.in")).await.contains("Unable to parse descriptor expression"));
+}
+
+fn processor(attribute: &str) -> Piece {
+    let (namespace, name) = (Str::from("shop"), Str::from("audit"));
+    let origin =
+        Origin { kind: "Policy".into(), namespace: namespace.clone(), name: name.clone(), field: "".into() };
+    let cluster = Cluster { namespace, service: name, port: 80, protocol: Protocol::Http2, tls: None }.into();
+    let processing = Processing {
+        request: Some(Shown { body: None, attributes: vec![attribute.into()] }),
+        response: None,
+        allows_mode_override: false,
+        only_observes: false,
+        message_timeout: std::time::Duration::from_hours(1),
+        failure_status: Some(511),
+        readable_metadata: Vec::new(),
+        writable_metadata: Vec::new(),
+    };
+    Piece::Guard(Guard::Processor(Processor { origin, cluster, processing }.into()))
 }
 
 #[tokio::test]

@@ -35,7 +35,9 @@ spec:
   - {kind: HTTPRoute, namespaces: {from: Same}}
   - {kind: HTTPRoute, namespaces: {from: All}} #~ unsupported-field: namespaces
   wasm: [{name: a}] #~ unsupported-field: `spec.wasm`
-  extProc: []
+  extProc:
+  - backendRefs: [{name: a, port: 80, weight: 1}]
+    backendSettings: {http2: {}} #~ unsupported-field: backendSettings
   lua:
   - {inlin: f()} #~ unknown-field: `inline`?
   - {inline: f(), filterContext: {anything: [1, {goes: null}]}}

@@ -112,11 +112,10 @@ fn describe(route: &ObjectId, mut candidates: Vec<Candidate<'_>>) -> Option<Stri
     candidates.into_iter().find_map(|Candidate { address, host, rule, earlier }| {
         let request = Request::meeting(rule, earlier)?;
         let policies = rule.guards.iter().map(|guard| match guard {
-            Guard::Lua(script) => script.origin.to_string(),
             Guard::ExternalAuth(auth) => {
                 format!("Service {}/{}", auth.cluster.namespace, auth.cluster.service)
             }
-            Guard::Closed(origin) => origin.to_string(),
+            guard => guard.origin().to_string(),
         });
         let behind = match policies.dedup().join(", ") {
             policies if policies.is_empty() => policies,
