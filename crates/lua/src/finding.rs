@@ -1,61 +1,13 @@
-//! The kinds of finding, and the wording of those that several stages can make.
+//! The wording of findings that several stages can make.
 
 use std::fmt::Display;
 
 use portico_model::{Finding, Str, Verdict};
 
+pub(crate) use crate::codes::Code;
 use crate::limits::{self, MIB};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Code {
-    Syntax,
-    UnsupportedSyntax,
-    NulByte,
-    Bytecode,
-    TooLarge,
-    BannedGlobal,
-    Forbidden,
-    UnknownModule,
-    ComputedName,
-    UndefinedGlobal,
-    UnknownMethod,
-    WrongPhase,
-    NoEntryPoint,
-    LoadError,
-    RuntimeError,
-    StepLimit,
-    TimeLimit,
-    MemoryLimit,
-    StackOverflow,
-    SandboxFailed,
-}
-
 impl Code {
-    fn name(self) -> &'static str {
-        match self {
-            Self::Syntax => "lua-syntax",
-            Self::UnsupportedSyntax => "lua-unsupported-syntax",
-            Self::NulByte => "lua-nul-byte",
-            Self::Bytecode => "lua-bytecode",
-            Self::TooLarge => "lua-too-large",
-            Self::BannedGlobal => "lua-banned-global",
-            Self::Forbidden => "lua-forbidden",
-            Self::UnknownModule => "lua-unknown-module",
-            Self::ComputedName => "lua-computed-name",
-            Self::UndefinedGlobal => "lua-undefined-global",
-            Self::UnknownMethod => "lua-unknown-method",
-            Self::WrongPhase => "lua-wrong-phase",
-            Self::NoEntryPoint => "lua-no-entry-point",
-            Self::LoadError => "lua-load-error",
-            Self::RuntimeError => "lua-runtime-error",
-            Self::StepLimit => "lua-step-limit",
-            Self::TimeLimit => "lua-time-limit",
-            Self::MemoryLimit => "lua-memory-limit",
-            Self::StackOverflow => "lua-stack-overflow",
-            Self::SandboxFailed => "lua-sandbox-failed",
-        }
-    }
-
     /// A finding about the whole script.
     pub(crate) fn finding(self, message: impl AsRef<str>, help: impl Into<String>) -> Finding {
         Finding {
@@ -81,7 +33,7 @@ pub(crate) fn printable(text: &str, max_chars: usize) -> String {
 
 /// Whether the sandbox failed, and not the script. Another try may then give another verdict.
 pub fn is_inconclusive(verdict: &Verdict) -> bool {
-    verdict.errors.iter().any(|finding| finding.code == Code::SandboxFailed.name())
+    verdict.errors.iter().any(|finding| Code::SandboxFailed.is_of(finding))
 }
 
 pub(crate) fn refusal(finding: Finding) -> Verdict {

@@ -9,11 +9,13 @@
 //! 3. `simulation` runs it on many requests, against an imitation of Envoy that is written in Lua.
 //!
 //! The last two share `api`, the table of Envoy's types and methods, and `rules`, which says what `Strict`
-//! forbids. `finding` has the codes and `limits` the figures.
+//! forbids. `codes` has the kinds of finding with their editions, and `limits` the figures.
 
 mod analysis;
 mod api;
 mod checker;
+mod codes;
+mod compile;
 mod exchange;
 mod finding;
 mod grants;
@@ -24,6 +26,7 @@ mod rules;
 mod sandbox;
 mod simulation;
 
+pub use api::{definitions, inventory};
 pub use checker::{Checker, SandboxCommand, check_all, rehearse};
 pub use exchange::{Coverage, Exchange, Message, Outcome, Playback, Rehearsal, Tls};
 pub use finding::is_inconclusive;

@@ -1,19 +1,40 @@
 //! Works out what an expression may be.
 
+use full_moon::ast::punctuated::Punctuated;
 use full_moon::ast::{
     BinOp, Call, Expression, Field, FunctionArgs, Index, Prefix, Suffix, TableConstructor, UnOp, Var,
 };
 use full_moon::tokenizer::{Symbol, TokenReference, TokenType};
-use portico_model::Str;
 
 use super::Walker;
-use super::parse::{name, offset};
+use super::parse::name;
+use super::store::Slot;
+use super::trace::Subject;
 use super::values::{Value, Values};
 
-/// Longer strings are neither names nor worth trying as headers.
+/// Longer strings are neither names nor paths.
 const MAX_TEXT_BYTES: usize = 200;
+/// How many of the values in `...` are followed.
+pub(super) const VARARGS: usize = 3;
 
 impl Walker<'_> {
+    pub(super) fn list(&mut self, expressions: &Punctuated<Expression>) -> Vec<Values> {
+        let mut list: Vec<_> = expressions.iter().map(|expression| self.expression(expression)).collect();
+        if let Some(Expression::Symbol(last)) = expressions.iter().last()
+            && last.is_symbol(Symbol::Ellipsis)
+        {
+            list.extend((1..VARARGS).map(|position| self.vararg(position)));
+        }
+        list
+    }
+
+    fn vararg(&self, position: usize) -> Values {
+        let Some(&function) = self.position.functions.last() else { return Values::unknown() };
+        let mut values = self.read(Slot::Parameter(function, self.arity(function) + position));
+        values.add(Value::Unseen);
+        values
+    }
+
     pub(super) fn expression(&mut self, expression: &Expression) -> Values {
         // `a + b + c + …` leans left without limit, so this is a loop and not a recursion.
         let mut operations = Vec::new();
@@ -32,17 +53,21 @@ impl Walker<'_> {
             Expression::UnaryOperator { unop, expression } => {
                 let operand = self.expression(expression);
                 if matches!(unop, UnOp::Not(_)) {
-                    self.test(&operand);
+                    self.notes.names.test(&operand);
                 }
                 Values::unknown()
             }
             Expression::Function(function) => self.function(function.body(), false),
-            Expression::FunctionCall(call) => self.chain(call.prefix(), call.suffixes()),
+            Expression::FunctionCall(call) => self.consulted_chain(call.prefix(), call.suffixes()),
             Expression::TableConstructor(table) => self.table(table),
             Expression::Number(number) => name(number).parse().map_or(Value::Unknown, Value::Integer).into(),
             Expression::String(literal) => self.string(literal),
-            Expression::Var(Var::Name(variable)) => self.variable(variable),
-            Expression::Var(Var::Expression(path)) => self.chain(path.prefix(), path.suffixes()),
+            Expression::Var(Var::Name(variable)) => {
+                let values = self.variable(variable);
+                self.consult(values, Some(variable))
+            }
+            Expression::Var(Var::Expression(path)) => self.consulted_chain(path.prefix(), path.suffixes()),
+            Expression::Symbol(symbol) if symbol.is_symbol(Symbol::Ellipsis) => self.vararg(0),
             Expression::Symbol(symbol)
                 if symbol.is_symbol(Symbol::Nil) || symbol.is_symbol(Symbol::False) =>
             {
@@ -52,30 +77,65 @@ impl Walker<'_> {
         }
     }
 
+    fn consulted_chain<'tree>(
+        &mut self,
+        prefix: &Prefix,
+        suffixes: impl Iterator<Item = &'tree Suffix>,
+    ) -> Values {
+        let values = self.chain(prefix, suffixes);
+        self.consult(values, if let Prefix::Name(root) = prefix { Some(root) } else { None })
+    }
+
+    /// Notes what a condition is about if it looks at `values`, which were reached from the variable `root`.
+    fn consult(&mut self, values: Values, root: Option<&TokenReference>) -> Values {
+        let is_setting = |slot| {
+            let is_argument = matches!(slot, Slot::Parameter(..)) || self.notes.settings.contains(&slot);
+            is_argument && self.store.get(&slot).objects().next().is_none()
+        };
+        let is_always_off = values.iter().all(|value| *value == Value::Unseen);
+        if values.headers().next().is_some() {
+            self.trace.subjects.extend(values.headers().cloned().map(Subject::Header));
+        } else if is_always_off || root.and_then(|root| self.local(&name(root))).is_some_and(is_setting) {
+            self.trace.subjects.insert(Subject::Setting);
+        } else {
+            self.trace.subjects.insert(Subject::Other);
+        }
+        values
+    }
+
+    /// The right side of `and` or `or`.
+    fn perhaps(&mut self, expression: &Expression) -> Values {
+        let mut condition = self.trace.subjects.clone();
+        condition.insert(Subject::Other);
+        let ((values, subjects), steps) =
+            self.traced(|walker| (walker.expression(expression), walker.trace.subjects.clone()));
+        self.trace.branch(condition, vec![steps, Vec::new()]);
+        self.trace.subjects.extend(subjects);
+        values
+    }
+
     fn binary(&mut self, mut left: Values, operator: &BinOp, right: &Expression) -> Values {
-        let right = self.expression(right);
+        let right = match operator {
+            BinOp::And(_) | BinOp::Or(_) => self.perhaps(right),
+            _ => self.expression(right),
+        };
         match operator {
             BinOp::And(_) => {
-                self.test(&left);
+                self.notes.names.test(&left);
                 right
             }
             BinOp::Or(_) => {
-                self.test(&left);
+                self.notes.names.test(&left);
                 left.merge(&right);
+                left.holder = left.holder.filter(|_| !right.may_die());
                 left
             }
             BinOp::TwoDots(_) => concatenate(&left, &right),
-            BinOp::TwoEqual(_)
-            | BinOp::TildeEqual(_)
-            | BinOp::LessThan(_)
-            | BinOp::LessThanEqual(_)
-            | BinOp::GreaterThan(_)
-            | BinOp::GreaterThanEqual(_) => {
+            BinOp::TwoEqual(_) | BinOp::TildeEqual(_) => {
                 for (subject, other) in [(&left, &right), (&right, &left)] {
                     if other.is_empty() {
-                        self.test(subject);
+                        self.notes.names.test(subject);
                     }
-                    self.compare(subject, other.iter().flat_map(values_around));
                 }
                 Values::unknown()
             }
@@ -95,18 +155,13 @@ impl Walker<'_> {
     }
 
     fn table(&mut self, constructor: &TableConstructor) -> Values {
-        let at = offset(constructor.braces().tokens().0);
+        let at = self.at(constructor.braces().tokens().0);
         let table = Value::Table(at).into();
         for field in constructor.fields() {
             let (key, value) = match field {
                 Field::NameKey { key, value, .. } => (Value::Text(name(key)).into(), self.expression(value)),
                 Field::ExpressionKey { key, value, .. } => (self.expression(key), self.expression(value)),
-                Field::NoKey(item) => {
-                    // Lists are searched in loops, which hide what their items are compared with.
-                    let item = self.expression(item);
-                    self.notes.constants.others.extend(item.texts().cloned());
-                    (Values::unknown(), item)
-                }
+                Field::NoKey(item) => (Values::unknown(), self.expression(item)),
                 _ => continue,
             };
             self.set_field(&table, &key, &value, at);
@@ -121,10 +176,13 @@ impl Walker<'_> {
         suffixes: impl Iterator<Item = &'tree Suffix>,
     ) -> Values {
         let (mut current, mut at) = match prefix {
-            Prefix::Name(variable) => (self.variable(variable), offset(variable)),
+            Prefix::Name(variable) => (self.variable(variable), self.at(variable)),
             Prefix::Expression(expression) => {
                 let start = full_moon::node::Node::start_position(expression);
-                (self.expression(expression), start.map_or(0, |start| start.bytes()))
+                (
+                    self.expression(expression),
+                    self.position.file.start + start.map_or(0, |start| start.bytes()),
+                )
             }
             _ => (Values::unknown(), 0),
         };
@@ -140,7 +198,7 @@ impl Walker<'_> {
                     self.call(&current, &arguments, at)
                 }
                 Suffix::Call(Call::MethodCall(call)) => {
-                    at = offset(call.name());
+                    at = self.at(call.name());
                     let arguments = self.arguments(call.args());
                     self.call_method(current, &name(call.name()), arguments, at)
                 }
@@ -153,9 +211,9 @@ impl Walker<'_> {
     /// The key of `.name` or `[key]`, and where it is written.
     pub(super) fn key(&mut self, index: &Index) -> (Values, usize) {
         match index {
-            Index::Dot { name: field, .. } => (Value::Text(name(field)).into(), offset(field)),
+            Index::Dot { name: field, .. } => (Value::Text(name(field)).into(), self.at(field)),
             Index::Brackets { brackets, expression } => {
-                (self.expression(expression), offset(brackets.tokens().0))
+                (self.expression(expression), self.at(brackets.tokens().0))
             }
             _ => (Values::unknown(), 0),
         }
@@ -171,15 +229,6 @@ impl Walker<'_> {
     }
 }
 
-/// What to try, to get on either side of a comparison with `value`.
-fn values_around(value: &Value) -> Vec<Str> {
-    match value {
-        Value::Text(text) => vec![text.clone()],
-        Value::Integer(number) => [*number, number.saturating_add(1)].map(|n| n.to_string().into()).into(),
-        _ => Vec::new(),
-    }
-}
-
 fn concatenate(left: &Values, right: &Values) -> Values {
     let mut joined = Values::default();
     for start in left.alternatives() {
@@ -187,6 +236,7 @@ fn concatenate(left: &Values, right: &Values) -> Values {
             joined.add(match (start, end) {
                 (Value::Text(start), _) if start.len() > MAX_TEXT_BYTES => Value::Unknown,
                 (Value::Text(start), Value::Text(end)) => Value::Text(format!("{start}{end}").into()),
+                (Value::Unseen, _) | (_, Value::Unseen) => Value::Unseen,
                 (Value::Text(start) | Value::Prefix(start), _) => Value::Prefix(start.clone()),
                 _ => Value::Unknown,
             });

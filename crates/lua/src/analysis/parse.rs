@@ -5,8 +5,8 @@ use full_moon::ast::Ast;
 use full_moon::tokenizer::{Lexer, LexerResult, Symbol, TokenReference, TokenType};
 use portico_model::{Finding, Str};
 
+use crate::compile::place;
 use crate::finding::Code;
-use crate::judge::place;
 
 /// Drops what LuaJIT skips at the start, and ends lines as it does: a lone CR ends a comment too.
 pub(super) fn normalize(source: &str) -> String {

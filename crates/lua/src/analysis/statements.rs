@@ -1,48 +1,59 @@
 //! Walks statements, and keeps track of scopes.
 
-use full_moon::ast::punctuated::Punctuated;
 use full_moon::ast::{
-    Assignment, Block, Expression, FunctionBody, FunctionDeclaration, If, LastStmt, Parameter, Stmt, Suffix,
-    Var,
+    Assignment, Block, FunctionBody, FunctionDeclaration, LastStmt, Parameter, Return, Stmt, Suffix, Var,
 };
 use full_moon::tokenizer::TokenReference;
 
 use super::Walker;
 use super::parse::{name, offset};
-use super::values::{Slot, Value, Values};
+use super::store::Slot;
+use super::trace::{Holder, Routine, Step, Subject};
+use super::values::{Id, Value, Values};
 
 impl Walker<'_> {
-    pub(super) fn chunk(&mut self, block: &Block) {
-        self.scope.clear();
-        self.statements(block, true);
-    }
-
-    fn block(&mut self, block: &Block) {
+    pub(super) fn block(&mut self, block: &Block) {
         self.scoped(|walker| walker.statements(block, false));
     }
 
-    fn scoped(&mut self, walk: impl FnOnce(&mut Self)) {
-        let outer = self.scope.len();
+    pub(super) fn scoped(&mut self, walk: impl FnOnce(&mut Self)) {
+        let outer = self.position.scope.len();
         walk(self);
-        self.scope.truncate(outer);
+        let function = self.position.functions.last().copied();
+        let ended = self.position.scope.drain(outer..).map(|(name, _)| (function, name));
+        self.notes.names.ended_locals.extend(ended);
     }
 
-    fn statements(&mut self, block: &Block, is_top: bool) {
+    pub(super) fn statements(&mut self, block: &Block, is_top: bool) {
         for statement in block.stmts() {
-            self.statement(statement, is_top && !self.notes.may_be_skipped);
+            self.statement(statement, is_top && !self.position.may_be_skipped);
         }
-        if let Some(LastStmt::Return(statement)) = block.last_stmt() {
-            let results = self.list(statement.returns());
-            self.jump();
-            if let (Some(&function), Some((first, others))) = (self.functions.last(), results.split_first()) {
-                self.store.put(Slot::Returned(function), first);
-                others.iter().for_each(|other| self.store.escape(other));
-            }
+        match block.last_stmt() {
+            Some(LastStmt::Return(statement)) => self.give_back(statement),
+            Some(_) => self.trace.push(Step::Break),
+            None => {}
         }
     }
 
-    fn jump(&mut self) {
-        self.notes.may_be_skipped |= self.functions.is_empty();
+    fn give_back(&mut self, statement: &Return) {
+        let results = self.list(statement.returns());
+        results.iter().skip(1).for_each(|other| self.store.escape(other));
+        match self.position.functions.last() {
+            Some(&function) => {
+                let (slot, first) = (Slot::Returned(function), nth(&results, 0));
+                self.bind(slot.clone(), &first);
+                if !first.is_empty() {
+                    self.trace.push(Step::Succeed(Holder::Variable(slot)));
+                }
+            }
+            None => self.export(&nth(&results, 0)),
+        }
+        self.jump(Step::Return);
+    }
+
+    fn jump(&mut self, step: Step) {
+        self.position.may_be_skipped |= self.position.functions.is_empty();
+        self.trace.push(step);
     }
 
     fn statement(&mut self, statement: &Stmt, always_runs: bool) {
@@ -50,13 +61,16 @@ impl Walker<'_> {
             Stmt::Assignment(assignment) => self.assignment(assignment, always_runs),
             Stmt::FunctionDeclaration(declaration) => self.function_declaration(declaration, always_runs),
             Stmt::LocalAssignment(local) => {
+                self.trace.subjects.clear();
                 let values = self.list(local.expressions());
+                let is_setting = self.trace.subjects.contains(&Subject::Setting);
                 for (position, variable) in local.names().iter().enumerate() {
-                    self.declare(variable, &nth(&values, position));
+                    let slot = self.declare(variable, &nth(&values, position));
+                    self.notes.settings.extend(is_setting.then_some(slot));
                 }
             }
             Stmt::LocalFunction(local) => {
-                self.notes.local_functions.push((offset(local.name()), name(local.name())));
+                self.notes.names.local_functions.push((self.at(local.name()), name(local.name())));
                 let slot = self.declare(local.name(), &Values::default());
                 let function = self.function(local.body(), false);
                 self.store.put(slot, &function);
@@ -64,60 +78,19 @@ impl Walker<'_> {
             Stmt::FunctionCall(call) => drop(self.chain(call.prefix(), call.suffixes())),
             Stmt::Do(statement) => self.block(statement.block()),
             Stmt::If(statement) => self.branches(statement),
-            Stmt::While(statement) => {
-                self.condition(statement.condition());
-                self.block(statement.block());
+            Stmt::While(statement) => self.while_loop(statement),
+            Stmt::Repeat(statement) => self.repeat_loop(statement),
+            Stmt::NumericFor(statement) => self.numeric_for(statement),
+            Stmt::GenericFor(statement) => self.generic_for(statement),
+            Stmt::Goto(statement) => self.jump(Step::Goto(name(statement.label_name()))),
+            Stmt::Label(label) => {
+                // The parser is given a label for a `break` in the middle of a block.
+                let written = self.position.file.text.get(offset(label.left_colons())..);
+                let is_break = written.is_some_and(|text| text.starts_with("break"));
+                self.trace.push(if is_break { Step::Break } else { Step::Label(name(label.name())) });
             }
-            // The condition sees the body's locals.
-            Stmt::Repeat(statement) => self.scoped(|walker| {
-                walker.statements(statement.block(), false);
-                walker.condition(statement.until());
-            }),
-            Stmt::NumericFor(statement) => {
-                let bounds = [statement.start(), statement.end()].into_iter().chain(statement.step());
-                self.for_loop(bounds, [statement.index_variable()], statement.block());
-            }
-            Stmt::GenericFor(statement) => {
-                self.for_loop(statement.expressions(), statement.names(), statement.block());
-            }
-            Stmt::Goto(_) => self.jump(),
             _ => {}
         }
-    }
-
-    fn branches(&mut self, statement: &If) {
-        self.condition(statement.condition());
-        self.block(statement.block());
-        for branch in statement.else_if().into_iter().flatten() {
-            self.condition(branch.condition());
-            self.block(branch.block());
-        }
-        if let Some(block) = statement.else_block() {
-            self.block(block);
-        }
-    }
-
-    fn condition(&mut self, condition: &Expression) {
-        let values = self.expression(condition);
-        self.test(&values);
-    }
-
-    fn for_loop<'tree>(
-        &mut self,
-        header: impl IntoIterator<Item = &'tree Expression>,
-        variables: impl IntoIterator<Item = &'tree TokenReference>,
-        body: &Block,
-    ) {
-        for expression in header {
-            let values = self.expression(expression);
-            self.store.escape(&values);
-        }
-        self.scoped(|walker| {
-            for variable in variables {
-                walker.declare(variable, &Values::unknown());
-            }
-            walker.block(body);
-        });
     }
 
     fn assignment(&mut self, assignment: &Assignment, always_runs: bool) {
@@ -149,61 +122,70 @@ impl Walker<'_> {
             [root, ref between @ .., last] => {
                 let mut table = self.variable(root);
                 for field in between {
-                    table = self.index(&table, &key(field), offset(field));
+                    table = self.index(&table, &key(field), self.at(field));
                 }
-                self.set_field(&table, &key(last), &function, offset(last));
+                self.set_field(&table, &key(last), &function, self.at(last));
             }
             [] => {}
         }
     }
 
     pub(super) fn function(&mut self, body: &FunctionBody, takes_self: bool) -> Values {
-        let id = offset(body.end_token());
+        let id = self.at(body.end_token());
         let named = body.parameters().iter().filter_map(|parameter| match parameter {
             Parameter::Name(parameter) => Some(name(parameter)),
             _ => None,
         });
         let parameters: Vec<_> = takes_self.then(|| "self".into()).into_iter().chain(named).collect();
         self.store.arity.insert(id, parameters.len());
-        self.functions.push(id);
-        self.scoped(|walker| {
-            let slots = (0..).map(|position| Slot::Parameter(id, position));
-            walker.scope.extend(parameters.into_iter().zip(slots));
-            walker.block(body.block());
+        self.position.functions.push(id);
+        let ((), steps) = self.traced(|walker| {
+            walker.scoped(|walker| {
+                let slots = (0..).map(|position| Slot::Parameter(id, position));
+                walker.position.scope.extend(parameters.into_iter().zip(slots));
+                walker.block(body.block());
+            });
         });
-        self.functions.pop();
+        self.position.functions.pop();
+        let is_for_responses = self.parameters(id).any(|values| values.is_response_handle());
+        self.notes.routines.insert(id, Routine { steps, is_for_responses });
         Value::Function(id).into()
     }
 
-    pub(super) fn list(&mut self, expressions: &Punctuated<Expression>) -> Vec<Values> {
-        expressions.iter().map(|expression| self.expression(expression)).collect()
+    pub(super) fn arity(&self, function: Id) -> usize {
+        self.store.arity.get(&function).copied().unwrap_or_default()
     }
 
-    fn declare(&mut self, variable: &TokenReference, values: &Values) -> Slot {
-        let slot = Slot::Local(offset(variable));
-        self.store.put(slot.clone(), values);
-        self.scope.push((name(variable), slot.clone()));
+    pub(super) fn parameters(&self, function: Id) -> impl Iterator<Item = Values> {
+        (0..self.arity(function)).map(move |position| self.store.get(&Slot::Parameter(function, position)))
+    }
+
+    pub(super) fn declare(&mut self, variable: &TokenReference, values: &Values) -> Slot {
+        let slot = Slot::Local(self.at(variable));
+        self.bind(slot.clone(), values);
+        self.position.scope.push((name(variable), slot.clone()));
         slot
     }
 
-    fn local(&self, wanted: &str) -> Option<Slot> {
-        self.scope.iter().rev().find(|(name, _)| name == wanted).map(|(_, slot)| slot.clone())
+    pub(super) fn local(&self, wanted: &str) -> Option<Slot> {
+        self.position.scope.iter().rev().find(|(name, _)| name == wanted).map(|(_, slot)| slot.clone())
     }
 
     pub(super) fn variable(&mut self, variable: &TokenReference) -> Values {
         let name = name(variable);
         match self.local(&name) {
-            Some(slot) => self.store.get(&slot),
-            None => self.global(&name, offset(variable)),
+            Some(slot) => self.read(slot),
+            None => self.global(&name, self.at(variable)),
         }
     }
 
     fn assign(&mut self, variable: &TokenReference, values: &Values, always_runs: bool) {
         let name = name(variable);
         if let Some(slot) = self.local(&name) {
-            return self.store.put(slot, values);
+            return self.bind(slot, values);
         }
-        self.set_global(&name, values, offset(variable));
+        self.set_global(&name, values, self.at(variable));
+        self.note_bare_assignment(&name, self.at(variable));
         if always_runs {
             self.notes.replaced.insert(name.clone());
             self.store.replaced.insert(name);

@@ -1,9 +1,14 @@
 //! Every test goes through the real sandbox process.
 
+mod cases;
 mod checker;
+mod editions;
 #[cfg(target_os = "linux")]
 mod process;
+mod programs;
 mod rehearsals;
+mod search;
+mod surroundings;
 mod verdicts;
 
 use std::fs;

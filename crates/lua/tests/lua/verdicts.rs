@@ -1,15 +1,10 @@
 //! Which scripts are accepted, and what is said of the others. The expected verdicts are model-labelled.
 
-use std::fs;
-
 use portico_lua::check_all;
 use portico_model::{Finding, ScriptCheck, ValidationMode, Verdict};
 
+use crate::cases::{self, read};
 use crate::{GOOD, codes, in_mode, sandbox, strict};
-
-fn read(name: &str) -> String {
-    fs::read_to_string(format!("{}/tests/cases/{name}", env!("CARGO_MANIFEST_DIR"))).expect(name)
-}
 
 fn verdict(check: ScriptCheck) -> Verdict {
     check_all(sandbox(), vec![check]).remove(0)
@@ -20,7 +15,7 @@ fn error(source: &str) -> Finding {
 }
 
 fn with_context(source: &str, context: &str) -> Verdict {
-    let values: serde_json::Map<_, _> = serde_json::from_str(context).unwrap();
+    let values: serde_json::Map<_, _> = serde_json::from_str(context).expect("a JSON object");
     verdict(ScriptCheck { context: values.into(), ..strict(source) })
 }
 
@@ -41,33 +36,14 @@ fn each_script_file_gets_its_verdict_and_line_in_both_modes() {
     }
 }
 
-/// Each script must have exactly the findings that its `-->` comments name, on their lines.
-fn check_cases(file: &str, accepted: bool) {
-    let text = format!("\n{}", read(file));
-    let cases: Vec<_> = text.split("\n=== ").skip(1).filter_map(|case| case.split_once('\n')).collect();
-    assert!(!cases.is_empty());
-    let verdicts = check_all(sandbox(), cases.iter().map(|(_, source)| strict(source)).collect());
-    let mut wrong = String::new();
-    for ((name, source), verdict) in cases.iter().zip(verdicts) {
-        let marked =
-            source.lines().zip(1..).filter_map(|(text, line)| Some((Some(line), text.split_once("--> ")?.1)));
-        let found =
-            verdict.errors.iter().chain(&verdict.warnings).map(|finding| (finding.line, &*finding.code));
-        if verdict.is_accepted() != accepted || !found.eq(marked) {
-            wrong += &format!("{name}: {verdict:#?}\n");
-        }
-    }
-    assert!(wrong.is_empty(), "{wrong}");
-}
-
 #[test]
 fn ordinary_lua_is_accepted() {
-    check_cases("accepted.cases", true);
+    cases::check("accepted.cases", true);
 }
 
 #[test]
 fn faults_are_found_on_their_lines() {
-    check_cases("refused.cases", false);
+    cases::check("refused.cases", false);
 }
 
 #[test]
