@@ -10,7 +10,9 @@ use portico_envoy::{AdminAddress, Bootstrap};
 use portico_model::ProxyId;
 
 use crate::commands::check::CheckArgs;
-use crate::commands::lua::LuaCheckArgs;
+use crate::commands::lua::bundle::LuaBundleArgs;
+use crate::commands::lua::check::LuaCheckArgs;
+use crate::commands::lua::test::LuaTestArgs;
 use crate::commands::render::RenderArgs;
 use crate::controller::ControllerArgs;
 use crate::logging::LogArgs;
@@ -71,7 +73,14 @@ Examples:
   portico render --to bootstrap deploy/ > envoy.yaml For an Envoy beside `run --no-envoy`")]
     Render(RenderArgs),
     /// Work on Lua scripts
-    #[command(subcommand, after_help = "Examples:\n  portico lua check guard.lua")]
+    #[command(
+        subcommand,
+        after_help = "\
+Examples:
+  portico lua check guard.lua
+  portico lua test guard/
+  portico lua bundle guard/ | kubectl apply --server-side -f -"
+    )]
     Lua(LuaCommand),
     /// Print Portico's CustomResourceDefinitions
     #[command(after_help = "Examples:\n  portico crds | kubectl apply --server-side -f -")]
@@ -89,9 +98,38 @@ pub(crate) enum LuaCommand {
     /// Give the verdict that a script would get in a policy
     #[command(after_help = r#"Examples:
   portico lua check guard.lua
+  portico lua check .                                Every script, folder of modules and manifest
   portico lua check --context '{"tenants": ["acme"]}' guard.lua
   portico lua check --mode InsecureSyntax --format json scripts/*.lua"#)]
     Check(LuaCheckArgs),
+    /// Run a script's cases, and report the lines that they reach
+    #[command(after_help = "\
+Examples:
+  portico lua test guard/
+  portico lua test guard/ --envoy                    Through a real Envoy
+  portico lua test . --min-coverage 90 --lcov lcov.info
+
+NAME.test.yaml, beside NAME.lua or main.lua:
+  context: {tenants: [acme]}                         Also: script, failOpen
+  cases:
+  - name: lets a known tenant in                     Also: context, failOpen
+    request: {path: /, headers: {x-tenant: acme}}    Also: method, host, body
+    upstream: {status: 200}                          Also: headers, body
+    backends: {authz: {status: 204}}                 What httpCall gets; the same fields
+    expect:
+      status: 200                                    Also: headers, absentHeaders, body, bodyContains,
+      upstream: {headers: {x-plan: gold}}              forwarded, error
+      calls: {authz: [{path: /check}]}")]
+    Test(LuaTestArgs),
+    /// Print a folder of Lua as a ConfigMap, or as one script
+    #[command(after_help = "\
+Examples:
+  portico lua bundle guard/ --namespace shop > guard.yaml
+  portico lua bundle guard/ --to lua > guard.lua     For `inline`, or for an Envoy without Portico")]
+    Bundle(LuaBundleArgs),
+    /// Print Envoy's Lua API for editors that use the Lua language server
+    #[command(after_help = "Examples:\n  portico lua definitions > envoy.d.lua")]
+    Definitions,
     /// The child process in which scripts run
     #[command(hide = true)]
     Sandbox,

@@ -1,6 +1,6 @@
 //! Diagnostics for programs: JSON, SARIF and GitHub's workflow commands.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::io::{self, Write};
 
 use portico_api::{Diagnostic, ObjectId, Severity};
@@ -11,11 +11,10 @@ use serde_json::{Value, json};
 use crate::output;
 
 pub(super) fn json(out: &mut dyn Write, problems: &[Problem]) -> io::Result<()> {
-    #[derive(Serialize)]
-    struct Document<'a> {
-        diagnostics: Vec<Entry<'a>>,
-    }
+    output::json(out, &BTreeMap::from([("diagnostics", json_entries(problems))]))
+}
 
+pub(crate) fn json_entries(problems: &[Problem]) -> impl Serialize {
     /// Every key is always there, so that what is not known is `null`.
     #[derive(Serialize)]
     struct Entry<'a> {
@@ -41,7 +40,7 @@ pub(super) fn json(out: &mut dyn Write, problems: &[Problem]) -> io::Result<()> 
         line: location.as_ref().map(|at| at.line),
         column: location.as_ref().map(|at| at.column),
     });
-    output::json(out, &Document { diagnostics: entries.collect() })
+    Vec::from_iter(entries)
 }
 
 pub(super) fn sarif(out: &mut dyn Write, problems: &[Problem]) -> io::Result<()> {

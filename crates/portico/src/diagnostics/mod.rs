@@ -8,6 +8,7 @@ use std::io::{self, Write};
 use std::process::ExitCode;
 
 use clap::ValueEnum;
+pub(crate) use machine::json_entries;
 use portico_api::Diagnostic;
 use portico_manifest::{Manifests, Problem};
 pub(crate) use text::draw;

@@ -45,6 +45,16 @@ async fn tenant_guard() {
 }
 
 #[tokio::test]
+async fn lua_modules() {
+    let cases = [
+        r#"http://127.0.0.1:8080/orders => 403 | says {"title":"unknown tenant"}"#,
+        "http://127.0.0.1:8080/reports | x-tenant-id: globex => 402",
+        "http://127.0.0.1:8080/reports | x-tenant-id: acme => api | sees x-plan: gold",
+    ];
+    run("lua-modules", &cases).await;
+}
+
+#[tokio::test]
 async fn tls() {
     let cases = [
         "http://shop.example.com:8080/cart => 301 | location: https://shop.example.com:8443/cart",
