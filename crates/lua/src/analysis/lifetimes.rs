@@ -14,6 +14,7 @@ pub(super) struct Death {
     /// Empty if it is dead on every path.
     depends_on: Subjects,
     excuses: usize,
+    is_excused_by_last_branch: bool,
     /// What may be true on a path where it is dead, such as the result of the call that has waited.
     witnesses: BTreeSet<Holder>,
 }
@@ -72,7 +73,7 @@ impl Lifetimes {
     /// A test that a witness passes does not turn its path away, and so is no excuse.
     pub(super) fn assume(&mut self, holder: &Holder) {
         for death in self.deaths().filter(|death| death.witnesses.contains(holder)) {
-            death.excuses = death.excuses.saturating_sub(1);
+            death.excuses -= usize::from(death.is_excused_by_last_branch);
         }
     }
 
@@ -94,7 +95,14 @@ impl Lifetimes {
         for life in self.objects.values_mut() {
             if life.as_ref().is_none_or(|death| depends_on.is_empty() && !death.depends_on.is_empty()) {
                 let witnesses = [Holder::Result(at)].into();
-                *life = Some(Death { cause, at, depends_on: depends_on.clone(), excuses: 0, witnesses });
+                *life = Some(Death {
+                    cause,
+                    at,
+                    depends_on: depends_on.clone(),
+                    excuses: 0,
+                    is_excused_by_last_branch: false,
+                    witnesses,
+                });
             }
         }
         match cause {
@@ -125,7 +133,10 @@ impl Lifetimes {
     /// As it is within a branch on `condition`.
     pub(super) fn behind(&self, condition: &Subjects) -> Self {
         let mut behind = self.clone();
-        behind.deaths().for_each(|death| death.excuses += usize::from(death.may_be_avoided_by(condition)));
+        for death in behind.deaths() {
+            death.is_excused_by_last_branch = death.may_be_avoided_by(condition);
+            death.excuses += usize::from(death.is_excused_by_last_branch);
+        }
         behind
     }
 
