@@ -99,7 +99,7 @@ local function on_response(handler)
 end
 
 local function defined(name)
-  local handler = runtime.environment[name]
+  local handler = rawget(runtime.environment, name)
   return type(handler) == "function" and handler or nil
 end
 
