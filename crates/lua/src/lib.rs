@@ -8,6 +8,9 @@
 //! 2. `analysis` reads its syntax tree, and so sees every branch.
 //! 3. `simulation` runs it on many requests, against an imitation of Envoy that is written in Lua.
 //!
+//! [`rehearse`] has a child play the caller's own requests instead (`exchange`). For both, the parent reads the
+//! files and variables that a script may use (`grants`).
+//!
 //! The last two share `api`, the table of Envoy's types and methods, and `rules`, which says what `Strict`
 //! forbids. `codes` has the kinds of finding with their editions, and `limits` the figures.
 

@@ -14,6 +14,9 @@ pub(crate) const GRANTED_ENTRIES: usize = 2048;
 /// Steps in one run: the top-level code and both handlers. A step is a line entered or a turn of a loop.
 pub(crate) const STEPS: u64 = 25_000_000;
 
+/// Turns of loops and calls of functions, at which the runtime stops a handler in Envoy.
+pub(crate) const TURNS: u64 = 30_000_000;
+
 pub(crate) const HEAP_BYTES: usize = 128 * MIB;
 
 /// Recursion through callbacks such as `gsub`'s uses the native stack, which LuaJIT does not guard.

@@ -36,14 +36,16 @@ static RUN_END: AtomicU64 = AtomicU64::new(0);
 static STACK_END: AtomicUsize = AtomicUsize::new(0);
 /// The shallowest call depth seen past the limit, and the first chunk and line at that depth.
 static OUTERMOST: Mutex<(c_int, usize, u32)> = Mutex::new((c_int::MAX, 0, 0));
-/// What the script was given, in words.
-static OCCASION: Mutex<Option<String>> = Mutex::new(None);
+/// Puts what the script was given into words.
+static OCCASION: Mutex<Option<Box<dyn Fn() -> String + Send>>> = Mutex::new(None);
+
+const LARGE_BLOCK_BYTES: usize = 64 << 10;
 
 /// How long a script over its limit is followed, to find the head of the loop that it is caught in.
 const STEPS_TO_FIND_LOOP: u64 = 20_000;
 const DEPTH_TO_FIND_LOOP: c_int = 32;
 
-pub(super) fn reset(lane: Lane) {
+pub(crate) fn reset(lane: Lane) {
     STEPS.store(0, Relaxed);
     LANE_END.store(if lane == Lane::Quick { limits::QUICK_STEPS } else { u64::MAX }, Relaxed);
     begin_run();
@@ -57,8 +59,8 @@ pub(crate) fn begin_run() {
 }
 
 /// Says what the script is about to be given, for the message of any finding.
-pub(crate) fn set_occasion(occasion: String) {
-    *lock(&OCCASION) = Some(occasion);
+pub(crate) fn set_occasion(occasion: impl Fn() -> String + Send + 'static) {
+    *lock(&OCCASION) = Some(Box::new(occasion));
 }
 
 pub(crate) fn steps() -> u64 {
@@ -73,13 +75,18 @@ pub(crate) fn place() -> (Option<Str>, Option<u32>) {
     }
 }
 
+/// Stands for the line that ran last, among those of all modules.
+pub(crate) fn line_number() -> u64 {
+    (CHUNK.load(Relaxed) as u64) << 24 | u64::from(LINE.load(Relaxed))
+}
+
 /// Adds the occasion to a finding, and the current line unless it has one.
-pub(crate) fn locate(mut finding: Finding) -> Finding {
+pub(super) fn locate(mut finding: Finding) -> Finding {
     if finding.line.is_none() {
         (finding.module, finding.line) = place();
     }
     if let Some(occasion) = &*lock(&OCCASION) {
-        finding.message = format!("{}, on {occasion}", finding.message);
+        finding.message = format!("{}, on {}", finding.message, occasion());
     }
     finding
 }
@@ -96,6 +103,8 @@ struct Heap {
     allocate: ffi::lua_Alloc,
     data: *mut c_void,
     used: usize,
+    /// The sum of all large blocks so far. They stand for work that takes few steps, such as `string.rep`.
+    churned: usize,
 }
 
 impl<'lua> Meter<'lua> {
@@ -112,11 +121,30 @@ impl<'lua> Meter<'lua> {
         // In LuaJIT, one hook serves all coroutines.
         unsafe {
             let allocate = ffi::lua_getallocf(state, &raw mut data);
-            let heap = Box::into_raw(Box::new(Heap { allocate, data, used }));
+            let heap = Box::into_raw(Box::new(Heap { allocate, data, used, churned: 0 }));
             ffi::lua_setallocf(state, allocate_within_limit, heap.cast());
             ffi::lua_sethook(state, Some(on_step), ffi::LUA_MASKLINE, 0);
             Self { lua, heap, lines }
         }
+    }
+
+    /// Runs what is sure to end without counting its steps, which is several times faster.
+    pub(crate) fn unhooked<T>(&self, run: impl FnOnce() -> T) -> T {
+        let state = self.lua.state();
+        // SAFETY: `state` lives as long as `lua`, and the hook is put back as it was.
+        unsafe {
+            let (hook, mask) = (ffi::lua_gethook(state), ffi::lua_gethookmask(state));
+            ffi::lua_sethook(state, None, 0, 0);
+            let result = run();
+            ffi::lua_sethook(state, hook, mask, 0);
+            result
+        }
+    }
+
+    /// Whether more runs could bring a script that is slow, but ends, up against the limit on CPU time.
+    pub(crate) fn has_done_enough(&self) -> bool {
+        // SAFETY: `heap` lives as long as `self`, and Lua does not run meanwhile.
+        steps() > limits::STEPS / 4 || unsafe { (*self.heap).churned } > 2 * limits::HEAP_BYTES
     }
 
     pub(crate) fn lines_covered(&self) -> usize {
@@ -152,6 +180,9 @@ unsafe extern "C" fn allocate_within_limit(
     // SAFETY: this is the pointer that `attach` registered, and only this thread uses it.
     let heap = unsafe { &mut *heap.cast::<Heap>() };
     heap.used = heap.used.saturating_add(new_size).saturating_sub(old_size);
+    if new_size >= LARGE_BLOCK_BYTES {
+        heap.churned += new_size;
+    }
     if heap.used > limits::HEAP_BYTES {
         halt(finding::memory_limit());
     }
@@ -163,24 +194,26 @@ unsafe extern "C" fn allocate_within_limit(
 unsafe extern "C-unwind" fn on_step(state: *mut ffi::lua_State, event: *mut ffi::lua_Debug) {
     // SAFETY: LuaJIT passes a valid record, with the line filled in.
     let line = unsafe { (*event).currentline } as u32;
-    if line > 0 {
-        LINE.store(line, Relaxed);
-        // SAFETY: the hook is set only while the meter's `lines` live. `S` fills in the chunk's name, which
-        // lasts as long as the running function.
-        unsafe {
-            let lines = &mut *LINES.load(Relaxed);
-            let mut chunk = 0;
-            if !lines.has_one_chunk() {
-                ffi::lua_getinfo(state, c"S".as_ptr(), event);
-                chunk = lines.chunk((*event).source, || CStr::from_ptr((*event).source));
-            }
-            CHUNK.store(chunk, Relaxed);
-            lines.reach(chunk, line);
-        }
-    }
     if (&raw const line as usize) < STACK_END.load(Relaxed) {
         halt(finding::stack_overflow());
     }
+    // The simulation's own steps do not count, so that a change to it changes no verdict.
+    if line == 0 {
+        return;
+    }
+    // SAFETY: the hook is set only while the meter's `lines` live. `S` fills in the chunk's name, which lasts
+    // as long as the running function.
+    unsafe {
+        let lines = &mut *LINES.load(Relaxed);
+        let mut chunk = 0;
+        if !lines.has_one_chunk() {
+            ffi::lua_getinfo(state, c"S".as_ptr(), event);
+            chunk = lines.chunk((*event).source, || CStr::from_ptr((*event).source));
+        }
+        lines.reach(chunk, line);
+        CHUNK.store(chunk, Relaxed);
+    }
+    LINE.store(line, Relaxed);
     let steps = STEPS.load(Relaxed) + 1;
     STEPS.store(steps, Relaxed);
     if steps > RUN_END.load(Relaxed) {
@@ -195,9 +228,7 @@ fn overrun(steps: u64, depth: c_int, line: u32) {
         stop(None);
     }
     let mut outermost = lock(&OUTERMOST);
-    if line > 0 {
-        *outermost = (depth, CHUNK.load(Relaxed), line).min(*outermost);
-    }
+    *outermost = (depth, CHUNK.load(Relaxed), line).min(*outermost);
     if steps > RUN_END.load(Relaxed) + STEPS_TO_FIND_LOOP {
         CHUNK.store(outermost.1, Relaxed);
         LINE.store(outermost.2, Relaxed);

@@ -15,7 +15,7 @@ use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
 use std::time::Duration;
 use std::{io, panic, process, thread};
 
-use portico_model::Finding;
+use portico_model::{Edition, Finding, Verdict};
 
 use crate::finding::{self, refusal};
 use crate::judge::judge;
@@ -35,6 +35,9 @@ enum Event {
 
 /// For [`halt`], which is called from places that can be handed nothing.
 static EVENTS: OnceLock<Sender<Event>> = OnceLock::new();
+
+/// The edition that the running script is held to, while that is later than its own.
+static LATER_EDITION: Mutex<Option<Edition>> = Mutex::new(None);
 
 /// The sandbox process's `main`. It confines the process for good, so exit with the result.
 pub fn serve() -> ExitCode {
@@ -71,6 +74,7 @@ fn start() -> io::Result<(Receiver<Event>, Sender<Request>)> {
 
 fn work(Request { job, grants, lane }: &Request) -> Answer {
     meter::reset(*lane);
+    only_warn_until(None);
     secrets::forget_all();
     job.check().context.secrets().values().for_each(|secret| secrets::conceal(secret));
     match job {
@@ -81,8 +85,18 @@ fn work(Request { job, grants, lane }: &Request) -> Answer {
     }
 }
 
+/// While this is set, a script that is stopped gets a warning that names the edition, and is accepted.
+pub(crate) fn only_warn_until(edition: Option<Edition>) {
+    *lock(&LATER_EDITION) = edition;
+}
+
 fn refused(finding: Finding) -> Answer {
-    Answer::Verdict(refusal(finding))
+    Answer::Verdict(match *lock(&LATER_EDITION) {
+        Some(edition) => {
+            Verdict { errors: Vec::new(), warnings: vec![simulation::postponed(finding, edition)] }
+        }
+        None => refusal(finding),
+    })
 }
 
 fn answer(events: &Receiver<Event>, judge: &Sender<Request>) -> io::Result<()> {

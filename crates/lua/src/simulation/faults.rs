@@ -1,6 +1,6 @@
 //! Findings for what a script throws, and for the traps that it springs.
 
-use portico_model::Finding;
+use portico_model::{Edition, Finding, Str};
 
 use super::sources::Source;
 use crate::finding::{self, Code};
@@ -19,6 +19,8 @@ pub(super) fn thrown(handler: Option<&str>, error: &str, sources: &[Source], las
     let ((module, line), message) = located.unwrap_or((last, error));
     let finding = if message.ends_with("stack overflow") {
         finding::stack_overflow()
+    } else if message == "too many turns" {
+        finding::step_limit()
     } else if message == "not enough memory" {
         finding::memory_limit()
     } else {
@@ -32,7 +34,7 @@ pub(super) fn thrown(handler: Option<&str>, error: &str, sources: &[Source], las
 }
 
 /// A module and a line, as in a finding.
-pub(super) type Place = (Option<portico_model::Str>, Option<u32>);
+pub(super) type Place = (Option<Str>, Option<u32>);
 
 /// The finding for something that `pcall` must not excuse.
 pub(super) fn trapped(trap: &str, what: &str) -> Finding {
@@ -65,6 +67,25 @@ pub(super) fn no_entry_point() -> Finding {
         "the script defines neither `envoy_on_request` nor `envoy_on_response`, so it would do nothing",
         "define `function envoy_on_request(handle)`, spelt just so and without `local`",
     )
+}
+
+/// Whether the fault shows as the script loads.
+pub(super) fn precedes_requests(fault: &Finding) -> bool {
+    Code::LoadError.is_of(fault) || Code::NoEntryPoint.is_of(fault)
+}
+
+/// For a fault of a run that had a stand-in for the granted file or variable `name`.
+pub(super) fn unproven(fault: Finding, name: &str) -> Finding {
+    let help = format!(
+        "this may only be because `{}` is not at hand: give it to the controller too, for a full check",
+        finding::printable(&redact(name), 200)
+    );
+    Finding { help, ..fault }
+}
+
+/// For a fault on a request that only a later edition tries.
+pub(crate) fn postponed(fault: Finding, Edition(since): Edition) -> Finding {
+    Finding { help: format!("{}. From edition {since}, this refuses the script", fault.help), ..fault }
 }
 
 fn help(code: Code, message: &str) -> &'static str {

@@ -6,7 +6,7 @@ use mlua::{LuaString, Table};
 use portico_model::{Finding, ScriptCheck, ValidationMode};
 
 use super::bytecode::lines_with_code;
-use super::stage::{Purpose, Stage, new_state, to_lua};
+use super::stage::{Form, Purpose, Stage, new_state, to_lua};
 use crate::exchange::{Coverage, Exchange, Message, Outcome, Playback, Rehearsal};
 use crate::finding;
 use crate::grants::Grants;
@@ -25,7 +25,7 @@ pub(crate) fn play(rehearsal: &Rehearsal, grants: &Grants) -> Result<Playback, F
 fn play_compiled(rehearsal: &Rehearsal, grants: &Grants) -> mlua::Result<Result<Playback, Finding>> {
     let lua = new_state()?;
     let stage = Stage::build(&lua, &rehearsal.check, grants, Purpose::Rehearsal)?;
-    if let Some(fault) = stage.load("plain")? {
+    if let Some(fault) = stage.load(Form::Plain)? {
         return Ok(Err(fault));
     }
     let outcomes = rehearsal.exchanges.iter().map(|exchange| outcome(&stage, exchange, rehearsal.fail_open));

@@ -16,7 +16,7 @@ use super::sources::{Source, sources};
 use crate::grants::Grants;
 use crate::sandbox::meter::{self, Meter};
 use crate::sandbox::{halt, secrets};
-use crate::{api, rules};
+use crate::{api, limits, rules};
 
 /// In the order in which they are loaded. Each is handed the same table, and adds to it.
 const PARTS: &[&str] = &[
@@ -30,6 +30,10 @@ const PARTS: &[&str] = &[
     include_str!("lua/confinement.lua"),
     include_str!("lua/modules.lua"),
     include_str!("lua/grants.lua"),
+    include_str!("lua/inputs.lua"),
+    include_str!("lua/patterns.lua"),
+    include_str!("lua/probes.lua"),
+    include_str!("lua/shapes.lua"),
     include_str!("lua/play.lua"),
 ];
 
@@ -39,6 +43,18 @@ pub(super) enum Purpose {
     Check,
     /// What is forbidden is an error, as in Envoy.
     Rehearsal,
+}
+
+/// In which a script's texts run.
+#[derive(Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub(super) enum Form {
+    /// As written.
+    Plain,
+    /// Telling what they compare.
+    Probed,
+    /// With the counters that stop loops in Envoy.
+    Metered,
 }
 
 /// An error that the script did not catch: the handler, if it was in one, the message and the last line run.
@@ -82,15 +98,16 @@ impl<'a> Stage<'a> {
         Ok(Self { lua, meter, simulation, sources, thrown })
     }
 
-    /// Calls a function of `lua/play.lua`.
+    /// Calls a function of the parts.
     pub(super) fn call<T: FromLuaMulti>(&self, name: &str, arguments: impl IntoLuaMulti) -> mlua::Result<T> {
         self.simulation.get::<Function>(name)?.call(arguments)
     }
 
-    /// Starts a new instance of the script, in a form that `lua/modules.lua` knows. Gives its fault, if any.
-    pub(super) fn load(&self, form: &str) -> mlua::Result<Option<Finding>> {
+    /// Starts a new instance of the script. Gives its fault, if any.
+    pub(super) fn load(&self, form: Form) -> mlua::Result<Option<Finding>> {
         meter::begin_run();
-        let has_handler: bool = self.call("load", form)?;
+        self.meter.unhooked(|| self.call::<()>("reset", to_lua(self.lua, &form)?))?;
+        let has_handler: bool = self.call("load", ())?;
         Ok(self.take_faults().pop().or_else(|| (!has_handler).then(faults::no_entry_point)))
     }
 
@@ -109,6 +126,8 @@ fn add_rules(lua: &Lua, simulation: &Table) -> mlua::Result<()> {
     simulation.set("libraries", portico_lua_runtime::LIBRARIES)?;
     simulation.set("bans", lua.create_sequence_from(rules::BANS.iter().map(|ban| ban.name))?)?;
     simulation.set("reserved_prefixes", portico_lua_runtime::RESERVED_PREFIXES)?;
+    simulation.set("instrumenter", portico_lua_runtime::INSTRUMENT)?;
+    simulation.set("max_turns", limits::TURNS)?;
     simulation.set("max_calls", portico_lua_runtime::MAX_CALLS)
 }
 

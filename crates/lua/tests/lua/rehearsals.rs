@@ -15,7 +15,7 @@ fn message(headers: &[(&str, &str)], chunks: &[&str]) -> Message {
 
 fn exchange(chunks: &[&str]) -> Exchange {
     Exchange {
-        request: message(&[(":path", "/")], chunks),
+        request: message(&[(":authority", "a"), (":method", "POST"), (":path", "/")], chunks),
         response: message(&[(":status", "200")], &["hello"]),
         ..Exchange::default()
     }

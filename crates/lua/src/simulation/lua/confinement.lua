@@ -5,7 +5,8 @@ local sim = ...
 local template, handle = sim.template, sim.behaviours.handle
 
 function sim.refuse(trap, what, message)
-  if sim.is_check then
+  -- A name that was made of a stand-in may be one that the script never uses.
+  if sim.is_check and not (sim.lacking and (trap == "path" or trap == "variable")) then
     sim.spring(trap, what)
   end
   sim.fail(message)

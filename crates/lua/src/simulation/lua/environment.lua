@@ -39,6 +39,51 @@ local function ordered_pairs(...)
   end, map, nil
 end
 
+local MAX_ORDERED_KEYS = 256
+local is_large = setmetatable({}, { __mode = "k" })
+
+local function is_ordered(key)
+  return type(key) == "number" or type(key) == "string"
+end
+
+local function precedes(a, b)
+  if type(a) == type(b) then
+    return a < b
+  end
+  return type(a) == "number"
+end
+
+-- In the order of `ordered_pairs`. Each call looks at every key, so a large table keeps LuaJIT's own order.
+local function ordered_next(...)
+  local map, previous = ...
+  if type(map) ~= "table" or is_large[map] then
+    return next(...)
+  end
+  local is_among_ordered, following, count = previous == nil or is_ordered(previous), nil, 0
+  for key in next, is_among_ordered and map or {} do
+    count = count + 1
+    if previous == nil and count > MAX_ORDERED_KEYS then
+      is_large[map] = true
+      return next(map)
+    elseif is_ordered(key) and (previous == nil or precedes(previous, key)) and (not following or precedes(key, following)) then
+      following = key
+    end
+  end
+  if not following then
+    following = previous
+    if is_among_ordered then
+      following = nil
+    end
+    repeat
+      following = next(map, following)
+    until not is_ordered(following)
+  end
+  if following == nil then
+    return nil
+  end
+  return following, rawget(map, following)
+end
+
 local template = {}
 for _, name in ipairs(sim.globals) do
   local value = _G[name]
@@ -46,7 +91,7 @@ for _, name in ipairs(sim.globals) do
 end
 template._G = nil
 template.EnvoyTimestampResolution = { MILLISECOND = 0, MICROSECOND = 1 }
-template.pairs = ordered_pairs
+template.next, template.pairs = ordered_next, ordered_pairs
 
 function template.print(...)
   local texts = { ... }

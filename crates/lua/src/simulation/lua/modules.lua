@@ -2,19 +2,38 @@
 
 local sim = ...
 
--- By name, the ways to make a function of a text. `sim.form` names the one in use.
+-- By name, the ways to `compile` a text, and to `prepare` the globals for it. `sim.form` names the one in use.
 sim.forms = {}
 
-function sim.forms.plain(text, file)
+local function compile(text, file)
   local chunk, message = load(text, "=" .. file, "t")
   return chunk or sim.fail(message)
 end
+
+sim.forms.plain = { compile = compile, prepare = function() end }
+
+local runtime, meter = {}, {}
+
+meter[2] = function()
+  local _, message = pcall(error, "too many turns", 3)
+  sim.stop_handler(message)
+end
+
+sim.forms.metered = {
+  compile = function(text, file)
+    if not runtime.instrument then
+      compile(sim.instrumenter, "simulation")(runtime)
+    end
+    return compile(runtime.instrument(text), file)(meter)
+  end,
+  prepare = function() meter[1] = sim.max_turns end,
+}
 
 local compiled = {}
 
 function sim.chunk(file, environment)
   local key = sim.form .. " " .. file
-  compiled[key] = compiled[key] or sim.forms[sim.form](sim.texts[file], file)
+  compiled[key] = compiled[key] or sim.forms[sim.form].compile(sim.texts[file], file)
   return setfenv(compiled[key], environment)
 end
 
