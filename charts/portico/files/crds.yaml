@@ -517,6 +517,123 @@ spec:
                   - kind
                   type: object
                 type: array
+              wasm:
+                description: Proxy-Wasm modules, which a request passes in order after the processors.
+                items:
+                  properties:
+                    code:
+                      description: Where the module is.
+                      properties:
+                        http:
+                          description: For type `HTTP`.
+                          nullable: true
+                          properties:
+                            sha256:
+                              description: The file's SHA-256 checksum.
+                              pattern: ^[a-f0-9]{64}$
+                              type: string
+                            tls:
+                              description: Without it, the well-known certificate authorities are trusted.
+                              nullable: true
+                              properties:
+                                caCertificateRef:
+                                  description: The only authorities to trust, under the key `ca.crt`.
+                                  properties:
+                                    group:
+                                      default: ""
+                                      description: Empty for both kinds.
+                                      maxLength: 253
+                                      type: string
+                                    kind:
+                                      description: "`Secret`, the default, or `ConfigMap`."
+                                      maxLength: 63
+                                      minLength: 1
+                                      nullable: true
+                                      type: string
+                                    name:
+                                      description: The object's name.
+                                      maxLength: 253
+                                      minLength: 1
+                                      type: string
+                                    namespace:
+                                      description: The default is the policy's.
+                                      maxLength: 63
+                                      minLength: 1
+                                      nullable: true
+                                      type: string
+                                  required:
+                                  - name
+                                  type: object
+                              required:
+                              - caCertificateRef
+                              type: object
+                            url:
+                              description: >-
+                                An `http` or `https` URL of the `.wasm` file. Portico downloads it, and follows
+                                redirects.
+                              maxLength: 4096
+                              minLength: 1
+                              type: string
+                          required:
+                          - sha256
+                          - url
+                          type: object
+                        pullPolicy:
+                          description: Has no effect, since the checksum fixes the content.
+                          enum:
+                          - IfNotPresent
+                          - Always
+                          type: string
+                        type:
+                          description: Portico supports only `HTTP`.
+                          enum:
+                          - HTTP
+                          - Image
+                          type: string
+                      required:
+                      - type
+                      type: object
+                    config:
+                      description: Any value, which the module gets as JSON text.
+                      x-kubernetes-preserve-unknown-fields: true
+                    env:
+                      description: The module's environment. Without it, that is empty.
+                      nullable: true
+                      properties:
+                        hostKeys:
+                          description: >-
+                            The proxy's variables that the module sees. Each must be in the Gateway's
+                            `allowedEnvVars`.
+                          items:
+                            maxLength: 256
+                            minLength: 1
+                            type: string
+                          maxItems: 64
+                          type: array
+                      type: object
+                    failOpen:
+                      default: false
+                      description: |-
+                        Lets requests go on without the module when it cannot be had, does not load or traps, or when this entry is
+                        invalid.
+                      type: boolean
+                    name:
+                      description: What Envoy's logs call it. The default names the policy.
+                      maxLength: 253
+                      minLength: 1
+                      nullable: true
+                      pattern: ^[-._/a-zA-Z0-9]+$
+                      type: string
+                    rootID:
+                      description: The root context to run, in a module that registers several.
+                      maxLength: 253
+                      nullable: true
+                      type: string
+                  required:
+                  - code
+                  type: object
+                maxItems: 16
+                type: array
             type: object
             x-kubernetes-validations:
             - message: the policy has no target; name a Gateway or a route under `targetRefs`

@@ -35,8 +35,12 @@ impl Object {
                 })
                 .collect(),
             Self::Policy(policy) => match &policy.spec.settings {
-                PolicySettings::Extension { lua, .. } => {
-                    lua.iter().flat_map(LuaScript::references).map(|(kind, name)| local(kind, name)).collect()
+                PolicySettings::Extension { lua, wasm, .. } => {
+                    let scripts =
+                        lua.iter().flat_map(LuaScript::references).map(|(kind, name)| local(kind, name));
+                    let authorities =
+                        wasm.iter().filter_map(|module| held(&module.code.http.as_ref()?.authority()?));
+                    scripts.chain(authorities).collect()
                 }
                 PolicySettings::Refused(_) => BTreeSet::new(),
             },

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use portico_api::status::Report;
 use portico_api::{Name, ObjectId, Str};
 use portico_incremental::Pass;
-use portico_model::{Change, Part, Port, ProxyId, ScriptCheck};
+use portico_model::{Change, Download, Part, Port, ProxyId, ScriptCheck};
 
 use crate::compiler::Stages;
 use crate::gateway::Frontend;
@@ -24,6 +24,9 @@ pub struct Changes {
     /// Scripts that need a verdict, each with a namespace that waits for it.
     pub checks_wanted: Vec<(Str, ScriptCheck)>,
     pub checks_dropped: Vec<ScriptCheck>,
+    /// Wasm modules that need [`Compiler::set_download`](crate::Compiler::set_download).
+    pub downloads_wanted: Vec<Download>,
+    pub downloads_dropped: Vec<Download>,
     /// How many rows each step computed.
     pub steps_run: BTreeMap<&'static str, usize>,
 }
@@ -47,6 +50,9 @@ impl Changes {
                 None => changes.checks_dropped.push(check.clone()),
             }
         }
+        let downloads = &stages.policies.downloads;
+        (changes.downloads_wanted, changes.downloads_dropped) =
+            downloads.turned().cloned().partition(|download| downloads.has(download));
         changes
     }
 
@@ -91,6 +97,10 @@ impl Changes {
             if let Some(new) = change.new {
                 self.push(gateway, Change::Put(Part::Endpoints(cluster.clone(), new.clone())));
             }
+        }
+        for used @ (gateway, module) in hosts.used_modules.turned() {
+            let change = if hosts.used_modules.has(used) { Change::Put } else { Change::Remove };
+            self.push(gateway, change(Part::Module(module.clone())));
         }
         for change in hosts.hosts.changes() {
             if let Some(new) = change.new {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use portico_api::status::Report;
 use portico_api::{Kind, Name, Object, ObjectId, Str};
 use portico_incremental::{Pass, Table};
-use portico_model::{ProxyId, Rejection, ScriptCheck, Verdict};
+use portico_model::{Code, Download, ProxyId, Rejection, ScriptCheck, Verdict};
 
 use crate::backend_tls::BackendTlsStage;
 use crate::gateway::GatewayStage;
@@ -56,6 +56,13 @@ impl Compiler {
         }
     }
 
+    /// Answers one of [`Changes::downloads_wanted`], with the module or with why it cannot be had.
+    pub fn set_download(&mut self, download: Download, outcome: Result<Code, Str>) {
+        if self.stages.policies.downloads.has(&download) {
+            self.inputs.downloads.set(download, Some(outcome));
+        }
+    }
+
     /// Takes a piece that a proxy refused out of the model, and reports it on its object.
     pub fn reject(&mut self, rejection: Rejection) {
         self.inputs.edit_rejections(&rejection.origin.clone(), |known| {
@@ -103,6 +110,9 @@ impl Compiler {
         for check in &changes.checks_dropped {
             self.inputs.verdicts.set(check.clone(), None);
         }
+        for download in &changes.downloads_dropped {
+            self.inputs.downloads.set(download.clone(), None);
+        }
         changes
     }
 
@@ -126,7 +136,7 @@ impl Compiler {
         others
     }
 
-    /// Whether a script that guards some of this Gateway's routes still has no verdict.
+    /// Whether a guard of some of this Gateway's routes still waits for its script's verdict, or for its module.
     pub fn awaits_verdicts(&self, proxy: &ProxyId) -> bool {
         self.stages.policies.awaits_verdicts(&gateway_name(proxy))
     }

@@ -11,7 +11,7 @@ use portico_api::policy::Policy;
 use portico_api::status::Address;
 use portico_api::{FieldPath, Kind, Name, Object, ObjectId, Resource, Str};
 use portico_incremental::{Index, Input, Pass, Reads};
-use portico_model::{Fingerprint, Guard, Origin, Rejection, ScriptCheck, Verdict};
+use portico_model::{Code, Download, Fingerprint, Guard, Origin, Rejection, ScriptCheck, Verdict};
 
 use crate::{Settings, backend_tls};
 
@@ -51,6 +51,8 @@ pub(crate) struct Inputs {
     pub(crate) policies: Input<ObjectId, Arc<Resource<Policy>>>,
 
     pub(crate) verdicts: Input<ScriptCheck, Verdict>,
+    /// Each with its content, or with why that cannot be had.
+    pub(crate) downloads: Input<Download, Result<Code, Str>>,
     /// By the object at fault.
     pub(crate) rejections: Input<ObjectId, Vec<Rejection>>,
     pub(crate) proxy_states: Input<Name, ProxyState>,
@@ -131,6 +133,7 @@ impl Inputs {
         self.envoy_proxies.commit(pass);
         self.policies.commit(pass);
         self.verdicts.commit(pass);
+        self.downloads.commit(pass);
         self.rejections.commit(pass);
         self.proxy_states.commit(pass);
         self.now.commit(pass);

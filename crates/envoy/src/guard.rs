@@ -14,7 +14,7 @@ use envoy_types::pb::envoy::extensions::filters::http::filter_chain::v3::{
 use envoy_types::util::pack_any;
 use portico_model::{Cluster, Guard, Origin};
 
-use crate::{ext_proc, external_auth, lua};
+use crate::{anchor, ext_proc, external_auth, lua, wasm};
 
 pub(crate) const FILTER_NAME: &str = "envoy.filters.http.filter_chain";
 
@@ -34,23 +34,37 @@ pub(crate) fn grpc_service(cluster: &Cluster) -> GrpcService {
     GrpcService { target_specifier: Some(target), ..Default::default() }
 }
 
-pub(crate) fn filters(guards: &[Guard]) -> Vec<TypedExtensionConfig> {
-    let filter = |guard: &Guard| match guard {
-        Guard::Lua(script) => Some(lua::filter(script)),
-        Guard::Processor(processor) => Some(ext_proc::filter(processor)),
-        Guard::ExternalAuth(auth) => Some(external_auth::filter(auth)),
-        // The rule's action already refuses every request.
-        Guard::Closed(_) => None,
-    };
-    guards.iter().filter_map(filter).collect()
+pub(crate) fn filters(rule: &Origin, guards: &[Guard]) -> Vec<TypedExtensionConfig> {
+    let mut filters = Vec::new();
+    for guard in guards {
+        match guard {
+            Guard::Lua(script) => filters.push(lua::filter(script)),
+            Guard::Processor(processor) => filters.push(ext_proc::filter(processor)),
+            Guard::Wasm(module) => filters.extend([wasm::filter(module), anchor::filter(rule, guards)]),
+            Guard::ExternalAuth(auth) => filters.push(external_auth::filter(auth)),
+            // The rule's action already refuses every request.
+            Guard::Closed(_) => {}
+        }
+    }
+    // A module still runs while a later guard holds the request back, so the last word is an anchor's too.
+    if guards
+        .iter()
+        .rposition(|guard| matches!(guard, Guard::Wasm(_)))
+        .is_some_and(|last| last + 1 < guards.len())
+    {
+        filters.push(anchor::filter(rule, guards));
+    }
+    filters
 }
 
 /// Makes each of `routes` run `filters`, in order.
 pub(crate) fn install(filters: Vec<TypedExtensionConfig>, mut routes: Vec<Route>) -> Vec<Route> {
     if !filters.is_empty() {
+        let metadata = anchor::metadata(&filters);
         let config = pack_any(FilterChainConfigPerRoute { filter_chain: Some(FilterChain { filters }) });
         for route in &mut routes {
             route.typed_per_filter_config = HashMap::from([(FILTER_NAME.into(), config.clone())]);
+            route.metadata.clone_from(&metadata);
         }
     }
     routes

@@ -6,6 +6,7 @@
 //! | `Host` | a [`table_entry`], or for a stream a part of the listener | `table`, `misdirected`, `stream` |
 //! | `Rule` | a route | `route`, `matching`, `forward`, `split`, `retry`, `session`, `redirect`, `rewrite`, `headers`, `cors` |
 //! | `Guard` | a filter in a route, and for a script a [`script_entry`] in its table | `guard`, `lua`, `ext_proc`, `external_auth` |
+//! | `Wasm` | also a [`module_loader`], and a filter that keeps requests on their route | `wasm`, `anchor` |
 //! | `Cluster`, `Endpoints` | a [`cluster`] and its [`load_assignment`] | `cluster`, `upstream_tls` |
 //! | `Certificate`, `Trust` | a [`secret`], a [`trust`] | `tls` |
 //!
@@ -16,6 +17,7 @@
 //! connections. And equal input gives equal bytes: the maps of `envoy-types` are `HashMap`s, so none gets a
 //! second entry, and a message that needs one is declared here with a `BTreeMap`.
 
+mod anchor;
 mod bootstrap;
 mod cluster;
 mod connection_manager;
@@ -46,6 +48,7 @@ mod structure;
 mod table;
 mod tls;
 mod upstream_tls;
+mod wasm;
 
 pub use bootstrap::{AdminAddress, Bootstrap, EnvValue, PodBootstrap, PodLayout, StopRequest, XdsProtocol};
 pub use cluster::{cluster, load_assignment};
@@ -56,3 +59,4 @@ pub use probe::{PROBE_NAME, Piece, probe_listener};
 pub use rejection::rejection_reason;
 pub use table::{has_table, table_entry, table_head};
 pub use tls::{secret, secret_names, trust};
+pub use wasm::module_loader;

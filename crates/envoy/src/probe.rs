@@ -10,7 +10,7 @@ use portico_model::{Action, Guard, Hostname, Match, Scheme};
 
 use crate::proto::{address, boolean};
 use crate::route::{self, Site};
-use crate::{connection_manager, listener, lua};
+use crate::{connection_manager, guard, listener, lua};
 
 pub const PROBE_NAME: &str = "probe";
 
@@ -57,9 +57,10 @@ fn routes(piece: &Piece) -> Vec<Route> {
             ..route::answer(PROBE_NAME, &Match::EVERYTHING, 200)
         }],
         Piece::Guard(guard) => {
-            route::guarded(&Match::EVERYTHING, std::slice::from_ref(guard), &Action::respond(200), site)
+            let filters = guard::filters(guard.origin(), std::slice::from_ref(guard));
+            route::guarded(&Match::EVERYTHING, filters, &Action::respond(200), site)
         }
         Piece::Match(matcher) => vec![route::answer(PROBE_NAME, matcher, 200)],
-        Piece::Action(action) => route::guarded(&Match::EVERYTHING, &[], action, site),
+        Piece::Action(action) => route::guarded(&Match::EVERYTHING, Vec::new(), action, site),
     }
 }

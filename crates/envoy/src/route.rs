@@ -1,7 +1,8 @@
 //! A rule as Envoy's routes.
 
+use envoy_types::pb::envoy::config::core::v3::TypedExtensionConfig;
 use envoy_types::pb::envoy::config::route::v3::{DirectResponseAction, Route, route};
-use portico_model::{Action, Guard, Hostname, Match, Origin, Rule, Scheme, Target};
+use portico_model::{Action, Hostname, Match, Origin, Rule, Scheme, Target};
 
 use crate::matching::route_match;
 use crate::{cors, forward, guard, headers, redirect, session, split};
@@ -16,15 +17,19 @@ pub(crate) struct Site<'a> {
 
 pub(crate) fn for_rule(rule: &Rule, site: Site<'_>) -> Vec<Route> {
     let Origin { kind, namespace, name, .. } = &rule.origin;
-    let mut routes = guarded(&rule.matcher, &rule.guards, &rule.action, site);
+    let mut routes = guarded(&rule.matcher, guard::filters(&rule.origin, &rule.guards), &rule.action, site);
     for route in &mut routes {
         route.name = format!("{kind}/{namespace}/{name}/rule/{}", rule.index);
     }
     routes
 }
 
-pub(crate) fn guarded(matcher: &Match, guards: &[Guard], action: &Action, site: Site<'_>) -> Vec<Route> {
-    let mut filters = guard::filters(guards);
+pub(crate) fn guarded(
+    matcher: &Match,
+    mut filters: Vec<TypedExtensionConfig>,
+    action: &Action,
+    site: Site<'_>,
+) -> Vec<Route> {
     if let Target::Forward(forward) = &action.target {
         filters.extend(forward.session.iter().map(|session| session::filter(session, site.scheme)));
     }

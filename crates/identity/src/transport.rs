@@ -29,8 +29,8 @@ const KEEPALIVE: Duration = Duration::from_secs(30);
 /// What a stranger can make the server buffer. Only requests pass through it, and few are larger.
 const WINDOW_BYTES: u32 = 65_535;
 const HEADER_BYTES: u32 = 16 << 10;
-/// A proxy has one, and briefly its successor.
-const STREAMS: u32 = 2;
+/// A proxy has one for xDS, briefly its successor, and one for each Wasm module that it is fetching.
+const STREAMS: u32 = 8;
 const ACCEPT_PAUSE: Duration = Duration::from_millis(100);
 
 pub(crate) async fn serve(

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use crate::{
-    Action, Cluster, ExternalAuth, Fingerprint, Hostname, Match, Origin, PortId, Processor, Script, Str,
+    Action, Cluster, ExternalAuth, Fingerprint, Hostname, Match, Origin, PortId, Processor, Script, Str, Wasm,
 };
 
 /// All that one port does for one hostname. A request goes to the most specific host, and to no other.
@@ -47,6 +47,13 @@ impl Rule {
     pub fn clusters(&self) -> impl Iterator<Item = &Arc<Cluster>> {
         self.action.clusters().chain(self.guards.iter().flat_map(Guard::clusters))
     }
+
+    pub fn modules(&self) -> impl Iterator<Item = &Arc<Wasm>> {
+        self.guards.iter().filter_map(|guard| match guard {
+            Guard::Wasm(wasm) => Some(wasm),
+            _ => None,
+        })
+    }
 }
 
 /// Something that may refuse a request, and that no request may skip.
@@ -54,6 +61,7 @@ impl Rule {
 pub enum Guard {
     Lua(Arc<Script>),
     Processor(Arc<Processor>),
+    Wasm(Arc<Wasm>),
     ExternalAuth(Arc<ExternalAuth>),
     /// A policy or filter that is invalid or not yet checked. The rule's action is then to answer 500.
     Closed(Origin),
@@ -64,6 +72,7 @@ impl Guard {
         match self {
             Self::Lua(script) => &script.origin,
             Self::Processor(processor) => &processor.origin,
+            Self::Wasm(wasm) => &wasm.origin,
             Self::ExternalAuth(auth) => &auth.origin,
             Self::Closed(origin) => origin,
         }
@@ -74,6 +83,7 @@ impl Guard {
         match self {
             Self::Lua(script) => Fingerprint::of(&script.as_loaded()),
             Self::Processor(processor) => Fingerprint::of(&processor.processing),
+            Self::Wasm(wasm) => Fingerprint::of(wasm),
             Self::ExternalAuth(auth) => {
                 Fingerprint::of(&(&auth.protocol, &auth.request_headers, auth.max_body_bytes))
             }
@@ -87,7 +97,7 @@ impl Guard {
             Self::Lua(script) => script.backends.values().collect(),
             Self::Processor(processor) => vec![&processor.cluster],
             Self::ExternalAuth(auth) => vec![&auth.cluster],
-            Self::Closed(_) => Vec::new(),
+            Self::Wasm(_) | Self::Closed(_) => Vec::new(),
         }
     }
 
@@ -98,7 +108,7 @@ impl Guard {
             Self::Lua(script) => Arc::make_mut(script).backends.values_mut().collect(),
             Self::Processor(processor) => vec![&mut Arc::make_mut(processor).cluster],
             Self::ExternalAuth(auth) => vec![&mut Arc::make_mut(auth).cluster],
-            Self::Closed(_) => Vec::new(),
+            Self::Wasm(_) | Self::Closed(_) => Vec::new(),
         }
     }
 }

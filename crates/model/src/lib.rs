@@ -23,6 +23,7 @@ mod part;
 mod port;
 mod processor;
 mod script;
+mod wasm;
 
 pub use action::{
     Action, Backend, BackendFilters, Forward, HeaderChanges, Mirror, PathRewrite, Redirect, Scheme, Target,
@@ -41,6 +42,7 @@ pub use part::{Change, Part, ProxyId};
 pub use port::{Certificate, ClientValidation, Port, PortId, TlsListener, TlsMode, Transport, Trust};
 pub use processor::{BodyMode, Processing, Processor, Shown};
 pub use script::{Context, Finding, Program, Script, ScriptCheck, Verdict};
+pub use wasm::{Code, Download, Wasm};
 
 /// A string that is cheap to clone.
 pub type Str = smol_str::SmolStr;

@@ -3,7 +3,7 @@
 use std::fmt;
 use std::sync::Arc;
 
-use crate::{Certificate, Cluster, Endpoints, Host, Port, Str, Trust};
+use crate::{Certificate, Cluster, Endpoints, Host, Port, Str, Trust, Wasm};
 
 /// The proxies of one Gateway, which all do the same.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -31,6 +31,8 @@ pub enum Part {
     Cluster(Arc<Cluster>),
     /// Every cluster has one of these.
     Endpoints(Arc<Cluster>, Arc<Endpoints>),
+    /// One that some host runs.
+    Module(Arc<Wasm>),
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use portico_api::ObjectId;
 use portico_api::status::Report;
 use portico_compiler::{Changes, Compiler, Infrastructure, Settings};
-use portico_model::{Host, ProxyId, ScriptCheck, Str};
+use portico_model::{Download, Host, ProxyId, ScriptCheck, Str};
 use portico_xds::{Resource, ResourceType, Update, Version};
 
 use crate::proxy::Proxy;
@@ -28,6 +28,8 @@ pub struct Output {
     /// Each with the namespace that wants it.
     pub checks_wanted: Vec<(Str, ScriptCheck)>,
     pub checks_dropped: Vec<ScriptCheck>,
+    pub downloads_wanted: Vec<Download>,
+    pub downloads_dropped: Vec<Download>,
     /// The compiler's steps, and those of the encoders, whose names start with `encode-`.
     pub steps_run: BTreeMap<&'static str, usize>,
 }
@@ -48,8 +50,16 @@ impl Pipeline {
     }
 
     pub fn run(&mut self) -> Output {
-        let Changes { proxies, infrastructure, reports, checks_wanted, checks_dropped, mut steps_run } =
-            self.compiler.compile();
+        let Changes {
+            proxies,
+            infrastructure,
+            reports,
+            checks_wanted,
+            checks_dropped,
+            downloads_wanted,
+            downloads_dropped,
+            mut steps_run,
+        } = self.compiler.compile();
 
         // Ports are released before any is bound, so that one can pass from Gateway to Gateway in a single
         // edit.
@@ -74,7 +84,16 @@ impl Pipeline {
                 updates.insert(id, Some(update));
             }
         }
-        Output { updates, infrastructure, reports, checks_wanted, checks_dropped, steps_run }
+        Output {
+            updates,
+            infrastructure,
+            reports,
+            checks_wanted,
+            checks_dropped,
+            downloads_wanted,
+            downloads_dropped,
+            steps_run,
+        }
     }
 
     /// Every resource, by Gateway, type and name.

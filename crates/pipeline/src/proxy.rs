@@ -4,9 +4,11 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::net::{Ipv6Addr, SocketAddr};
 use std::sync::Arc;
 
+use bytes::Bytes;
 use portico_envoy::{has_table, port_name, rejection_reason};
 use portico_model::{
-    BackendTls, Certificate, Change, Fingerprint, Host, Part, Port, PortId, ProxyId, Rejection, Str, Traffic,
+    BackendTls, Certificate, Change, Fingerprint, Guard, Host, Part, Port, PortId, ProxyId, Rejection, Str,
+    Traffic,
 };
 use portico_xds::{Resource, ResourceType, Update, Version};
 
@@ -21,6 +23,8 @@ pub(crate) struct Proxy {
     certificates: BTreeMap<Str, Arc<Certificate>>,
     /// By cluster.
     backend_tls: BTreeMap<Str, Arc<BackendTls>>,
+    /// By the cluster that loads each.
+    modules: BTreeMap<Str, Guard>,
     /// As last emitted.
     resources: BTreeMap<Key, Resource>,
 }
@@ -131,6 +135,9 @@ impl Proxy {
             ResourceType::Cluster if self.backend_tls.contains_key(name) => {
                 self.backend_tls.get(name).map(|it| (&it.origin, Fingerprint::of(&(id, it))))?
             }
+            ResourceType::Cluster if self.modules.contains_key(name) => {
+                self.modules.get(name).map(|it| (it.origin(), it.piece()))?
+            }
             // The rest hold no text of a user's but checked names and parsed addresses.
             ResourceType::Cluster | ResourceType::Endpoints => return Some(Inquiry::settled(None)),
         };
@@ -185,6 +192,13 @@ impl Proxy {
                 draft.put(resource);
             }
             Part::Endpoints(cluster, endpoints) => draft.put(assignment::encode(cluster, endpoints)),
+            Part::Module(wasm) => {
+                let loader =
+                    Resource::encode(ResourceType::Cluster, wasm.id(), &portico_envoy::module_loader(&wasm));
+                draft
+                    .put(Resource { attachment: Some(Bytes::from_owner(wasm.code.bytes.clone())), ..loader });
+                self.modules.insert(wasm.id(), Guard::Wasm(wasm));
+            }
         }
     }
 
@@ -211,6 +225,10 @@ impl Proxy {
                 draft.remove(ResourceType::Cluster, cluster.name());
             }
             Part::Endpoints(cluster, _) => draft.remove(ResourceType::Endpoints, cluster.name()),
+            Part::Module(wasm) => {
+                self.modules.remove(&wasm.id());
+                draft.remove(ResourceType::Cluster, wasm.id());
+            }
         }
     }
 
@@ -253,7 +271,7 @@ fn step_name(part: &Part) -> &'static str {
         Part::Port(_) => "encode-listener",
         Part::Host(_) => "encode-host",
         Part::Certificate(_) | Part::Trust(_) => "encode-secret",
-        Part::Cluster(_) => "encode-cluster",
+        Part::Cluster(_) | Part::Module(_) => "encode-cluster",
         Part::Endpoints(..) => "encode-endpoints",
     }
 }

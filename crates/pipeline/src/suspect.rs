@@ -39,6 +39,7 @@ impl Suspect {
     pub(crate) fn is_named_in(&self, message: &str) -> bool {
         let quotable = match &self.piece {
             Piece::Guard(Guard::Lua(script)) => return load_failure(script, message).is_some(),
+            Piece::Guard(Guard::Wasm(wasm)) => vec![wasm.name.as_ref().unwrap_or(&wasm.origin.name).as_str()],
             Piece::Guard(_) => return false,
             Piece::Match(matcher) => patterns(matcher),
             Piece::Action(action) => header_texts(action),

@@ -83,6 +83,7 @@ impl Table {
             body,
             needs: Vec::new(),
             variants: None,
+            attachment: None,
         }
     }
 

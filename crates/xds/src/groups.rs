@@ -1,9 +1,10 @@
 //! The groups: what is published to each, and who is connected.
 
 use std::collections::{BTreeMap, HashMap, VecDeque};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
 use std::time::{Duration, Instant};
 
+use bytes::Bytes;
 use smol_str::SmolStr;
 use tokio::sync::{mpsc, oneshot, watch};
 
@@ -26,6 +27,8 @@ struct Group {
     members: BTreeMap<u64, Member>,
     members_ever: u64,
     reported: HashMap<(ResourceType, SmolStr), VecDeque<Version>>,
+    /// The clusters that have an attachment. One that is removed lives on while a stream holds it.
+    attached: HashMap<SmolStr, Weak<Resource>>,
     /// Probes take turns, since their listeners have one name.
     probe_turn: Arc<tokio::sync::Mutex<()>>,
 }
@@ -83,6 +86,10 @@ impl Groups {
         let current =
             |it: Arc<Snapshot>| group.members.values().filter(|m| is_current(it.generation, m)).count();
         GroupStatus { connected: group.members.len(), current: group.snapshot().map_or(0, current) }
+    }
+
+    pub(crate) fn attachment(&self, group: &str, cluster: &str) -> Option<Bytes> {
+        self.lock().get(group)?.attached.get(cluster)?.upgrade()?.attachment.clone()
     }
 
     pub(crate) fn join(self: &Arc<Self>, name: SmolStr, node: SmolStr) -> Membership {
@@ -154,11 +161,17 @@ impl Group {
                 }
             }
         }
+        let attached = update.put.iter().filter(|it| it.attachment.is_some());
+        let attached = Vec::from_iter(attached.map(|it| it.name.clone()));
         let next = match current {
             Some(current) => current.next(update, since),
             None => Some(Snapshot::first(update, since)),
         };
         if let Some(next) = next {
+            for cluster in attached.iter().filter_map(|name| next.table(ResourceType::Cluster).get(name)) {
+                self.attached.retain(|_, it| it.strong_count() > 0);
+                self.attached.insert(cluster.name.clone(), Arc::downgrade(cluster));
+            }
             self.snapshot.send_replace(Some(Arc::new(next)));
         }
     }

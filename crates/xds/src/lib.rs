@@ -8,8 +8,10 @@
 //! - `wire` turns gRPC bytes into its requests, and its responses into bytes.
 //! - `stream` joins those three for one connection, after `identify` has named its group.
 //! - `place` gives a stream its own form of the endpoints that depend on where its proxy runs.
+//! - `attachment` serves the files that clusters make a proxy fetch.
 //! - `groups` knows who is connected, and `server` is the public face.
 
+mod attachment;
 mod event;
 mod groups;
 mod identify;

@@ -107,6 +107,9 @@ pub struct Resource {
     pub needs: Vec<SmolStr>,
     /// For endpoints only: what streams are sent in place of `body`. `version` must change when any of them does.
     pub variants: Option<Variants>,
+    /// For clusters only: a file that the group's proxies can fetch for as long as one of them has the cluster.
+    /// `body` must change when it does.
+    pub attachment: Option<Bytes>,
 }
 
 impl Resource {
@@ -120,6 +123,7 @@ impl Resource {
             body,
             needs: Vec::new(),
             variants: None,
+            attachment: None,
         }
     }
 }

@@ -1,10 +1,11 @@
 //! The gRPC service: a task and a response body for each call.
 
 use std::convert::Infallible;
-use std::future::{Ready, ready};
+use std::future::ready;
 use std::sync::Arc;
 use std::task::{Context, Poll};
 
+use futures::future::BoxFuture;
 use futures::{StreamExt, stream};
 use http::HeaderMap;
 use http::header::CONTENT_TYPE;
@@ -21,7 +22,7 @@ use tonic::server::NamedService;
 
 use crate::protocol::Variant;
 use crate::stream::{Shared, run};
-use crate::wire;
+use crate::{attachment, wire};
 
 /// Envoy's `AggregatedDiscoveryService`, to add to any tonic server.
 #[derive(Clone)]
@@ -73,18 +74,22 @@ impl NamedService for AdsService {
 impl Service<http::Request<Body>> for AdsService {
     type Response = http::Response<Body>;
     type Error = Infallible;
-    type Future = Ready<Result<Self::Response, Infallible>>;
+    type Future = BoxFuture<'static, Result<Self::Response, Infallible>>;
 
     fn poll_ready(&mut self, _: &mut Context<'_>) -> Poll<Result<(), Infallible>> {
         Poll::Ready(Ok(()))
     }
 
     fn call(&mut self, request: http::Request<Body>) -> Self::Future {
+        if attachment::cluster_in(request.uri().path()).is_some() {
+            let (shared, request) = (Arc::clone(&self.shared), request.map(drop));
+            return Box::pin(async move { Ok(attachment::respond(&shared, request).await) });
+        }
         let variant = match request.uri().path().rsplit('/').next() {
             Some("DeltaAggregatedResources") => Variant::Delta,
             Some("StreamAggregatedResources") => Variant::StateOfTheWorld,
-            _ => return ready(Ok(Status::unimplemented("no such method").into_http())),
+            _ => return Box::pin(ready(Ok(Status::unimplemented("no such method").into_http()))),
         };
-        ready(Ok(self.open(variant, tonic::Request::from_http(request))))
+        Box::pin(ready(Ok(self.open(variant, tonic::Request::from_http(request)))))
     }
 }

@@ -59,7 +59,12 @@ impl Snapshot {
                 if self.departed.len() == DEPARTED_KEPT {
                     self.departed.pop_front();
                 }
-                self.departed.push_back(removed);
+                // A proxy that still has the cluster has fetched its attachment.
+                let light = removed
+                    .attachment
+                    .is_some()
+                    .then(|| Resource { attachment: None, ..Resource::clone(&removed) });
+                self.departed.push_back(light.map_or(removed, Arc::new));
             }
         }
         for resource in update.put {

@@ -4,7 +4,7 @@ use kube::CustomResource;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{ExtProc, LuaScript, PolicyStatus, PolicyTargets};
+use super::{ExtProc, LuaScript, PolicyStatus, PolicyTargets, WasmModule};
 
 /// Passes the requests and responses of Gateways, listeners, routes or rules through teams' own code.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema, CustomResource)]
@@ -33,4 +33,8 @@ pub struct EnvoyExtensionPolicySpec {
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     #[schemars(length(max = 16))]
     pub ext_proc: Vec<ExtProc>,
+    /// Proxy-Wasm modules, which a request passes in order after the processors.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    #[schemars(length(max = 16))]
+    pub wasm: Vec<WasmModule>,
 }

@@ -6,6 +6,7 @@ mod lua;
 mod reference;
 mod status;
 mod target;
+mod wasm;
 
 pub use ext_proc::{BodyProcessing, ExtProc, ExtProcMetadata, ProcessingMode, ProcessingOptions};
 pub use extension::{EnvoyExtensionPolicy, EnvoyExtensionPolicySpec};
@@ -15,6 +16,7 @@ pub use reference::{BackendReference, ConfigMapReference, SecretKeyReference};
 use serde_json::Value;
 pub use status::{PolicyAncestor, PolicyStatus};
 pub use target::{PolicyTargets, TargetReference, TargetSelector};
+pub use wasm::{AuthorityReference, WasmCode, WasmEnv, WasmHttpSource, WasmModule, WasmTls};
 
 use crate::gateway::BackendTlsPolicySpec;
 use crate::{Diagnostic, FieldPath, ObjectId};
@@ -33,6 +35,7 @@ pub enum PolicySettings {
     Extension {
         lua: Vec<LuaScript>,
         ext_proc: Vec<ExtProc>,
+        wasm: Vec<WasmModule>,
     },
     /// The manifest cannot be honoured, for this reason. Its targets close.
     Refused(Box<Diagnostic>),
@@ -40,7 +43,7 @@ pub enum PolicySettings {
 
 impl Policy {
     pub(crate) fn extension(spec: EnvoyExtensionPolicySpec) -> Self {
-        let settings = PolicySettings::Extension { lua: spec.lua, ext_proc: spec.ext_proc };
+        let settings = PolicySettings::Extension { lua: spec.lua, ext_proc: spec.ext_proc, wasm: spec.wasm };
         Self { targets: spec.targets, overridable: spec.overridable, settings }
     }
 

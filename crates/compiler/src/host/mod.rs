@@ -10,7 +10,7 @@ use std::sync::Arc;
 
 use portico_api::{Diagnostic, Name, ObjectId};
 use portico_incremental::{Index, Pass, Reads, Step};
-use portico_model::{Cluster, Endpoints, Hostname, Match, Rule};
+use portico_model::{Cluster, Endpoints, Hostname, Match, Rule, Wasm};
 
 use self::assembly::{AssembledHost, Assembler};
 use self::placement::Placement;
@@ -51,6 +51,7 @@ pub(crate) struct HostStage {
     tls_uses: Step<Use, ()>,
     pub(crate) tls_uses_by_policy: Index<Name, Use>,
     used_clusters: Index<(Name, Arc<Cluster>), ObjectId>,
+    pub(crate) used_modules: Index<(Name, Arc<Wasm>), ObjectId>,
     /// By Gateway and cluster.
     pub(crate) endpoints: Step<(Name, Arc<Cluster>), Arc<Endpoints>>,
 }
@@ -98,7 +99,8 @@ impl HostStage {
         self.tls_uses.run("backend TLS use", pass, &self.routes_by_tls_use, |_, _| Some(()));
         self.tls_uses_by_policy.follow(pass, &self.tls_uses, |used, ()| [used.policy.clone()]);
 
-        self.used_clusters.follow(pass, &self.placements, |_, placement| placement.clusters());
+        self.used_modules.follow(pass, &self.placements, |_, placement| placement.uses(Rule::modules));
+        self.used_clusters.follow(pass, &self.placements, |_, placement| placement.uses(Rule::clusters));
         self.endpoints.run("endpoints", pass, &self.used_clusters, |reads, (_, cluster)| {
             Some(Arc::new(endpoints::of(inputs, reads, cluster)))
         });

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use portico_api::{Kind, Name, ObjectId, Str};
 use portico_incremental::Reads;
-use portico_model::{Action, Cluster, Guard, Rule};
+use portico_model::{Action, Guard, Rule};
 
 use super::HostKey;
 use crate::backend_tls::{BackendTlsStage, Securer, Use};
@@ -37,10 +37,14 @@ impl Placement {
         })
     }
 
-    pub(super) fn clusters(&self) -> impl Iterator<Item = (Name, Arc<Cluster>)> {
-        self.listeners.iter().flat_map(|(attachment, rules)| {
-            let clusters = rules.iter().flat_map(|ranked| ranked.rule.clusters());
-            clusters.map(|cluster| (attachment.listener.gateway.clone(), cluster.clone()))
+    /// What `pick` finds in the rules, each with the Gateway that needs it.
+    pub(super) fn uses<'a, T: 'a, Found: Iterator<Item = &'a Arc<T>>>(
+        &'a self,
+        pick: fn(&'a Rule) -> Found,
+    ) -> impl Iterator<Item = (Name, Arc<T>)> {
+        self.listeners.iter().flat_map(move |(attachment, rules)| {
+            let found = rules.iter().flat_map(move |ranked| pick(&ranked.rule));
+            found.map(|used| (attachment.listener.gateway.clone(), used.clone()))
         })
     }
 

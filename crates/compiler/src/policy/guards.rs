@@ -3,7 +3,7 @@
 use portico_api::policy::{BackendReference, PolicySettings};
 use portico_api::{Diagnostic, FieldPath, Name, ObjectId};
 use portico_incremental::Reads;
-use portico_model::{Cluster, Guard, ScriptCheck};
+use portico_model::{Cluster, Download, Guard, ScriptCheck};
 
 use crate::backend;
 use crate::fault::{Fault, Place};
@@ -28,7 +28,8 @@ pub(super) struct PolicyGuards {
     pub(super) bypassed: Vec<Fault>,
     pub(super) warnings: Vec<Diagnostic>,
     pub(super) checks: Vec<ScriptCheck>,
-    /// Whether any of `checks` still has no verdict.
+    pub(super) downloads: Vec<Download>,
+    /// Whether any of `checks` or `downloads` still has no answer.
     pub(super) is_pending: bool,
 }
 
@@ -53,9 +54,10 @@ pub(super) fn compile(
     let mut scope = PolicyScope { inputs, reads, extensions, result: PolicyGuards::default() };
     let spec = Place::new(&key.policy, "spec");
     match settings {
-        PolicySettings::Extension { lua, ext_proc } => {
+        PolicySettings::Extension { lua, ext_proc, wasm } => {
             scope.add_scripts(lua, &spec);
             scope.add_processors(ext_proc, &spec);
+            scope.add_modules(wasm, &spec, key.gateway.as_ref());
         }
         PolicySettings::Refused(diagnostic) => {
             scope.result.faults.push(Fault { reason: INVALID, diagnostic: diagnostic.clone() });
@@ -66,7 +68,7 @@ pub(super) fn compile(
     if !result.faults.is_empty() {
         result.guards = vec![closed(&key.policy)];
     } else if result.is_pending {
-        // An edit must not fail requests, so the guards that were last accepted serve until the verdict.
+        // An edit must not fail requests, so the guards that were last accepted serve until the answer.
         let accepted = last.map(|last| last.guards.clone()).filter(|guards| !guards.is_empty());
         result.guards = accepted.unwrap_or_else(|| vec![closed(&key.policy)]);
     }

@@ -5,11 +5,12 @@ mod guards;
 mod lua;
 pub(crate) mod report;
 mod target;
+mod wasm;
 
 use itertools::Itertools;
 use portico_api::{Name, ObjectId};
 use portico_incremental::{Index, Pass, Reads, Step};
-use portico_model::{Guard, ScriptCheck};
+use portico_model::{Download, Guard, ScriptCheck};
 
 use self::guards::{GuardsKey, PolicyGuards, closed};
 pub(crate) use self::target::Target;
@@ -26,6 +27,7 @@ pub(crate) struct PolicyStage {
     wanted: Index<GuardsKey, ObjectId>,
     guards: Step<GuardsKey, PolicyGuards>,
     pub(crate) checks: Index<ScriptCheck, GuardsKey>,
+    pub(crate) downloads: Index<Download, GuardsKey>,
     pending: Index<Name, GuardsKey>,
 }
 
@@ -49,6 +51,7 @@ impl PolicyStage {
             guards::compile(inputs, gateways, reads, key, last)
         });
         self.checks.follow(pass, &self.guards, |_, guards| guards.checks.iter().cloned());
+        self.downloads.follow(pass, &self.guards, |_, guards| guards.downloads.iter().cloned());
         self.pending
             .follow(pass, &self.guards, |key, guards| key.gateway.clone().filter(|_| guards.is_pending));
     }

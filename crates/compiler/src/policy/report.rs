@@ -34,7 +34,12 @@ pub(crate) fn policy(inputs: &Inputs, stages: &Stages, reads: &mut Reads, id: &O
 
         let mut faults = guards.faults.iter().chain(&ancestor.faults).chain(&conflicts).peekable();
         let accepted = if guards.is_pending && faults.peek().is_none() {
-            writer.make("Accepted", ConditionStatus::Unknown, "Pending", "The scripts are being checked")
+            writer.make(
+                "Accepted",
+                ConditionStatus::Unknown,
+                "Pending",
+                "Scripts are being checked, or modules downloaded",
+            )
         } else if !guards.bypassed.is_empty() && faults.peek().is_none() {
             writer.make("Accepted", ConditionStatus::True, "FailedOpen", summaries(&guards.bypassed))
         } else {

@@ -70,6 +70,33 @@ fn a_new_script_closes_until_its_verdict_and_an_edited_one_keeps_the_last() {
     assert_eq!(guard(&world), "closed by guard");
 }
 
+fn module_policy(url: &str, digit: &str) -> String {
+    let code = format!("{{type: HTTP, http: {{url: 'https://{url}', sha256: {}}}}}", digit.repeat(64));
+    policy("x").replace("lua: [{type: Inline, inline: x}]", &format!("wasm: [{{code: {code}}}]"))
+}
+
+#[test]
+fn a_module_is_run_only_once_its_own_url_has_given_it() {
+    let mut world = shop();
+    let edge = ProxyId { namespace: "default".into(), name: "edge".into() };
+    let modules =
+        |world: &World| world.proxies[&edge].keys().filter(|part| part.starts_with("module")).count();
+    world.put(&module_policy("first.example", "a"));
+    assert_eq!(guard(&world), "closed by guard");
+    assert!(world.compiler.awaits_verdicts(&edge));
+    world.download_modules();
+    assert!(!world.compiler.awaits_verdicts(&edge));
+
+    world.put(&module_policy("second.example", "b"));
+    assert_eq!(guard(&world), "wasm(aaaa)");
+    world.download_modules();
+    assert_eq!((guard(&world).as_str(), modules(&world)), ("wasm(bbbb)", 1));
+
+    world.put(&module_policy("down.example", "b"));
+    world.download_modules();
+    assert_eq!((guard(&world).as_str(), modules(&world)), ("closed by guard", 0));
+}
+
 #[test]
 fn a_rejection_lasts_until_its_piece_is_edited() {
     let mut world = shop();

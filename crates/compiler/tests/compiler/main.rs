@@ -35,6 +35,7 @@ fn cases() {
             if yaml.starts_with("# in a cluster") { World::new(Source::Cluster) } else { World::files() };
         world.put(&yaml);
         world.check_scripts();
+        world.download_modules();
         insta::assert_snapshot!(path.file_stem().unwrap().to_str().unwrap(), summary::of(&world));
     }
 }

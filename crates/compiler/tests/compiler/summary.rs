@@ -50,7 +50,9 @@ fn part(part: &Part) -> Vec<String> {
                 endpoints.addresses.iter().format(" ")
             )]
         }
-        Part::Certificate(_) | Part::Trust(_) | Part::Cluster(_) | Part::Endpoints(..) => Vec::new(),
+        Part::Certificate(_) | Part::Trust(_) | Part::Cluster(_) | Part::Endpoints(..) | Part::Module(_) => {
+            Vec::new()
+        }
     }
 }
 
@@ -78,6 +80,10 @@ pub(crate) fn rule(rule: &Rule) -> String {
         Guard::Processor(processor) => {
             let cluster = &processor.cluster;
             format!(" -> process by {}/{}{}", cluster.namespace, cluster.service, backend_tls(cluster))
+        }
+        Guard::Wasm(wasm) => {
+            let details = wasm.config.iter().chain(&wasm.env_vars).map(|detail| format!(" {detail}"));
+            format!(" -> wasm({}{})", &wasm.code.sha256[..4], details.format(""))
         }
         Guard::ExternalAuth(auth) => {
             format!(

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use portico_compiler::{Compiler, ProxyState, Settings, Source};
 use portico_manifest::Manifests;
-use portico_model::{Change, Finding, Host, Part, ProxyId, ScriptCheck, Verdict};
+use portico_model::{Change, Code, Download, Finding, Host, Part, ProxyId, ScriptCheck, Verdict};
 
 /// 2030-01-01.
 const NOW: i64 = 1_893_456_000;
@@ -14,6 +14,7 @@ pub(crate) struct World {
     pub(crate) compiler: Compiler,
     pub(crate) proxies: BTreeMap<ProxyId, BTreeMap<String, Part>>,
     unchecked: Vec<ScriptCheck>,
+    pub(crate) downloads: Vec<Download>,
 }
 
 impl World {
@@ -25,7 +26,7 @@ impl World {
         let mut compiler = Compiler::new(Settings { source, ..Settings::files() });
         compiler.set_time(NOW);
         crate::secrets::all().for_each(|secret| compiler.put(secret));
-        Self { compiler, proxies: BTreeMap::new(), unchecked: Vec::new() }
+        Self { compiler, proxies: BTreeMap::new(), unchecked: Vec::new(), downloads: Vec::new() }
     }
 
     /// Gives the steps that ran.
@@ -64,6 +65,19 @@ impl World {
         self.compile();
     }
 
+    /// Stands in for the network, where a URL that says `down` fails.
+    pub(crate) fn download_modules(&mut self) {
+        for download in std::mem::take(&mut self.downloads) {
+            let outcome = if download.url.contains("down") {
+                Err("no answer".into())
+            } else {
+                Ok(Code::assumed(&download))
+            };
+            self.compiler.set_download(download, outcome);
+        }
+        self.compile();
+    }
+
     /// Proxies are ready as soon as they are asked for.
     pub(crate) fn compile(&mut self) -> BTreeMap<&'static str, usize> {
         let changes = self.compiler.compile();
@@ -72,6 +86,7 @@ impl World {
             self.compiler.set_proxy_state(&proxy, infrastructure.map(|_| ProxyState::default()));
         }
         self.unchecked.extend(changes.checks_wanted.into_iter().map(|(_, check)| check));
+        self.downloads.extend(changes.downloads_wanted);
         for (proxy, edits) in changes.proxies {
             let Some(edits) = edits else {
                 self.proxies.remove(&proxy).unwrap();
@@ -116,5 +131,6 @@ fn identity(part: &Part) -> String {
         Part::Trust(trust) => format!("trust {}", trust.name),
         Part::Cluster(cluster) => format!("cluster {}", cluster.name()),
         Part::Endpoints(cluster, _) => format!("endpoints {}", cluster.name()),
+        Part::Module(wasm) => format!("module {}", wasm.id()),
     }
 }

@@ -16,7 +16,7 @@ use serde_json::{Value, json};
 pub use self::pod::{EnvValue, PodBootstrap, PodLayout, StopRequest};
 
 /// Has no `/`, which every backend's cluster has.
-const XDS_CLUSTER: &str = "portico-xds";
+pub(crate) const XDS_CLUSTER: &str = "portico-xds";
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Bootstrap {

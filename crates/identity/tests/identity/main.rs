@@ -6,6 +6,7 @@ mod authority;
 mod cluster;
 mod endpoints;
 mod lifecycle;
+mod modules;
 mod pod;
 mod replica;
 mod tokens;

@@ -48,12 +48,13 @@ pub(super) fn extension_policy_spec() -> Schema {
     let own_namespace = json!({"from": "Same"});
     let error = || unsupported(Severity::Error);
     spec_from_crd(Kind::EnvoyExtensionPolicy)
-        .with(["dynamicModule", "mergeType", "wasm"].map(|field| (field, error())))
+        .with(["dynamicModule", "mergeType"].map(|field| (field, error())))
         .with_at(&["targetSelectors"], "namespaces", error().default(own_namespace))
         .with_at(&["extProc"], "backendRef", error())
         .with_at(&["extProc"], "backendSettings", error())
         .with_at(&["extProc", "backendRefs"], "fallback", error().default(false))
         .with_at(&["extProc", "backendRefs"], "weight", error().default(1))
+        .with_at(&["wasm", "code"], "image", error())
 }
 
 fn spec_from_crd(kind: Kind) -> Schema {

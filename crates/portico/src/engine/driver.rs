@@ -8,6 +8,7 @@ use portico_model::{ScriptCheck, Verdict};
 use portico_pipeline::Pipeline;
 
 use super::metrics::Metrics;
+use super::modules::Modules;
 use super::publisher::Publisher;
 use super::rejections::Rejections;
 use super::scripts::Scripts;
@@ -22,6 +23,7 @@ const SERVING_WITHIN: Duration = Duration::from_secs(20);
 pub(super) struct Driver {
     pipeline: Pipeline,
     scripts: Scripts,
+    modules: Modules,
     publisher: Publisher,
     rejections: Rejections,
     cluster: Option<Box<dyn Cluster>>,
@@ -34,6 +36,7 @@ impl Driver {
     pub(super) fn new(
         pipeline: Pipeline,
         checker: Checker,
+        modules: Modules,
         publisher: Publisher,
         rejections: Rejections,
         cluster: Option<Box<dyn Cluster>>,
@@ -42,6 +45,7 @@ impl Driver {
         Self {
             pipeline,
             scripts: Scripts::new(checker),
+            modules,
             publisher,
             rejections,
             cluster,
@@ -72,6 +76,11 @@ impl Driver {
                     }
                     Message::Edit(edit) => edit(self.pipeline.compiler_mut()),
                     Message::Verdict(check, verdict) => self.take_verdict(check, verdict),
+                    Message::Downloaded(download, outcome) => {
+                        if let Some(outcome) = self.modules.answered(&download, outcome) {
+                            self.pipeline.compiler_mut().set_download(download, outcome);
+                        }
+                    }
                     Message::Rejections(message) => {
                         for ruling in self.rejections.handle(message, &mut self.pipeline) {
                             self.cluster.as_ref().inspect(|cluster| cluster.share(ruling));
@@ -89,7 +98,7 @@ impl Driver {
             }
             questions.drain(..).for_each(|question| question(&self.pipeline));
 
-            let deadlines = [self.publisher.deadline(), self.scripts.deadline()];
+            let deadlines = [self.publisher.deadline(), self.scripts.deadline(), self.modules.deadline()];
             let due = deadlines.into_iter().flatten().fold(self.clock_due, Instant::min);
             messages.extend(inbox.recv_timeout(due.saturating_duration_since(Instant::now())));
         }
@@ -111,17 +120,21 @@ impl Driver {
             self.pipeline.compiler_mut().set_time(host::unix_seconds());
             self.clock_due = started + CLOCK_PERIOD;
         }
+        for (download, reason) in self.modules.overdue(started) {
+            self.pipeline.compiler_mut().set_download(download, Err(reason));
+        }
         let output = self.pipeline.run();
         self.metrics.record_compile(started.elapsed());
         tracing::debug!(elapsed = ?started.elapsed(), steps = ?output.steps_run, "compiled");
 
         self.scripts.update(output.checks_wanted, &output.checks_dropped);
+        self.modules.update(output.downloads_wanted, &output.downloads_dropped);
         let (proxies_added, proxies_removed) = self.publisher.update(output.updates, since);
         self.publisher.release(|proxy| !self.pipeline.compiler().awaits_verdicts(proxy));
         progress.reports.extend(output.reports);
         progress.proxies_added.extend(proxies_added);
         progress.proxies_removed.extend(proxies_removed);
-        progress.settled = self.scripts.are_settled();
+        progress.settled = self.scripts.are_settled() && self.modules.are_settled();
         progress.serving = !self.publisher.is_starting() || started >= self.serving_due;
 
         match &self.cluster {

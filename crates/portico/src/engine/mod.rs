@@ -4,13 +4,14 @@
 //! the clock all reach it as messages. It takes in all that are waiting and then compiles once, so a
 //! lone change waits for no timer and a burst costs one pass.
 //!
-//! - `scripts` has scripts checked.
-//! - `publisher` keeps a Gateway's first config back until its scripts have verdicts.
+//! - `scripts` has scripts checked, and `modules` downloads Wasm modules.
+//! - `publisher` keeps a Gateway's first config back until both have answered.
 //! - `rejections` turns a proxy's refusal into a diagnostic on the object at fault.
 //! - `metrics` counts.
 
 mod driver;
 mod metrics;
+mod modules;
 mod publisher;
 mod rejections;
 mod scripts;
@@ -23,7 +24,7 @@ use portico_api::{Object, ObjectId};
 use portico_compiler::{Compiler, Infrastructure};
 use portico_kubernetes::Ruling;
 use portico_lua::{Checker, SandboxCommand};
-use portico_model::{ProxyId, ScriptCheck, Verdict};
+use portico_model::{Download, ProxyId, ScriptCheck, Verdict};
 use portico_pipeline::Pipeline;
 use portico_xds::{Event, Server};
 use prometheus_client::registry::Registry;
@@ -31,6 +32,7 @@ use tokio::sync::mpsc::UnboundedReceiver;
 
 use self::driver::Driver;
 use self::metrics::Metrics;
+use self::modules::Modules;
 use self::publisher::Publisher;
 use self::rejections::{Refusal, Rejections};
 
@@ -54,13 +56,13 @@ pub(crate) struct Progress {
     pub(crate) reports: Vec<(ObjectId, Option<Arc<Report>>)>,
     pub(crate) proxies_added: Vec<ProxyId>,
     pub(crate) proxies_removed: Vec<ProxyId>,
-    /// Every script has its verdict, and all that follows from them is published.
+    /// Every script has its verdict, every download was tried, and all that follows from them is published.
     pub(crate) settled: bool,
     /// Every Gateway of the first batch has its config published.
     pub(crate) serving: bool,
 }
 
-/// How long a Gateway's first config may wait for verdicts. It then goes out with the routes that still wait
+/// How long a Gateway's first config may wait for verdicts and modules. It then goes out with the routes that still wait
 /// closed, so that a slow script does not hold up the others.
 #[derive(Clone, Copy)]
 pub(crate) struct Patience {
@@ -135,6 +137,7 @@ enum Message {
     Batch(Batch, Instant),
     Edit(Box<dyn FnOnce(&mut Compiler) + Send>),
     Verdict(ScriptCheck, Verdict),
+    Downloaded(Download, modules::Outcome),
     Rejections(rejections::Message),
     Inspect(Box<dyn FnOnce(&Pipeline) + Send>),
     Stop,
@@ -151,9 +154,14 @@ impl Engine {
         let checker = Checker::new(parts.sandbox, move |check, verdict| {
             verdicts.send(Message::Verdict(check, verdict)).ok();
         });
+        let outcomes = sender.clone();
+        let modules = Modules::new(parts.cluster.is_some(), move |download, outcome| {
+            outcomes.send(Message::Downloaded(download, outcome)).ok();
+        });
         let publisher = Publisher::new(parts.server.clone(), parts.patience);
         let rejections = Rejections::new(parts.server, sender.clone());
-        let driver = Driver::new(parts.pipeline, checker, publisher, rejections, parts.cluster, metrics);
+        let driver =
+            Driver::new(parts.pipeline, checker, modules, publisher, rejections, parts.cluster, metrics);
         std::thread::spawn(move || {
             let work = std::panic::AssertUnwindSafe(|| driver.run(&inbox, on_progress));
             // To live on would be to look healthy while serving stale config.

@@ -22,3 +22,4 @@ mod routing;
 mod scene;
 mod sessions;
 mod streams;
+mod wasm;

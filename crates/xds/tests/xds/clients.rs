@@ -8,6 +8,7 @@ use envoy_types::pb::envoy::config::core::v3::Node;
 use envoy_types::pb::envoy::service::discovery::v3::aggregated_discovery_service_client::AggregatedDiscoveryServiceClient;
 use envoy_types::pb::envoy::service::discovery::v3::{DeltaDiscoveryRequest, DeltaDiscoveryResponse};
 use envoy_types::pb::google::rpc;
+use http_body_util::BodyExt;
 use portico_xds::ResourceType::{self, Cluster, Endpoints, Listener, Secret};
 use portico_xds::{
     ByNodeCluster, Event, GroupStatus, Identify, Identity, Options, Place, Probe, Resource, Update, Variants,
@@ -15,6 +16,7 @@ use portico_xds::{
 };
 use tokio::sync::mpsc;
 use tokio_stream::wrappers::UnboundedReceiverStream;
+use tonic::codegen::Service;
 use tonic::{Code, Request, Status, Streaming};
 
 use crate::served::{GROUP, Served, eventually, soon};
@@ -28,6 +30,7 @@ fn opaque(r#type: ResourceType, name: &str, body: impl Into<Vec<u8>>) -> Resourc
         body: body.into(),
         needs: Vec::new(),
         variants: None,
+        attachment: None,
     }
 }
 
@@ -119,6 +122,28 @@ async fn a_stream_gets_only_its_own_group_for_as_long_as_its_credential_lasts() 
     assert_eq!(Client::connect(&served, "brief", request()).await.end().await, Code::Unauthenticated);
     let nameless = DeltaDiscoveryRequest { node: None, ..request() };
     assert_eq!(Client::connect(&served, "mine", nameless).await.end().await, Code::InvalidArgument);
+}
+
+#[tokio::test]
+async fn an_attachment_is_its_groups_alone_and_lasts_while_a_proxy_has_its_cluster() {
+    let served = Served::start(Options::default(), ByToken).await;
+    let fetch = async |token: &str| {
+        let request =
+            http::Request::get(format!("/service/attachments/a/b?{GROUP}")).header("authorization", token);
+        let response = served.server.service().call(request.body(Default::default()).unwrap()).await.unwrap();
+        (response.status().as_u16(), response.into_body().collect().await.unwrap().to_bytes())
+    };
+    served.put([Resource { attachment: Some("code".into()), ..opaque(Cluster, "a/b", "loader") }]);
+    assert_eq!(fetch(GROUP).await, (200, "code".into()));
+    assert_eq!(fetch("another").await, (404, "".into()));
+    assert_eq!(fetch("").await, (403, "".into()));
+
+    let mut proxy = Client::connect(&served, GROUP, subscribe(Cluster, [])).await;
+    soon(proxy.responses.message()).await.unwrap();
+    served.server.publish(GROUP, Update { put: Vec::new(), removed: vec![(Cluster, "a/b".into())] });
+    assert_eq!(fetch(GROUP).await.0, 200);
+    drop(proxy);
+    eventually(async || fetch(GROUP).await.0 == 404).await;
 }
 
 #[tokio::test]

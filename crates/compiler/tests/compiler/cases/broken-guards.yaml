@@ -91,7 +91,7 @@ kind: EnvoyExtensionPolicy
 metadata: {name: wasm}
 spec:
   targetRefs: [{group: gateway.networking.k8s.io, kind: HTTPRoute, name: wasm}]
-  wasm: [{name: guard}]
+  wasm: [{name: guard, code: {type: Image, image: {url: registry.example/guard}}}]
 ---
 apiVersion: gateway.envoyproxy.io/v1alpha1
 kind: SecurityPolicy

@@ -34,7 +34,11 @@ spec:
   targetSelectors:
   - {kind: HTTPRoute, namespaces: {from: Same}}
   - {kind: HTTPRoute, namespaces: {from: All}} #~ unsupported-field: namespaces
-  wasm: [{name: a}] #~ unsupported-field: `spec.wasm`
+  dynamicModule: [{name: a}] #~ unsupported-field: `spec.dynamicModule`
+  wasm:
+  - code: {type: Image, image: {url: a}} #~ unsupported-field: image
+  - code: {type: HTTP, http: {url: "https://a.test/a.wasm"}} #~ missing-field: sha256
+    config: [any, {thing: 1}]
   extProc:
   - backendRefs: [{name: a, port: 80, weight: 1}]
     backendSettings: {http2: {}} #~ unsupported-field: backendSettings

@@ -35,6 +35,7 @@ pub(super) fn update(text: &str) -> Update {
                     body: body.to_owned().into(),
                     needs,
                     variants: None,
+                    attachment: None,
                 });
             }
         }

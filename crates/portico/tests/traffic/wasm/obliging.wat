@@ -1,0 +1,77 @@
+;; Tells the backend its config in `x-wasm`, and does what the first letter of `x-do` says.
+(module
+  (import "env" "proxy_get_header_map_value" (func $get (param i32 i32 i32 i32 i32) (result i32)))
+  (import "env" "proxy_replace_header_map_value" (func $set (param i32 i32 i32 i32 i32) (result i32)))
+  (import "env" "proxy_get_buffer_bytes" (func $read (param i32 i32 i32 i32 i32) (result i32)))
+  (import "env" "proxy_send_local_response" (func $reply (param i32 i32 i32 i32 i32 i32 i32 i32) (result i32)))
+  (import "env" "proxy_http_call" (func $call (param i32 i32 i32 i32 i32 i32 i32 i32 i32 i32) (result i32)))
+  (import "env" "proxy_call_foreign_function" (func $foreign (param i32 i32 i32 i32 i32 i32) (result i32)))
+  (import "env" "proxy_register_shared_queue" (func $queue (param i32 i32 i32) (result i32)))
+  (import "env" "proxy_get_shared_data" (func $recall (param i32 i32 i32 i32 i32) (result i32)))
+  (import "env" "proxy_set_shared_data" (func $keep (param i32 i32 i32 i32 i32) (result i32)))
+
+  ;; Results are at 0 and 4, and the config's place at 8 and 12.
+  (memory (export "memory") 2)
+  (data (i32.const 100) "x-do")
+  (data (i32.const 110) "x-wasm")
+  (data (i32.const 120) ":path")
+  (data (i32.const 130) "/secret")
+  (data (i32.const 140) ":authority")
+  (data (i32.const 160) "other.test")
+  (data (i32.const 180) "not today")
+  (data (i32.const 200) "nobody")
+  (global $free (mut i32) (i32.const 1024))
+  (global $order (mut i32) (i32.const 0))
+
+  (func (export "proxy_abi_version_0_2_1"))
+  (func (export "proxy_on_context_create") (param i32 i32))
+  (func (export "proxy_on_memory_allocate") (param $size i32) (result i32)
+    (global.get $free)
+    (global.set $free (i32.add (global.get $free) (local.get $size))))
+
+  ;; Does not start without a config.
+  (func (export "proxy_on_configure") (param i32) (param $size i32) (result i32)
+    (drop (call $read (i32.const 7) (i32.const 0) (local.get $size) (i32.const 8) (i32.const 12)))
+    (i32.ne (local.get $size) (i32.const 0)))
+
+  (func $is (param $letter i32) (result i32) (i32.eq (global.get $order) (local.get $letter)))
+  (func $change_path (drop (call $set (i32.const 0) (i32.const 120) (i32.const 5) (i32.const 130) (i32.const 7))))
+  (func $answer (param $status i32)
+    (drop (call $reply (local.get $status) (i32.const 0) (i32.const 0) (i32.const 180) (i32.const 9)
+      (i32.const 0) (i32.const 0) (i32.const -1))))
+  ;; Answers with 400 plus a call's result, which is 0 for success, 1 for "not found" and 10 for a denied call.
+  (func $report (param $result i32) (call $answer (i32.add (i32.const 400) (local.get $result))))
+
+  (func (export "proxy_on_request_headers") (param i32 i32 i32) (result i32)
+    (global.set $order (i32.const 0))
+    (if (i32.eqz (call $get (i32.const 0) (i32.const 100) (i32.const 4) (i32.const 0) (i32.const 4)))
+      (then (global.set $order (i32.load8_u (i32.load (i32.const 0))))))
+    (drop (call $set (i32.const 0) (i32.const 110) (i32.const 6) (i32.load (i32.const 8)) (i32.load (i32.const 12))))
+    (if (call $is (i32.const 0x72 (; refuse ;))) (then (call $answer (i32.const 403))))
+    (if (call $is (i32.const 0x74 (; trap ;))) (then (unreachable)))
+    (if (call $is (i32.const 0x70 (; path ;))) (then (call $change_path)))
+    (if (call $is (i32.const 0x68 (; host ;)))
+      (then (drop (call $set (i32.const 0) (i32.const 140) (i32.const 10) (i32.const 160) (i32.const 10)))))
+    (if (call $is (i32.const 0x63 (; call ;)))
+      (then (call $report (call $call (i32.const 200) (i32.const 6) (i32.const 0) (i32.const 0) (i32.const 0)
+        (i32.const 0) (i32.const 0) (i32.const 0) (i32.const 1000) (i32.const 0)))))
+    (if (call $is (i32.const 0x66 (; foreign ;)))
+      (then (call $report
+        (call $foreign (i32.const 200) (i32.const 6) (i32.const 0) (i32.const 0) (i32.const 0) (i32.const 4)))))
+    (if (call $is (i32.const 0x71 (; queue ;)))
+      (then (call $report (call $queue (i32.const 200) (i32.const 6) (i32.const 0)))))
+    (if (call $is (i32.const 0x6b (; keep ;)))
+      (then (call $report (call $keep (i32.const 200) (i32.const 6) (i32.const 200) (i32.const 6) (i32.const 0)))))
+    (if (call $is (i32.const 0x6c (; look ;)))
+      (then (call $report (call $recall (i32.const 200) (i32.const 6) (i32.const 0) (i32.const 4) (i32.const 16)))))
+    (i32.const 0))
+
+  (func (export "proxy_on_request_body") (param i32 i32 i32) (result i32)
+    (if (call $is (i32.const 0x62 (; body ;))) (then (call $change_path)))
+    (i32.const 0))
+
+  ;; Leaves the request with no route at all.
+  (func (export "proxy_on_response_headers") (param i32 i32 i32) (result i32)
+    (if (call $is (i32.const 0x61 (; afterwards ;)))
+      (then (drop (call $set (i32.const 0) (i32.const 140) (i32.const 10) (i32.const 200) (i32.const 6)))))
+    (i32.const 0)))
