@@ -1,4 +1,4 @@
-//! The chart's CRDs, which are what `portico crds` prints.
+//! The chart's CRDs, which are what `portico crds` prints, and the files that describe the Lua API.
 
 use std::fs;
 use std::path::PathBuf;
@@ -16,6 +16,17 @@ fn path() -> PathBuf {
 }
 
 pub(crate) fn run() -> Result<()> {
+    write_crds()?;
+    write_lua_api()
+}
+
+/// The test that finds them stale also writes them, which keeps LuaJIT out of this crate.
+fn write_lua_api() -> Result<()> {
+    let test = ["test", "--package", "portico-lua", "--lib", "generated_files_are_current"];
+    workspace::cargo().args(test).env("PORTICO_CODEGEN", "1").run()
+}
+
+fn write_crds() -> Result<()> {
     let portico = workspace::build_debug(&["--bin", "portico"])?.executable("portico")?;
     let crds = Command::new(portico).arg("crds").read()?;
     fs::write(path(), format!("{HEADER}{crds}")).with_context(|| format!("cannot write {}", path().display()))

@@ -45,15 +45,21 @@ impl Built {
     }
 }
 
-fn build(arguments: &[&str]) -> Result<Built> {
+/// Cargo, in the repository.
+pub(crate) fn cargo() -> Command {
     let mut cargo = Command::new(std::env::var_os("CARGO").unwrap_or_else(|| "cargo".into()));
-    cargo.current_dir(root()).args(["build", "--locked", "--message-format", "json-render-diagnostics"]);
+    cargo.current_dir(root());
     // `cargo run` set these to describe xtask. Some build scripts watch them, and would run again.
     for (name, _) in std::env::vars_os() {
         if ["CARGO_PKG_", "CARGO_MANIFEST_"].iter().any(|prefix| name.to_string_lossy().starts_with(prefix)) {
             cargo.env_remove(name);
         }
     }
-    let messages = cargo.args(arguments).read()?;
+    cargo
+}
+
+fn build(arguments: &[&str]) -> Result<Built> {
+    let build = ["build", "--locked", "--message-format", "json-render-diagnostics"];
+    let messages = cargo().args(build).args(arguments).read()?;
     Ok(Built(messages.lines().map(serde_json::from_str).collect::<Result<_, _>>()?))
 }

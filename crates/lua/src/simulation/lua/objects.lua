@@ -11,9 +11,12 @@ local prototypes = {}
 
 -- By type and method. `pairs` is the behaviour of `pairs(object)`.
 sim.behaviours = {}
+-- The same, for what is checked before the arguments are.
+sim.preconditions = {}
+sim.is_confined = sim.rules.mode == "Strict"
 sim.type_named = {}
 for _, type in ipairs(sim.types) do
-  sim.behaviours[type.name] = {}
+  sim.behaviours[type.name], sim.preconditions[type.name] = {}, {}
   sim.type_named[type.name] = type
 end
 
@@ -47,21 +50,22 @@ function sim.check_alive(state)
   end
 end
 
--- The iterator of `pairs(object)`. Until it has run to its end, `self.iterating` stays set.
-function sim.iterate(self, entries)
+-- The iterator of `pairs(object)`. Until it has run to its end, `self.iterating` stays set. Then Envoy's own dies.
+function sim.iterate(self, entries, outlives_its_end)
   if self.iterating then
     sim.fail("cannot create a second iterator before completing the first")
   end
   self.iterating = true
-  local position = 0
+  local position, iterator = 0, { lease = {} }
   return function()
     sim.check_alive(self)
+    sim.check_alive(iterator)
     position = position + 1
     local entry = entries[position]
     if entry then
       return entry[1], entry[2]
     end
-    self.iterating = false
+    self.iterating, iterator.lease.ended = false, not outlives_its_end
   end
 end
 
@@ -84,23 +88,40 @@ function sim.text(value)
   end
 end
 
+-- Envoy reads most names and values only up to a NUL byte.
+function sim.c_string(value)
+  local text = sim.text(value)
+  return text and string.match(text, "^%Z*")
+end
+
 function sim.integer(value)
   local number = sim.text(value) and tonumber(value)
   return number and (math.modf(number))
 end
 
+-- As Envoy reads a number that comes as text.
+function sim.unsigned(text)
+  return tonumber(string.match(text, "^%s*%+?(%d+)%s*$") or "")
+end
+
 -- By kind of parameter: what it expects, and a conversion that gives nil for anything else.
 local parameters = {
-  text = { expected = "string", convert = sim.text },
-  optional_text = { expected = "string", convert = sim.text, may_be_nil = true },
+  text = { expected = "string", convert = sim.c_string },
+  optional_text = { expected = "string", convert = sim.c_string, may_be_nil = true },
+  bytes = { expected = "string", convert = sim.text },
+  optional_bytes = { expected = "string", convert = sim.text, may_be_nil = true },
   integer = { expected = "number", convert = sim.integer },
-  table = { expected = "table", convert = function(value) return type(value) == "table" and value or nil end },
+  headers = { expected = "table", convert = function(value) return type(value) == "table" and value or nil end },
   flag = {
     expected = "boolean",
     convert = function(value) if type(value) == "boolean" then return value end end,
     may_be_missing = true,
   },
 }
+
+function sim.bad_argument(position, method, expected, got)
+  sim.fail(string.format("bad argument #%d to '%s' (%s expected, got %s)", position, method, expected, got))
+end
 
 local function check_arguments(method, ...)
   local count, arguments = select("#", ...), { ... }
@@ -110,8 +131,7 @@ local function check_arguments(method, ...)
     if parameter and not (parameter.may_be_nil and value == nil or parameter.may_be_missing and missing) then
       arguments[position] = parameter.convert(value)
       if arguments[position] == nil then
-        sim.fail(string.format("bad argument #%d to '%s' (%s expected, got %s)",
-          position, method.name, parameter.expected, missing and "no value" or type(value)))
+        sim.bad_argument(position, method.name, parameter.expected, missing and "no value" or type(value))
       end
     end
   end
@@ -133,12 +153,16 @@ function sim.default_behaviour(method)
 end
 
 local function bind(type_name, method, behaviour)
+  local precondition = sim.preconditions[type_name][method.name]
   return function(object, ...)
     local self = states[object]
     if not self or self.type ~= type_name then
       sim.fail(string.format("'%s' must be called on a %s, with a colon (got %s)", method.name, type_name, type(object)))
     end
     sim.check_alive(self)
+    if precondition then
+      precondition(self, ...)
+    end
     return behaviour(self, check_arguments(method, ...))
   end
 end
@@ -147,14 +171,23 @@ local function log(_, text)
   sim.log(text)
 end
 
+-- Where Strict removes a method, a check finds a trap in its place, and a rehearsal nothing.
+local function behaviour_of(type, method)
+  local unconfined = sim.unconfined[method.name]
+  if unconfined and not sim.is_check then
+    return not sim.is_confined and unconfined
+  end
+  return sim.behaviours[type.name][method.name] or sim.default_behaviour(method)
+end
+
 -- Called once all behaviours are defined.
 function sim.define_types()
   for _, type in ipairs(sim.types) do
     local behaviours, methods = sim.behaviours[type.name], {}
     for _, list in ipairs({ type.methods, sim.logging }) do
       for _, method in ipairs(list) do
-        methods[method.name] = bind(type.name, method, list == sim.logging and log
-          or behaviours[method.name] or sim.default_behaviour(method))
+        local behaviour = list == sim.logging and log or behaviour_of(type, method)
+        methods[method.name] = behaviour and bind(type.name, method, behaviour) or nil
       end
     end
     prototypes[type.name] = newproxy(true)

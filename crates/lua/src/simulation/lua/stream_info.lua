@@ -24,19 +24,19 @@ local function import(value)
   if kind == "table" then
     local copy, is_list = {}, true
     for key in next, value do
-      is_list = is_list and type(key) == "number" and key >= 1
+      is_list = is_list and type(key) == "number" and key >= 1 and key % 1 == 0
     end
     for _, key in ipairs(sim.sorted_keys(value)) do
       if not is_list and type(key) ~= "string" then
         sim.fail("unexpected type " .. type(key) .. " in table key (only string keys are supported)")
       end
-      copy[key] = import(rawget(value, key))
+      copy[is_list and key or sim.c_string(key)] = import(rawget(value, key))
     end
     return copy
   elseif kind == "function" or kind == "userdata" or kind == "thread" or kind == "cdata" then
     sim.fail("unexpected type '" .. kind .. "' in dynamicMetadata")
   end
-  return value
+  return kind == "string" and sim.c_string(value) or value
 end
 
 -- These maps have their `fields` in their state. Portico gives routes no metadata, so most have none.
@@ -69,29 +69,89 @@ function info:dynamicMetadata()
   return sim.child(self, "dynamicMetadata", "dynamic metadata map", { fields = sim.dynamic_metadata })
 end
 
-behaviours["dynamic metadata map"].set = function(self, namespace, key, value)
+local function check_unreserved(name)
+  for _, prefix in ipairs(sim.reserved_prefixes) do
+    if type(name) == "string" and string.sub(name, 1, #prefix) == prefix then
+      sim.fail("'" .. name .. "' is not the script's to write: names that start with `" .. prefix .. "` are reserved")
+    end
+  end
+end
+
+local MAX_DEPTH = 100
+
+local function check_depth(value, depth)
+  if type(value) == "table" then
+    if depth > MAX_DEPTH then
+      sim.fail("the metadata holds itself, or is nested too deeply")
+    end
+    for _, item in next, value do
+      check_depth(item, depth + 1)
+    end
+  end
+end
+
+sim.preconditions["filter state"].set = sim.is_confined and function(_, name)
+  check_unreserved(name)
+end
+
+sim.preconditions["dynamic metadata map"].set = function(self, namespace, _, value)
+  if sim.is_confined then
+    check_depth(value, 1)
+    check_unreserved(namespace)
+  end
   if self.iterating then
     sim.fail("dynamic metadata map cannot be modified while iterating")
   end
+end
+
+behaviours["dynamic metadata map"].set = function(self, namespace, key, value)
+  value = import(value)
   self.fields[namespace] = self.fields[namespace] or {}
-  self.fields[namespace][key] = import(value)
+  self.fields[namespace][key] = value
 end
 
 local filter_state = behaviours["filter state"]
 
+-- No object that is imitated has fields.
 function filter_state:get(key, field)
-  if sim.filter_state[key] and not field then
-    return sim.filter_state[key]
+  local object = sim.filter_state[key]
+  if object and field == nil then
+    return object
+  elseif object and not sim.text(field) then
+    sim.bad_argument(2, "get", "string", type(field))
   end
 end
 
-function filter_state:set(key, factory, payload)
-  -- Which factories there are depends on Envoy's extensions, but all of them are named so.
-  if not string.find(factory, "^envoy%.") then
-    sim.fail("'" .. factory .. "' does not have an object factory")
-  end
-  sim.filter_state[key] = payload
+local BOOLEANS = {
+  ["true"] = "true", t = "true", yes = "true", y = "true", ["1"] = "true",
+  ["false"] = "false", f = "false", no = "false", n = "false", ["0"] = "false",
+}
+
+-- Each gives the object as text, or nil if it cannot make one.
+local factories = { ["envoy.bool"] = function(payload) return BOOLEANS[string.lower(payload)] end }
+
+-- Past the first two, these make objects for Envoy's own filters, and their payloads go unchecked here.
+for name in string.gmatch([[ string hashable_string ai.llm_protocol.request ai.model.request
+  filters.listener.original_dst.local_ip filters.listener.original_dst.remote_ip network.application_protocols
+  network.ip network.network_namespace network.transport_socket.http_11_proxy.info
+  network.transport_socket.original_dst_address network.upstream_server_name network.upstream_subject_alt_names
+  ratelimit.hits_addend router.debug_config tcp_proxy.cluster tcp_proxy.disable_tunneling
+  tcp_proxy.per_connection_idle_timeout_ms upstream.dynamic_host upstream.dynamic_port ]], "%S+") do
+  factories["envoy." .. name] = tostring
 end
+
+function filter_state:set(key, factory, payload)
+  local make = factories[factory] or sim.fail("'" .. factory .. "' does not have an object factory")
+  sim.filter_state[key] = make(payload)
+    or sim.fail("failed to create an object '" .. key .. "' from value '" .. payload .. "'")
+end
+
+-- Only Envoy's own filters write any.
+function info:dynamicTypedMetadata()
+  return nil
+end
+
+behaviours["connection stream info"].dynamicTypedMetadata = info.dynamicTypedMetadata
 
 function info:requestedServerName()
   sim.ask("tls")
