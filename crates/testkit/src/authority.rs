@@ -28,7 +28,12 @@ impl Authority {
 
     /// One that shows a certificate of this authority's.
     pub fn client(&self) -> TlsClient {
-        let (certificate, key) = self.issue(&[]);
+        self.client_named(&[])
+    }
+
+    /// The same, with names as [`issue`](Self::issue) takes them.
+    pub fn client_named(&self, names: &[&str]) -> TlsClient {
+        let (certificate, key) = self.issue(names);
         TlsClient::showing(certificate.into(), key.into())
     }
 

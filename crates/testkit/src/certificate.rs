@@ -1,6 +1,6 @@
 //! Self-signed certificates, as Secrets.
 
-use rcgen::{CertificateParams, DnType, KeyPair, SignatureAlgorithm, date_time_ymd};
+use rcgen::{CertificateParams, DnType, KeyPair, SanType, SignatureAlgorithm, date_time_ymd};
 
 /// Its name is its Secret's name and, unless it is renewed, the common name by which a client knows it.
 pub struct Certificate {
@@ -18,6 +18,11 @@ impl Certificate {
 
     pub fn renewed_as(mut self, common_name: &str) -> Self {
         self.params.distinguished_name.push(DnType::CommonName, common_name);
+        self
+    }
+
+    pub fn with_uri(mut self, uri: &str) -> Self {
+        self.params.subject_alt_names.push(SanType::URI(uri.try_into().expect("an ASCII URI")));
         self
     }
 

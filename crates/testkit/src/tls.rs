@@ -26,7 +26,7 @@ impl TlsClient {
         Self(builder(false).with_client_auth_cert(vec![certificate], key).expect("a usable key").into())
     }
 
-    pub(crate) async fn connect(&self, stream: TcpStream, server_name: &str) -> Result<TlsStream<TcpStream>> {
+    pub async fn connect(&self, stream: TcpStream, server_name: &str) -> Result<TlsStream<TcpStream>> {
         let name = ServerName::try_from(server_name.to_owned())?;
         Ok(TlsConnector::from(self.0.clone()).connect(name, stream).await?)
     }
