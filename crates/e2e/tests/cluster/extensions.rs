@@ -1,9 +1,30 @@
-//! What scripts get from the cluster.
+//! What scripts and Wasm modules get from the cluster.
 
+use itertools::Itertools;
 use serde_json::json;
+use sha2::{Digest, Sha256};
+use tokio::net::TcpListener;
 
 use crate::support::manifest::{condition, document, extension_policy, gateway, reported, route};
-use crate::support::{Controller, Kind, Namespace, SYSTEM, Shop, apply};
+use crate::support::{Controller, Kind, Namespace, SYSTEM, Shop, apply, text};
+
+pub(crate) async fn a_wasm_module_reaches_its_proxy_through_the_controller(shop: &Shop) {
+    let code = wat::parse_str(include_str!("../../../portico/tests/traffic/wasm/obliging.wat")).unwrap();
+    let sha256 = format!("{:02x}", Sha256::digest(&code).iter().format(""));
+    // The tests run on the node's network, where the controller can reach them.
+    let pod = Kind::POD.list(Some(SYSTEM), "").await.unwrap().remove(0);
+    let listener = TcpListener::bind((text(&pod, "/status/hostIP"), 0)).await.unwrap();
+    let url = format!("http://{}/module.wasm", listener.local_addr().unwrap());
+    tokio::spawn(axum::serve(listener, axum::Router::new().fallback(async move || code)).into_future());
+
+    let namespace = Namespace::create("wasm").await;
+    let module = json!({"code": {"type": "HTTP", "http": {"url": url, "sha256": sha256}}, "config": 7});
+    let route = route("module", "edge", shop.lend_backend(&namespace).await);
+    let policy = extension_policy("module", json!({"wasm": [module]}));
+    namespace.apply(&(policy + &route + &gateway("edge", "portico", None))).await;
+    namespace.gateway("edge").client().await.wait_for("http://module.test/ => v1 | sees x-wasm: 7").await;
+    namespace.delete().await;
+}
 
 pub(crate) async fn a_script_gets_mounted_modules_secrets_and_backends(shop: &Shop) {
     let namespace = Namespace::create("mounted").await;

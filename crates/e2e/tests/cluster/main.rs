@@ -55,6 +55,7 @@ fn main() -> ExitCode {
         status::a_bad_policy_shows_its_line_in_kubectl_describe,
         status::only_porticos_own_parent_entries_are_touched,
         status::a_script_that_only_envoy_rejects_is_reported,
+        extensions::a_wasm_module_reaches_its_proxy_through_the_controller,
         isolation::a_token_gets_only_its_own_gateway,
         isolation::no_token_gets_nothing,
         isolation::envoys_admin_is_not_served_outside_the_pod,

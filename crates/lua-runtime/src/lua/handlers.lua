@@ -46,19 +46,25 @@ local function is_condemned(handle)
   return (handle:streamInfo():dynamicMetadata():get(OWN_METADATA) or {})[runtime.name]
 end
 
-local function replace_response(handle)
-  local headers, names = handle:headers(), {}
+local function clear(headers)
+  local names = {}
   for name in pairs(headers) do
     names[#names + 1] = name
   end
   for _, name in ipairs(names) do
     headers:remove(name)
   end
+end
+
+local function replace_response(handle)
+  local headers = handle:headers()
+  clear(headers)
   headers:add(":status", "500")
   headers:add("content-length", "0")
   for chunk in handle:bodyChunks() do
     chunk:setBytes("")
   end
+  clear(handle:trailers() or {})
 end
 
 local function run(handler, handle)

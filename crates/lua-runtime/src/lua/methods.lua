@@ -55,11 +55,36 @@ local function check_handle(methods, originals)
     return call(handle, cluster or name, ...)
   end
 
-  local chunks = methods.bodyChunks
+  local body, chunks, trailers = methods.body, methods.bodyChunks, methods.trailers
+  local streamed = setmetatable({}, { __mode = "k" })
+  -- The first of these methods that a handler calls decides whether its message streams.
+  local function note(streams, handle)
+    if type(handle) == "userdata" and streamed[handle] == nil then
+      streamed[handle] = streams
+    end
+  end
+
+  -- Once a message has ended in trailers, the buffer that Envoy would make is a null pointer.
+  function methods.body(...)
+    local handle, even_if_empty = ...
+    if even_if_empty == true and streamed[handle] and not body(handle) and trailers(handle) then
+      error("cannot call body(true) after the trailers have been waited for, which can crash Envoy", 0)
+    end
+    note(false, handle)
+    return body(...)
+  end
+
+  function methods.trailers(...)
+    note(true, ...)
+    return trailers(...)
+  end
+
   function methods.bodyChunks(...)
+    local handle = ...
     local next_chunk = waiting("bodyChunks", chunks(...))
     return function()
       meter.check()
+      note(true, handle)
       local chunk = next_chunk()
       -- A body may be of any length, so each chunk has a budget of its own.
       if chunk then

@@ -53,8 +53,12 @@ function sim.find_header(entries, name)
   end
 end
 
+local function on_one_line(text)
+  return sim.is_confined and string.gsub(text, "[\r\n]", " ") or text
+end
+
 local function add(entries, kind, name, value)
-  name = canonical(kind, name)
+  name, value = canonical(kind, on_one_line(name)), on_one_line(value)
   local entry = JOINED[kind][name] and sim.find_header(entries, name)
   if entry then
     entry[2] = entry[2] .. (entry[2] ~= "" and value ~= "" and "," or "") .. value
@@ -142,7 +146,7 @@ function map:add(name, value)
 end
 
 function map:remove(name)
-  sim.remove_header(self.entries, canonical(self.kind, name))
+  sim.remove_header(self.entries, canonical(self.kind, on_one_line(name)))
 end
 
 function map:replace(name, value)

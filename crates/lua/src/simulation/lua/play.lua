@@ -152,7 +152,6 @@ function sim.rehearse(given, fail_open)
     -- The request is on its way, so its response is replaced.
     outcome.forwarded = as_sent(exchange.request)
     outcome.response = { headers = { { ":status", "500" }, { "content-length", "0" } }, chunks = {} }
-    outcome.response.trailers = exchange.response.trailers
     return outcome
   end
   local reply = closes and { headers = { { ":status", "500" } }, chunks = {} } or stream.reply

@@ -132,6 +132,6 @@ mod tests {
             assert_eq!(search(&check, &Grants::default(), note).unwrap(), Verdict::default());
             format!("{} runs, {}", runs.lines().count(), &blake3::hash(runs.as_bytes()).to_hex()[..12])
         });
-        assert_eq!(runs, ["131 runs, 9b443398b22d", "100 runs, a4e70fb8aa4d", "69 runs, 70f7ae032a65"]);
+        assert_eq!(runs, ["131 runs, a8288cb53cdc", "107 runs, addbe02a06f9", "69 runs, a150c55b0a7a"]);
     }
 }

@@ -26,7 +26,8 @@ pub(super) fn always_present(part: Part) -> &'static [(&'static str, &'static st
             ("x-forwarded-for", "203.0.113.7"),
             ("x-request-id", "4bf92f35-77b3-4da6-a3ce-929d0e0e4736"),
         ],
-        Part::Reply(_) | Part::Response => &[(":status", "200"), ("x-envoy-upstream-service-time", "3")],
+        Part::Reply(_) => &[(":status", "200"), ("x-envoy-upstream-service-time", "3")],
+        Part::Response => &[(":status", "200")],
     }
 }
 

@@ -153,7 +153,7 @@ async fn a_scripts_own_coroutines_do_not_touch_envoys() {
     .await;
 }
 
-/// Each of these ends an Envoy that runs it bare, or has it read freed memory.
+/// Each of these ends an Envoy that runs it bare, has it read freed memory, or splits a response.
 #[tokio::test]
 async fn no_call_crashes_the_proxy() {
     const KEY_DER: &str =
@@ -171,6 +171,10 @@ async fn no_call_crashes_the_proxy() {
             ),
             ("local function deeper() coroutine.wrap(deeper)() end deeper()", "throws stack overflow"),
             ("handle:importPublicKey('a', 2^30)", TOO_LONG),
+            (
+                "handle:respond({[':status'] = 200, ['x-a'] = {'a\\r\\nforged: 1'}})",
+                "200 | no forged | x-a: a  forged: 1",
+            ),
             (&verify, TOO_LONG),
             (
                 "local t = {} t.t = t handle:streamInfo():dynamicMetadata():set('a', 'b', t)",

@@ -20,8 +20,7 @@ const STEPS: &[&str] = &[
     "o.step = iterator($map)",
     "o.step = o.step and try('step', o.step) and o.step",
     "o.buffer = call(handle, 'body')",
-    // Once a message with trailers and no body has streamed, `true` gives a buffer that crashes Envoy.
-    "o.buffer = call(handle, 'body', $flag and o.streams ~= phase)",
+    "o.buffer = call(handle, 'body', $flag)",
     "o.chunks = call(handle, 'bodyChunks')",
     "o.chunks = o.chunks or call(handle, 'bodyChunks') if o.chunks then o.buffer, o.streams = try('chunk', o.chunks), phase end",
     "call(o.buffer, 'getBytes', $number, $number)",
