@@ -48,6 +48,7 @@ fn settings(script: &Script, name: &str) -> Vec<String> {
         format!("secret_keys = {}", list(context.secrets().keys())),
         format!("counter = {}", quote(&counter)),
         format!("fail_open = {fail_open}"),
+        format!("may_use_coroutines = {}", may_mention(script, "coroutine")),
         format!("may_stream = {}", may_mention(script, "bodyChunks") || may_mention(script, "trailers")),
     ];
     if may_mention(script, "json") {

@@ -90,7 +90,12 @@ function runtime.call_nested(...)
   return rethrow(nested(pcall, ...))
 end
 
-runtime.coroutine, runtime.relayed = library, relayed
+-- Most scripts have no coroutines. They get no library, and so their calls need no check.
+if runtime.may_use_coroutines then
+  runtime.coroutine, runtime.relayed = library, relayed
+else
+  runtime.relayed = function(method) return method end
+end
 
 function runtime.in_own_coroutine()
   return own[running()]

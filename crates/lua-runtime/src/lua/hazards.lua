@@ -7,11 +7,12 @@ local find, gsub, type = string.find, string.gsub, type
 local MAX_METADATA_DEPTH = 100
 
 -- Envoy writes a line break to an HTTP/1 client as it is, where it starts a header or a response of its own.
+local function has_line_break(text)
+  return type(text) == "string" and (find(text, "\n", 1, true) or find(text, "\r", 1, true))
+end
+
 local function on_one_line(text)
-  if type(text) == "string" and (find(text, "\n", 1, true) or find(text, "\r", 1, true)) then
-    return (gsub(text, "[\r\n]", " "))
-  end
-  return text
+  return has_line_break(text) and gsub(text, "[\r\n]", " ") or text
 end
 
 local function all_on_one_line(headers, is_list)
@@ -44,19 +45,6 @@ local function unfold_tables(handle)
   end
 end
 
-local function unfold_values(map)
-  for _, method in ipairs({ "add", "remove", "replace" }) do
-    local change = map[method]
-    map[method] = function(...)
-      local headers, name, value = ...
-      if name == nil or value == nil and method ~= "remove" then
-        return change(...)
-      end
-      return change(headers, on_one_line(name), on_one_line(value))
-    end
-  end
-end
-
 local function check_length(method, text, length)
   length = tonumber(length)
   if length and (type(text) == "string" or type(text) == "number") and not (length >= 0 and length <= #(text .. "")) then
@@ -85,12 +73,15 @@ local function iterate_over_copies(map, metatable)
   local iterating, each, count = setmetatable({}, { __mode = "k" }), metatable.__pairs, map.getNumValues
   for _, name in ipairs({ "add", "remove", "replace", "setHttp1ReasonPhrase" }) do
     local change = map[name]
-    map[name] = function(headers, ...)
+    map[name] = function(...)
+      local headers, key, value = ...
       if iterating[headers] then
         count(headers, "")
         error("header map cannot be modified while iterating", 0)
+      elseif has_line_break(key) or has_line_break(value) then
+        return change(headers, on_one_line(key), on_one_line(value))
       end
-      return change(headers, ...)
+      return change(...)
     end
   end
   function metatable.__pairs(headers)
@@ -132,7 +123,6 @@ function runtime.guard_hazards(type_name, methods, metatable)
     unfold_tables(methods)
   elseif methods.getNumValues then
     iterate_over_copies(methods, metatable)
-    unfold_values(methods)
   elseif methods.set and find(type_name, "DynamicMetadata") then
     local set = methods.set
     function methods.set(...)

@@ -22,7 +22,7 @@ table.insert(package.loaders, function(name)
   return name == "json" and runtime.json and compile(runtime.json, "json") or nil
 end)
 
-for name, replacement in next, runtime.coroutine do
+for name, replacement in next, runtime.coroutine or {} do
   coroutine[name] = replacement
 end
 

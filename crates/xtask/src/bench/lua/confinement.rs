@@ -17,7 +17,9 @@ use crate::process::Run;
 const MAX_OVERHEAD: f64 = 0.10;
 /// Many short rounds in turn, so that both sides meet the same noise.
 const ROUNDS: usize = 201;
-const REQUESTS: u32 = 500;
+/// All have a request under way at once, since the cost of waking Envoy for each would hide the difference.
+const CONNECTIONS: u32 = 100;
+const REQUESTS: u32 = 5 * CONNECTIONS;
 
 const SCRIPTS: [(&str, &str); 2] = [
     (
@@ -69,11 +71,16 @@ fn measure(portico: &Path, script: &str) -> Result<Vec<[f64; 2]>> {
     let text =
         if script.contains("x-text") { format!("x-text: {}\r\n", "a".repeat(1024)) } else { String::new() };
     let headers = format!("x-tenant: acme\r\n{text}");
-    let connect = |address| eventually(|| Client::connect(address));
+    let connect = |address| -> Result<Vec<_>> {
+        (0..CONNECTIONS).map(|_| eventually(|| Client::connect(address))).collect()
+    };
     let (mut confined, mut bare) = (connect(addresses[0])?, connect(addresses[1])?);
-    let round = |client: &mut Client| -> Result<f64> {
+    let round = |clients: &mut [Client]| -> Result<f64> {
         let before = envoy.process().cpu()?;
-        (0..REQUESTS).try_for_each(|_| client.expect(0, &headers, 302))?;
+        for _ in 0..REQUESTS / CONNECTIONS {
+            clients.iter_mut().try_for_each(|client| client.send(0, &headers).map(drop))?;
+            clients.iter_mut().try_for_each(|client| client.expect(302))?;
+        }
         Ok(((envoy.process().cpu()? - before) / REQUESTS).as_secs_f64() * 1e6)
     };
     (0..ROUNDS).map(|_| Ok([round(&mut confined)?, round(&mut bare)?])).collect()

@@ -46,7 +46,8 @@ fn envoy_mib(portico: &Path, script: Option<&str>) -> Result<f64> {
 
     eventually(|| {
         let mut client = Client::connect(address)?;
-        (0..ROUTES).try_for_each(|route| client.expect(route, "", if script.is_some() { 401 } else { 302 }))
+        (0..ROUTES)
+            .try_for_each(|route| client.send(route, "")?.expect(if script.is_some() { 401 } else { 302 }))
     })?;
     let log = fs::read_to_string(log)?;
     let mut events = log.lines().filter_map(|line| serde_json::from_str::<Value>(line).ok());

@@ -22,7 +22,10 @@ const CHECKS: usize = 21;
 
 pub(super) fn run(portico: &Path) -> Result<()> {
     let outcomes = [check(portico), memory::run(portico), confinement::run(portico)];
-    outcomes.into_iter().collect()
+    let failures =
+        Vec::from_iter(outcomes.into_iter().filter_map(Result::err).map(|error| format!("{error:#}")));
+    ensure!(failures.is_empty(), "{}", failures.join("; "));
+    Ok(())
 }
 
 fn check(portico: &Path) -> Result<()> {
@@ -87,9 +90,13 @@ impl Client {
     }
 
     /// Each of `headers` ends in CRLF.
-    fn expect(&mut self, route: usize, headers: &str, status: u16) -> Result<()> {
+    fn send(&mut self, route: usize, headers: &str) -> Result<&mut Self> {
         let request = format!("GET / HTTP/1.1\r\nhost: app-{route}.test\r\n{headers}\r\n");
         self.0.get_mut().write_all(request.as_bytes())?;
+        Ok(self)
+    }
+
+    fn expect(&mut self, status: u16) -> Result<()> {
         let mut head = String::new();
         while !head.ends_with("\r\n\r\n") {
             ensure!(self.0.read_line(&mut head)? > 0, "the connection was closed");
