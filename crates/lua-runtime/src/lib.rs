@@ -9,6 +9,7 @@
 //! | `instrument`, `meter` | Count the turns of loops, and stop those that do not end | Under `Strict` |
 //! | `confined` | Builds the script's globals, and its `require` | Under `Strict` |
 //! | `hazards` | Refuses calls that would crash Envoy | Under `Strict` |
+//! | `framing` | Keeps headers and messages from ending elsewhere than they do | Under `Strict` |
 //! | `files` | Opens what `allowedPaths` grants | Where it grants something |
 //! | `trusted` | Loads the script among the real globals | In the other modes |
 //! | `secrets` | Takes secret values out of log lines | Where the context has some |

@@ -15,12 +15,13 @@ const OWN_GLOBALS: &str =
     "local own = {} for name, value in next, _G do own[name] = value end setfenv(1, own)";
 
 /// In the order in which they run.
-const PARTS: [(&str, Needs); 10] = [
+const PARTS: [(&str, Needs); 11] = [
     (include_str!("lua/coroutines.lua"), |_| true),
     (INSTRUMENT, is_strict),
     (include_str!("lua/meter.lua"), is_strict),
     (include_str!("lua/confined.lua"), is_strict),
     (include_str!("lua/hazards.lua"), is_strict),
+    (include_str!("lua/framing.lua"), is_strict),
     (include_str!("lua/files.lua"), reads_files),
     (include_str!("lua/trusted.lua"), |script| !is_strict(script)),
     (include_str!("lua/secrets.lua"), |script| !script.context.secrets().is_empty()),
@@ -59,6 +60,7 @@ fn settings(script: &Script, name: &str) -> Vec<String> {
             format!("globals = {}", list(GLOBALS)),
             format!("libraries = {}", list(LIBRARIES)),
             format!("reserved_prefixes = {}", list(RESERVED_PREFIXES)),
+            format!("may_set_bytes = {}", may_mention(script, "setBytes")),
             format!("max_calls = {MAX_CALLS}"),
             format!("variables = {}", list(&rules.allowed_env_vars)),
         ]);

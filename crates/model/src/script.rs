@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
+use std::hash::Hash;
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
@@ -24,8 +25,9 @@ pub struct Script {
 
 impl Script {
     /// All that decides whether a proxy can load it.
-    pub fn as_loaded(&self) -> (&Program, &LuaRules) {
-        (&self.program, &self.rules)
+    pub fn as_loaded(&self) -> impl Hash {
+        // Secret values are plain strings, which a proxy always takes.
+        (&self.program, &self.rules, &self.context.open)
     }
 }
 

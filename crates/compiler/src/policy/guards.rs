@@ -69,8 +69,10 @@ pub(super) fn compile(
         result.guards = vec![closed(&key.policy)];
     } else if result.is_pending {
         // An edit must not fail requests, so the guards that were last accepted serve until the answer.
-        let accepted = last.map(|last| last.guards.clone()).filter(|guards| !guards.is_empty());
-        result.guards = accepted.unwrap_or_else(|| vec![closed(&key.policy)]);
+        // A policy that has been empty so far is as good as new.
+        let accepted =
+            last.filter(|last| !last.guards.is_empty() || !last.bypassed.is_empty() || last.is_pending);
+        result.guards = accepted.map_or_else(|| vec![closed(&key.policy)], |last| last.guards.clone());
     }
     Some(result)
 }

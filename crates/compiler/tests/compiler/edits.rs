@@ -98,6 +98,18 @@ fn a_module_is_run_only_once_its_own_url_has_given_it() {
 }
 
 #[test]
+fn a_module_that_has_failed_open_stays_open_while_the_next_one_downloads() {
+    let open = |url| module_policy(url, "a").replace("wasm: [{", "wasm: [{failOpen: true, ");
+    let mut world = shop();
+    world.put(&open("down.example"));
+    world.download_modules();
+    for url in ["second.example", "third.example"] {
+        world.put(&open(url));
+        assert_eq!(world.host("shop.example").rules[0].guards, []);
+    }
+}
+
+#[test]
 fn a_rejection_lasts_until_its_piece_is_edited() {
     let mut world = shop();
     world.put(&policy("first"));

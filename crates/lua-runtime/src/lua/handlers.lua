@@ -60,9 +60,8 @@ local function replace_response(handle)
   local headers = handle:headers()
   clear(headers)
   headers:add(":status", "500")
-  headers:add("content-length", "0")
   for chunk in handle:bodyChunks() do
-    chunk:setBytes("")
+    runtime.original("BufferWrapper", "setBytes")(chunk, "")
   end
   clear(handle:trailers() or {})
 end

@@ -1,49 +1,8 @@
--- Calls in which Envoy trusts its caller, and would touch memory or forge messages that are not the script's.
+-- Calls in which Envoy trusts its caller, and would read or write memory that is not the script's.
 
 local runtime = ...
 
-local find, gsub, type = string.find, string.gsub, type
-
 local MAX_METADATA_DEPTH = 100
-
--- Envoy writes a line break to an HTTP/1 client as it is, where it starts a header or a response of its own.
-local function has_line_break(text)
-  return type(text) == "string" and (find(text, "\n", 1, true) or find(text, "\r", 1, true))
-end
-
-local function on_one_line(text)
-  return has_line_break(text) and gsub(text, "[\r\n]", " ") or text
-end
-
-local function all_on_one_line(headers, is_list)
-  if type(headers) ~= "table" then
-    return on_one_line(headers)
-  end
-  local copy = {}
-  for name, value in next, headers do
-    copy[on_one_line(name)] = is_list and on_one_line(value) or not is_list and all_on_one_line(value, true)
-  end
-  return copy
-end
-
--- A call that lacks the headers is passed on as it is, for Envoy's error.
-local function unfold_tables(handle)
-  local respond, call = handle.respond, handle.httpCall
-  function handle.respond(...)
-    local self, headers = ...
-    if type(headers) ~= "table" then
-      return respond(...)
-    end
-    return respond(self, all_on_one_line(headers), select(3, ...))
-  end
-  function handle.httpCall(...)
-    local self, backend, headers = ...
-    if type(headers) ~= "table" then
-      return call(...)
-    end
-    return call(self, backend, all_on_one_line(headers), select(4, ...))
-  end
-end
 
 local function check_length(method, text, length)
   length = tonumber(length)
@@ -74,12 +33,10 @@ local function iterate_over_copies(map, metatable)
   for _, name in ipairs({ "add", "remove", "replace", "setHttp1ReasonPhrase" }) do
     local change = map[name]
     map[name] = function(...)
-      local headers, key, value = ...
+      local headers = ...
       if iterating[headers] then
         count(headers, "")
         error("header map cannot be modified while iterating", 0)
-      elseif has_line_break(key) or has_line_break(value) then
-        return change(headers, on_one_line(key), on_one_line(value))
       end
       return change(...)
     end
@@ -120,10 +77,9 @@ end
 function runtime.guard_hazards(type_name, methods, metatable)
   if methods.importPublicKey then
     check_lengths(methods)
-    unfold_tables(methods)
   elseif methods.getNumValues then
     iterate_over_copies(methods, metatable)
-  elseif methods.set and find(type_name, "DynamicMetadata") then
+  elseif methods.set and string.find(type_name, "DynamicMetadata") then
     local set = methods.set
     function methods.set(...)
       local _, _, _, value = ...

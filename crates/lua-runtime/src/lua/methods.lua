@@ -116,6 +116,7 @@ local function replace_methods(type_name, originals)
   originals.__index, originals.__pairs = methods, originals.__pairs and runtime.relayed(originals.__pairs)
   if is_confined then
     runtime.guard_hazards(type_name, methods, originals)
+    runtime.guard_framing(methods)
   end
 end
 

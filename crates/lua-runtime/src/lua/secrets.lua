@@ -15,6 +15,10 @@ function runtime.learn_secrets(handle)
       if value then
         values[#values + 1] = value
         values[#values + 1] = match(handle:base64Escape(value), "[^=]*")
+        -- What JSON and `%q` leave whole, such as the lines of a key.
+        for piece in string.gmatch(value, '[^%c"\\]+') do
+          values[#values + 1] = #piece >= 8 and piece ~= value and piece or nil
+        end
       end
     end
     -- The longest first, since one may be a part of another.

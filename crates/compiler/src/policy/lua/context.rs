@@ -7,6 +7,7 @@ use itertools::Itertools;
 use portico_api::policy::{LuaScript, SecretKeyReference};
 use portico_api::{Kind, ObjectId};
 use portico_model::Context;
+use serde_json::Value;
 
 use crate::fault::{Fault, OUTSIDE_INPUT, Place};
 use crate::policy::guards::{INVALID, PolicyScope};
@@ -14,10 +15,24 @@ use crate::policy::guards::{INVALID, PolicyScope};
 /// A team's files seldom hold its Secrets, and its scripts are to be checked all the same.
 const STAND_IN: &str = "secret";
 
+/// Each level is three messages to protobuf, which stops at 100.
+const MAX_DEPTH: usize = 24;
+
 impl PolicyScope<'_> {
     /// `None` if a value is lacking, since the script would then be refused for a fault that is not its own.
     pub(super) fn script_context(&mut self, spec: &LuaScript, place: &Place) -> Option<Context> {
         let open = spec.filter_context.clone().unwrap_or_default();
+        if open.values().any(|value| is_deeper_than(value, MAX_DEPTH - 1)) {
+            let message =
+                format!("the context is nested more than {MAX_DEPTH} deep, which Envoy cannot read");
+            let help = "flatten it, or give that part as JSON text and decode it in the script";
+            self.result.faults.push(place.field("filterContext").fault(
+                INVALID,
+                "invalid-value",
+                message,
+                help,
+            ));
+        }
         let mut secrets = BTreeMap::new();
         for (index, wanted) in spec.filter_context_from.iter().enumerate() {
             let place = place.item("filterContextFrom", index);
@@ -48,5 +63,14 @@ impl PolicyScope<'_> {
             let help = "store it as base64 text, and decode it with `handle:base64Decode`";
             place.field("key").fault(INVALID, "invalid-value", format!("`{key}` of {id} is not text"), help)
         })
+    }
+}
+
+fn is_deeper_than(value: &Value, levels: usize) -> bool {
+    let is_too_deep = |inner| is_deeper_than(inner, levels - 1);
+    match value {
+        Value::Array(items) => levels == 0 || items.iter().any(is_too_deep),
+        Value::Object(fields) => levels == 0 || fields.values().any(is_too_deep),
+        _ => false,
     }
 }

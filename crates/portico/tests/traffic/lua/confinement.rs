@@ -233,6 +233,23 @@ async fn a_script_cannot_lead_a_request_past_another_routes_guard() {
 }
 
 #[tokio::test]
+async fn no_part_of_a_body_passes_for_another_request() {
+    let attempts = [
+        "handle:body() handle:headers():replace('Content-Length', 0)",
+        "handle:body() handle:headers():add('content-length\\0x', '0') handle:headers():add('transfer-encoding', 'gzip')",
+        "for chunk in handle:bodyChunks() do chunk:setBytes((chunk:getBytes(0, chunk:length()):gsub('e', 'e!'))) end",
+    ];
+    let scene = try_all(plain_stage().await, &attempts.map(|code| (code, "v1"))).await;
+    for (index, body) in ["whole", "whole", "whole!"].into_iter().enumerate() {
+        let request = format!("POST http://try{index}.test/ | {KEY} | body whole");
+        scene
+            .client
+            .expect(&format!("{request} => v1 | sees body {body} | sees transfer-encoding: chunked"))
+            .await;
+    }
+}
+
+#[tokio::test]
 async fn policies_share_no_globals() {
     let script = "function envoy_on_request(handle)
       count, string.count = (count or 0) + 1, (string.count or 0) + 1

@@ -33,7 +33,7 @@ async fn a_handler_that_throws_closes_its_request_unless_it_fails_open() {
         ("table", "500", "main.lua:2: error raised with a table"),
         ("argument", "500", "main.lua:2: bad argument #1 to 'add'"),
         ("buffered", "500", "main.lua:1: one two"),
-        ("streamed", "500 | no content-type | content-length: 0", "main.lua:1: broken"),
+        ("streamed", "500 | no content-type", "main.lua:1: broken"),
         ("open", "v1 | sees x-said: before", "main.lua:1: broken; the request goes on"),
         ("late", "v1", "main.lua:2: late; the response goes on"),
     ] {

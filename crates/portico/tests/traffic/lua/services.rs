@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use super::{KEY, hidden, logged};
-use crate::scene::{GATEWAY, Stage, play, scripted_route};
+use crate::scene::{GATEWAY, Stage, play, scripted_route, stamping};
 
 #[tokio::test]
 async fn modules_backends_and_namespaces() {
@@ -20,7 +20,8 @@ async fn a_secret_reaches_the_script_and_no_log() {
     let code = "local token = handle:filterContext():get('apiKey')
         _G.first = _G.first or token
         handle:headers():logWarn('the key is ' .. token .. ' or ' .. handle:base64Escape(token))
-        if handle:headers():get('x-throw') then error('wrong: ' .. token:match('%S+')) end
+        handle:logWarn(require('json').encode(token))
+        if handle:headers():get('x-throw') then error('wrong: ' .. token) end
         say(_G.first:match('%S+'))";
     let from = json!([{"name": "apiKey", "secretKeyRef": {"name": "keys", "key": "token"}}]);
     let route = scripted_route("keyed", json!({"inline": hidden(code), "filterContextFrom": from}));
@@ -29,7 +30,7 @@ async fn a_secret_reaches_the_script_and_no_log() {
 
     scene.client.expect(&format!("http://keyed.test/ | {KEY} => v1 | sees x-said: first-value")).await;
     // What the script has kept of the old value goes with it.
-    scene.folder.write("secret.yaml", &secret("second-value\n"));
+    scene.folder.write("secret.yaml", &secret("second-value\nthird-value\n"));
     scene.client.wait_for(&format!("http://keyed.test/ | {KEY} => v1 | sees x-said: second-value")).await;
     scene.client.expect(&format!("http://keyed.test/ | {KEY} | x-throw: 1 => 500")).await;
 
@@ -40,4 +41,21 @@ async fn a_secret_reaches_the_script_and_no_log() {
 
     scene.folder.remove("secret.yaml");
     scene.client.wait_for("http://keyed.test/ => 500").await;
+}
+
+#[tokio::test]
+async fn a_context_that_envoy_cannot_read_closes_only_its_own_routes() {
+    let with_depth = |name, depth| {
+        let mut script = stamping("ran");
+        script["filterContext"] = (0..depth).fold(json!("leaf"), |inner, _| json!({"a": inner}));
+        scripted_route(name, script)
+    };
+    let stage = Stage::new().await.with("gateway.yaml", GATEWAY);
+    let scene = stage
+        .with("routes.yaml", &(with_depth("deepest", 24) + &with_depth("deeper", 40)))
+        .start("delta")
+        .await;
+    scene.client.expect("http://deepest.test/ => v1 | sees x-stamp: ran").await;
+    scene.client.expect("http://deeper.test/ => 500").await;
+    assert_eq!(scene.run.diagnostic("EnvoyExtensionPolicy default/deeper").await["code"], "invalid-value");
 }
