@@ -54,6 +54,9 @@ end
 -- `require("os")` is the same table even after the script has set the global to something else.
 local libraries = copy(globals)
 
+-- It runs once, so machine code for it would only take up memory.
+jit.off(runtime.instrument, true)
+
 local function compile(text, file)
   -- Only a text that compiles alone is sure to stay inside the function that is put around it.
   local chunk, message = load(text, "=" .. file, "t")

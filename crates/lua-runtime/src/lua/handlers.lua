@@ -113,6 +113,8 @@ local ok, request, response = xpcall(function()
   return defined("envoy_on_request"), defined("envoy_on_response")
 end, describe)
 runtime.main = nil
+-- Loading leaves as much garbage as it leaves script, on every worker.
+collectgarbage()
 
 if not ok then
   -- Envoy heeds the error only on its main thread. A worker where the script fails would go on without it.

@@ -89,7 +89,7 @@ fn measure(portico: &Path, script: &str) -> Result<Vec<[f64; 2]>> {
 /// With its route table inside it.
 fn listener(portico: &Path, address: SocketAddr, script: &str, is_bare: bool) -> Result<Value> {
     let file = tempfile::Builder::new().suffix(".yaml").tempfile()?;
-    fs::write(&file, manifests(address.port(), 1, Some(script)))?;
+    fs::write(&file, manifests(address.port(), 1, 1, script))?;
     let rendered = Command::new(portico).args(["render", "--format", "json"]).arg(file.path()).read()?;
     let rendered: Value = serde_json::from_str(&rendered)?;
     let [mut listener, mut table] =

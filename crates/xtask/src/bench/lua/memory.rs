@@ -23,22 +23,24 @@ pub(super) fn run(portico: &Path) -> Result<()> {
         }
         script += &format!("rules[{number}] = function(path) return path:find('^/v{number}/') ~= nil end\n");
     }
-    let measure = |name: &str, script: Option<&str>| -> Result<f64> {
-        let mib = median((0..RUNS).map(|_| envoy_mib(portico, script)).collect::<Result<_>>()?);
+    let measure = |name: &str, policies: usize| -> Result<f64> {
+        let mib = median((0..RUNS).map(|_| envoy_mib(portico, policies, &script)).collect::<Result<_>>()?);
         println!("| {name} | {mib:.1} MiB |");
         Ok(mib)
     };
     println!("\n| 1,000 routes | Envoy's resident memory |\n|---|---|");
-    let added = measure("With one 8 KB script on each", Some(&script))? - measure("Floor: without", None)?;
+    let shared = measure("With one 8 KB script, from one policy", 1)?;
+    measure("With the same script, from 100 policies", 100)?;
+    let added = shared - measure("Floor: without", 0)?;
     ensure!(added <= MAX_MIB, "the script adds more than {MAX_MIB} MiB");
     Ok(())
 }
 
 /// After a request to every route.
-fn envoy_mib(portico: &Path, script: Option<&str>) -> Result<f64> {
+fn envoy_mib(portico: &Path, policies: usize, script: &str) -> Result<f64> {
     let (folder, address) = (tempfile::tempdir()?, free_address()?);
     let (routes, log) = (folder.path().join("routes.yaml"), folder.path().join("log"));
-    fs::write(&routes, manifests(address.port(), ROUTES, script))?;
+    fs::write(&routes, manifests(address.port(), ROUTES, policies, script))?;
     let mut command = Command::new(portico);
     command.arg("run").arg(&routes).args(["--admin", "127.0.0.1:0", "--xds", "127.0.0.1:0"]);
     command.args(["--log-format", "json", "--log-level", "info"]);
@@ -46,8 +48,7 @@ fn envoy_mib(portico: &Path, script: Option<&str>) -> Result<f64> {
 
     eventually(|| {
         let mut client = Client::connect(address)?;
-        (0..ROUTES)
-            .try_for_each(|route| client.send(route, "")?.expect(if script.is_some() { 401 } else { 302 }))
+        (0..ROUTES).try_for_each(|route| client.send(route, "")?.expect(if policies > 0 { 401 } else { 302 }))
     })?;
     let log = fs::read_to_string(log)?;
     let mut events = log.lines().filter_map(|line| serde_json::from_str::<Value>(line).ok());

@@ -51,28 +51,31 @@ fn check(portico: &Path) -> Result<()> {
     Ok(())
 }
 
-/// A Gateway on `port` whose routes `app-N.test` answer 302 by themselves, all with one policy if there is a script.
-fn manifests(port: u16, routes: usize, script: Option<&str>) -> String {
+/// A Gateway on `port` whose routes `app-N.test` answer 302 by themselves, and are shared out among `policies` that
+/// all run `script`.
+fn manifests(port: u16, routes: usize, policies: usize, script: &str) -> String {
     const GROUP: &str = "gateway.networking.k8s.io";
-    let document = |group: &str, kind: &str, name: &str, spec: Value| {
-        let metadata = json!({"name": name, "labels": {"guarded": "yes"}});
+    let labels = |number: usize| json!({"policy": (number % policies.max(1)).to_string()});
+    let document = |group: &str, kind: &str, number: usize, spec: Value| {
+        let metadata = json!({"name": format!("app-{number}"), "labels": labels(number)});
         format!("---\n{}\n", json!({"apiVersion": group, "kind": kind, "metadata": metadata, "spec": spec}))
     };
     let version = format!("{GROUP}/v1");
     let listeners = json!([{"name": "http", "protocol": "HTTP", "port": port}]);
     let gateway =
-        document(&version, "Gateway", "edge", json!({"gatewayClassName": "portico", "listeners": listeners}));
-    let rules = json!([{"filters": [{"type": "RequestRedirect", "requestRedirect": {"hostname": "elsewhere.test"}}]}]);
+        document(&version, "Gateway", 0, json!({"gatewayClassName": "portico", "listeners": listeners}));
+    let redirect = json!({"type": "RequestRedirect", "requestRedirect": {"hostname": "elsewhere.test"}});
     let routes = (0..routes).map(|number| {
-        let spec = json!({"parentRefs": [{"name": "edge"}], "hostnames": [format!("app-{number}.test")], "rules": rules});
-        document(&version, "HTTPRoute", &format!("app-{number}"), spec)
+        let (hostnames, rules) = ([format!("app-{number}.test")], [json!({"filters": [redirect]})]);
+        let spec = json!({"parentRefs": [{"name": "app-0"}], "hostnames": hostnames, "rules": rules});
+        document(&version, "HTTPRoute", number, spec)
     });
-    let policy = script.map(|script| {
-        let selectors = json!([{"group": GROUP, "kind": "HTTPRoute", "matchLabels": {"guarded": "yes"}}]);
+    let policies = (0..policies).map(|number| {
+        let selectors = json!([{"group": GROUP, "kind": "HTTPRoute", "matchLabels": labels(number)}]);
         let spec = json!({"targetSelectors": selectors, "lua": [{"inline": script}]});
-        document("gateway.portico.dev/v1alpha1", "EnvoyExtensionPolicy", "guard", spec)
+        document("gateway.portico.dev/v1alpha1", "EnvoyExtensionPolicy", number, spec)
     });
-    routes.chain(policy).chain([gateway]).collect()
+    routes.chain(policies).chain([gateway]).collect()
 }
 
 fn free_address() -> Result<SocketAddr> {
