@@ -23,7 +23,7 @@ mod literal;
 mod wrap;
 
 pub use literal::quote;
-pub use wrap::wrap;
+pub use wrap::{may_mention, wrap};
 
 /// The module `json`.
 pub const JSON: &str = include_str!("lua/json.lua");

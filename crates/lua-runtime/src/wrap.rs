@@ -3,7 +3,7 @@
 use std::sync::LazyLock;
 
 use itertools::Itertools;
-use portico_model::{LuaRules, Script, ValidationMode};
+use portico_model::{LuaRules, Program, Script, ValidationMode};
 
 use crate::literal::{list, map, quote};
 use crate::{GLOBALS, INSTRUMENT, JSON, LIBRARIES, MAX_CALLS, RESERVED_PREFIXES};
@@ -41,6 +41,7 @@ pub fn wrap(script: &Script, name: &str) -> String {
 fn settings(script: &Script, name: &str) -> Vec<String> {
     let Script { origin, program, context, rules, backends, fail_open } = script;
     let counter = format!("policy.{}.{}.errors", origin.namespace, origin.name.replace('.', "_"));
+    let may_mention = |word| may_mention(program, rules, word);
     let mut settings = vec![
         format!("name = {}", quote(name)),
         format!("main = {}", quote(&program.main)),
@@ -49,10 +50,10 @@ fn settings(script: &Script, name: &str) -> Vec<String> {
         format!("secret_keys = {}", list(context.secrets().keys())),
         format!("counter = {}", quote(&counter)),
         format!("fail_open = {fail_open}"),
-        format!("may_use_coroutines = {}", may_mention(script, "coroutine")),
-        format!("may_stream = {}", may_mention(script, "bodyChunks") || may_mention(script, "trailers")),
+        format!("may_use_coroutines = {}", may_mention("coroutine")),
+        format!("may_stream = {}", may_mention("bodyChunks") || may_mention("trailers")),
     ];
-    if may_mention(script, "json") {
+    if may_mention("json") {
         settings.push(format!("json = {}", quote(&compact(JSON))));
     }
     if is_strict(script) {
@@ -60,7 +61,7 @@ fn settings(script: &Script, name: &str) -> Vec<String> {
             format!("globals = {}", list(GLOBALS)),
             format!("libraries = {}", list(LIBRARIES)),
             format!("reserved_prefixes = {}", list(RESERVED_PREFIXES)),
-            format!("may_set_bytes = {}", may_mention(script, "setBytes")),
+            format!("may_set_bytes = {}", may_mention("setBytes")),
             format!("max_calls = {MAX_CALLS}"),
             format!("variables = {}", list(&rules.allowed_env_vars)),
         ]);
@@ -81,9 +82,9 @@ fn reads_files(script: &Script) -> bool {
 }
 
 /// Spares a script the cost of what it cannot be using. A `require` may bring text that is not at hand.
-fn may_mention(script: &Script, word: &str) -> bool {
-    let sees_all = is_strict(script) && !reads_files(script);
-    let mentions = |word| script.program.sources().any(|(_, text)| text.contains(word));
+pub fn may_mention(program: &Program, rules: &LuaRules, word: &str) -> bool {
+    let sees_all = rules.mode == ValidationMode::Strict && rules.allowed_paths.is_empty();
+    let mentions = |word| program.sources().any(|(_, text)| text.contains(word));
     mentions(word) || (!sees_all || word == "json") && mentions("require")
 }
 

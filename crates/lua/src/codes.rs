@@ -45,6 +45,7 @@ checks! {
     UnknownMethod: "lua-unknown-method", since 1;
     UnknownFunction: "lua-unknown-function", since 1;
     MissingSelf: "lua-missing-self", since 1;
+    BadArgument: "lua-bad-argument", since 1;
     WrongPhase: "lua-wrong-phase", since 1;
     DeadObject: "lua-dead-object", since 1;
     NoEntryPoint: "lua-no-entry-point", since 1;

@@ -173,3 +173,11 @@ pub(crate) fn refuse_module(name: &str) -> Finding {
         Code::UnknownModule.finding(format!("module `{name}` is not available"), help)
     })
 }
+
+/// Help for calls that both the analysis and the simulation can find wrong.
+pub(crate) const STATUS_HELP: &str =
+    r#"write `{ [":status"] = "403" }`, with the brackets and the colon, and a status from 200 to 599"#;
+pub(crate) const CALL_HEADERS_HELP: &str =
+    r#"give all three: `{ [":method"] = "GET", [":path"] = "/", [":authority"] = "name" }`"#;
+pub(crate) const TEXT_HELP: &str =
+    "make a string of it: `tostring(value)`, or `json.encode(value)` for a table";

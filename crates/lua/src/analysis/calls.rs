@@ -1,5 +1,6 @@
 //! Calls, of whatever the callee may be.
 
+use itertools::Itertools;
 use portico_model::Str;
 
 use super::Walker;
@@ -8,7 +9,7 @@ use super::expressions::VARARGS;
 use super::store::Slot;
 use super::trace::{Holder, Step, Subject};
 use super::values::{Id, Owner, Value, Values};
-use crate::api::HANDLE;
+use crate::api::{HANDLE, Phase};
 use crate::rules;
 
 impl Walker<'_> {
@@ -16,7 +17,7 @@ impl Walker<'_> {
         self.notes.names.call(callee, at);
         let is_envoys = self.check_receiver(callee, arguments, at);
         let blurred: Vec<_>;
-        let arguments = if callee.functions().nth(1).is_some() {
+        let arguments = if may_be_several(callee) {
             blurred = arguments.iter().cloned().map(Values::blurred).collect();
             &blurred
         } else {
@@ -127,4 +128,13 @@ impl Walker<'_> {
             _ => Values::default(),
         }
     }
+}
+
+/// Then each argument may be meant for only one of them. A method is the same in both phases.
+fn may_be_several(callee: &Values) -> bool {
+    let in_any_phase = |value: &Value| match *value {
+        Value::Method(r#type, name, _) => Value::Method(r#type, name, Phase::Request),
+        _ => value.clone(),
+    };
+    !callee.seen().map(in_any_phase).all_equal()
 }

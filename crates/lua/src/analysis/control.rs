@@ -120,6 +120,9 @@ impl Walker<'_> {
         }
         if first.may_die() {
             self.trace.extend(vec![Step::Wait(Wait::Chunk, at), Step::Fetch(Holder::Result(at))]);
+            if iterator.seen().all(|value| matches!(value, Value::Chunks(_))) {
+                self.trace.push(Step::Stream);
+            }
         }
         let second = if iterator.seen().nth(1).is_some() { second.blurred() } else { second };
         [first.held_by(Holder::Result(at)), second]

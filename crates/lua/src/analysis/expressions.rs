@@ -143,7 +143,7 @@ impl Walker<'_> {
         }
     }
 
-    fn string(&self, token: &TokenReference) -> Values {
+    pub(super) fn string(&self, token: &TokenReference) -> Values {
         let text = match token.token_type() {
             TokenType::StringLiteral { literal, .. } if literal.len() > 4 * MAX_TEXT_BYTES => None,
             TokenType::StringLiteral { literal, .. } if !literal.contains(['\\', '\n']) => {
@@ -200,7 +200,9 @@ impl Walker<'_> {
                 Suffix::Call(Call::MethodCall(call)) => {
                     at = self.at(call.name());
                     let arguments = self.arguments(call.args());
-                    self.call_method(current, &name(call.name()), arguments, at)
+                    let method = name(call.name());
+                    self.check_arguments(&current, &method, call.args(), at);
+                    self.call_method(current, &method, arguments, at)
                 }
                 _ => Values::unknown(),
             };

@@ -8,6 +8,7 @@
 //! What merely may be forbidden is refused. Anything else is called a fault only where that is certain.
 
 mod access;
+mod arguments;
 mod builtins;
 mod calls;
 mod control;
@@ -72,6 +73,7 @@ pub(crate) fn analyse(lua: &Lua, check: &ScriptCheck, grants: &Grants) -> Result
             Code::UnknownMethod,
             Code::UnknownFunction,
             Code::MissingSelf,
+            Code::BadArgument,
             Code::WrongPhase,
             Code::DeadObject,
         ];

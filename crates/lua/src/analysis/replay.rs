@@ -23,23 +23,34 @@ impl Walker<'_> {
         let mut replay = Replay::new(&routines);
         let mut lifetimes = Lifetimes::default();
         for phase in Phase::ALL {
-            let play = |handler| replay.call(handler, lifetimes.clone(), phase == Phase::Response);
+            let sure = Sure { of_response: phase == Phase::Response, ..Sure::default() };
+            let play = |handler| replay.call(handler, lifetimes.clone(), sure);
             let ends: Vec<_> = self.handler(phase).functions().filter_map(play).collect();
             lifetimes = Lifetimes::join(&ends, &[Subject::Callee].into()).unwrap_or_default();
             lifetimes.wait(Wait::HandlerEnd, 0);
         }
         for &function in routines.keys() {
             if !replay.called.contains(&function) {
-                replay.call(function, Lifetimes::midway(), false);
+                replay.call(function, Lifetimes::midway(), Sure::default());
             }
         }
         for at in replay.late_responses {
             self.refuse(at, wrong_phase());
         }
+        for at in replay.streamed_responses {
+            self.refuse(at, streamed_response());
+        }
         for (at, (r#type, death)) in replay.dead_uses.into_iter().take(limits::FINDINGS) {
             self.refuse(at, dead_object(r#type, death.cause, &self.files.describe(death.at, at)));
         }
     }
+}
+
+fn streamed_response() -> Finding {
+    Code::WrongPhase.finding(
+        "`respond` cannot be called in a `bodyChunks()` loop, since the request is already on its way",
+        "test `content-length` before the loop, or buffer with `body()`",
+    )
 }
 
 fn dead_object(r#type: &str, cause: Wait, place: &str) -> Finding {
@@ -66,10 +77,20 @@ struct Replay<'a> {
     stack: Vec<Id>,
     called: BTreeSet<Id>,
     /// How each call has ended, by all that it depends on.
-    outcomes: BTreeMap<(Id, Lifetimes, bool), Option<Lifetimes>>,
+    outcomes: BTreeMap<(Id, Lifetimes, Sure), Option<Lifetimes>>,
     steps_left: usize,
     dead_uses: BTreeMap<usize, (&'static str, Death)>,
     late_responses: BTreeSet<usize>,
+    streamed_responses: BTreeSet<usize>,
+}
+
+/// What holds whenever this point is reached.
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+struct Sure {
+    /// Until a branch in a function that both handlers use, which may tell them apart.
+    of_response: bool,
+    /// Within a `bodyChunks()` loop, and until a branch in a function that it calls.
+    of_streaming: bool,
 }
 
 /// One call, and the paths in it that have jumped ahead.
@@ -81,8 +102,8 @@ struct Frame {
     /// The conditions under which paths have jumped.
     partings: Subjects,
     is_for_responses: bool,
-    /// Until a branch in a function that both handlers use, which may tell them apart.
-    is_surely_response: bool,
+    is_in_chunk_loop: bool,
+    sure: Sure,
 }
 
 impl<'a> Replay<'a> {
@@ -95,28 +116,23 @@ impl<'a> Replay<'a> {
             steps_left: MAX_STEPS,
             dead_uses: BTreeMap::new(),
             late_responses: BTreeSet::new(),
+            streamed_responses: BTreeSet::new(),
         }
     }
 
     /// Like the other methods, gives `None` if no path comes out at the end.
-    fn call(
-        &mut self,
-        function: Id,
-        mut lifetimes: Lifetimes,
-        is_surely_response: bool,
-    ) -> Option<Lifetimes> {
+    fn call(&mut self, function: Id, mut lifetimes: Lifetimes, sure: Sure) -> Option<Lifetimes> {
         let Some(routine) = self.routines.get(&function).filter(|_| !self.stack.contains(&function)) else {
             lifetimes.doubt();
             return Some(lifetimes);
         };
-        let key = (function, lifetimes.clone(), is_surely_response);
+        let key = (function, lifetimes.clone(), sure);
         if let Some(outcome) = self.outcomes.get(&key) {
             return outcome.clone();
         }
         self.called.insert(function);
         self.stack.push(function);
-        let mut frame =
-            Frame { is_for_responses: routine.is_for_responses, is_surely_response, ..Frame::default() };
+        let mut frame = Frame { is_for_responses: routine.is_for_responses, sure, ..Frame::default() };
         let end = self.block(&routine.steps, lifetimes, &mut frame);
         self.stack.pop();
         frame.returns.extend(end);
@@ -164,12 +180,14 @@ impl<'a> Replay<'a> {
                 frame.breaks.push(lifetimes.clone());
             }
             Step::Label(_) => {}
+            Step::Stream => (frame.is_in_chunk_loop, frame.sure.of_streaming) = (true, true),
             Step::Respond(at) => {
-                self.late_responses.extend(frame.is_surely_response.then_some(at));
+                self.late_responses.extend(frame.sure.of_response.then_some(at));
+                self.streamed_responses.extend(frame.sure.of_streaming.then_some(at));
                 return None;
             }
             Step::Throw => return None,
-            Step::Call(function) => return self.call(*function, lifetimes, frame.is_surely_response),
+            Step::Call(function) => return self.call(*function, lifetimes, frame.sure),
             Step::Branch(condition, arms) => return self.branch(condition, arms, &lifetimes, frame),
             Step::Loop(steps) => return self.repeat(steps, lifetimes, frame),
             Step::Break => return jump(&mut frame.breaks, lifetimes),
@@ -186,7 +204,9 @@ impl<'a> Replay<'a> {
         before: &Lifetimes,
         frame: &mut Frame,
     ) -> Option<Lifetimes> {
-        frame.is_surely_response &= frame.is_for_responses && !condition.contains(&Subject::Callee);
+        let is_callee_known = !condition.contains(&Subject::Callee);
+        frame.sure.of_response &= frame.is_for_responses && is_callee_known;
+        frame.sure.of_streaming &= frame.is_in_chunk_loop && is_callee_known;
         let within = before.behind(condition);
         let jumps = frame.jumps();
         let ends: Vec<_> = arms.iter().filter_map(|arm| self.block(arm, within.clone(), frame)).collect();
@@ -202,10 +222,12 @@ impl<'a> Replay<'a> {
 
     /// A second turn shows what the first has left for it.
     fn repeat(&mut self, steps: &[Step], start: Lifetimes, frame: &mut Frame) -> Option<Lifetimes> {
-        let outer = mem::take(&mut frame.breaks);
+        let (outer, streaming) =
+            (mem::take(&mut frame.breaks), (frame.is_in_chunk_loop, frame.sure.of_streaming));
         if let Some(second) = self.block(steps, start.clone(), frame).filter(|second| *second != start) {
             self.block(steps, second, frame);
         }
+        (frame.is_in_chunk_loop, frame.sure.of_streaming) = streaming;
         let mut end = Lifetimes::join(&mem::replace(&mut frame.breaks, outer), &frame.partings)?;
         end.allow_for_no_turn(&start);
         Some(end)

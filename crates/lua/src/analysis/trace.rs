@@ -61,6 +61,8 @@ pub(super) enum Step {
         at: usize,
     },
     Wait(Wait, usize),
+    /// The headers have gone on, for the rest of the loop that this is in.
+    Stream,
     Respond(usize),
     Throw,
     /// The holder gets something that may be true.

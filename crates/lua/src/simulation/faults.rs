@@ -83,6 +83,12 @@ pub(super) fn unproven(fault: Finding, name: &str) -> Finding {
     Finding { help, ..fault }
 }
 
+/// For a fault that takes a `null` in some JSON.
+pub(super) fn of_null(fault: Finding) -> Finding {
+    let help = "JSON's `null` is `json.null`, which counts as true: test the field with `type`".into();
+    Finding { help, ..fault }
+}
+
 /// For a fault on a request that only a later edition tries.
 pub(crate) fn postponed(fault: Finding, Edition(since): Edition) -> Finding {
     Finding { help: format!("{}. From edition {since}, this refuses the script", fault.help), ..fault }
@@ -112,8 +118,14 @@ fn help(code: Code, message: &str) -> &'static str {
             "change headers before `bodyChunks()` or `trailers()`, or buffer with `body()`",
         ),
         ("have been continued", "respond before `bodyChunks()` or `trailers()`, or buffer with `body()`"),
+        (":status must be", rules::STATUS_HELP),
+        ("headers must include", rules::CALL_HEADERS_HELP),
         ("no value", "Envoy returns no value for what is absent: put it in a local first, or add `or \"\"`"),
         ("nil", "test for nil first, or give a default with `or`"),
+        ("string expected", rules::TEXT_HELP),
+        ("attempt to concatenate", rules::TEXT_HELP),
+        ("number expected", "convert it with `tonumber`, and test the result for nil"),
+        ("bad argument", "pass a value of the type that is expected, or test it with `type` first"),
     ];
     let fallback = match code {
         Code::LoadError => "correct the top-level code: Envoy cannot load a script that fails there",

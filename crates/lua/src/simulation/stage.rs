@@ -27,6 +27,7 @@ const PARTS: &[&str] = &[
     include_str!("lua/stream_info.lua"),
     include_str!("lua/stats.lua"),
     include_str!("lua/utilities.lua"),
+    include_str!("lua/framing.lua"),
     include_str!("lua/confinement.lua"),
     include_str!("lua/modules.lua"),
     include_str!("lua/grants.lua"),
@@ -127,6 +128,7 @@ fn add_rules(lua: &Lua, simulation: &Table) -> mlua::Result<()> {
     simulation.set("bans", lua.create_sequence_from(rules::BANS.iter().map(|ban| ban.name))?)?;
     simulation.set("reserved_prefixes", portico_lua_runtime::RESERVED_PREFIXES)?;
     simulation.set("instrumenter", portico_lua_runtime::INSTRUMENT)?;
+    simulation.set("max_body_bytes", super::search::BODY_BYTES)?;
     simulation.set("max_turns", limits::TURNS)?;
     simulation.set("max_calls", portico_lua_runtime::MAX_CALLS)
 }
@@ -139,6 +141,8 @@ fn add_policy(lua: &Lua, simulation: &Table, check: &ScriptCheck, grants: &Grant
         simulation
             .set("backends", lua.create_table_from(backends.iter().map(|name| (name.as_str(), true)))?)?;
     }
+    simulation
+        .set("may_set_bytes", portico_lua_runtime::may_mention(&check.program, &check.rules, "setBytes"))?;
     simulation.set("rules", to_lua(lua, &check.rules)?)?;
     simulation.set("protected_paths", portico_model::LuaRules::PROTECTED_PATHS)?;
     simulation.set("grants", to_lua(lua, grants)?)

@@ -41,6 +41,7 @@ fn sound_scripts_are_accepted() {
 #[test]
 fn an_input_of_a_later_edition_only_warns() {
     for (fault, code) in [
+        ("return type(data) == 'table' and data.email and data.email:lower()", "lua-runtime-error"),
         ("return data.name", "lua-runtime-error"),
         ("('x'):rep(type(data) == 'number' and 1e9 or 1)", "lua-memory-limit"),
     ] {
@@ -60,5 +61,20 @@ fn an_input_of_a_later_edition_only_warns() {
             "{verdicts:?}"
         );
         assert_eq!(codes(&verdicts[1]), [code]);
+    }
+}
+
+#[test]
+fn help_names_the_fix_for_a_wrong_argument() {
+    for (call, fix) in [
+        ("h:respond({ status = '410' })", r#"[":status"]"#),
+        ("local headers = { status = '410' } h:respond(headers)", r#"[":status"]"#),
+        ("local headers = { [':path'] = '/' } h:httpCall('a', headers, '', 1)", r#"[":authority"]"#),
+        ("h:headers():add('x-a', true)", "tostring"),
+        ("h:headers():add('x-a', h:headers():get('x-b') == nil)", "tostring"),
+    ] {
+        let source = format!("function envoy_on_request(h) {call} end");
+        let help = &check_all(sandbox(), vec![strict(&source)])[0].errors[0].help;
+        assert!(help.contains(fix), "{call}: {help}");
     }
 }

@@ -12,6 +12,19 @@ function sim.refuse(trap, what, message)
   sim.fail(message)
 end
 
+local catchable
+
+function sim.refuse_unless_caught(trap, what, message)
+  catchable = sim.is_check and { trap = trap, what = what, message = message }
+  sim.fail(message)
+end
+
+function sim.spring_if_uncaught(error)
+  if catchable and string.find(error, catchable.message, 1, true) then
+    sim.spring(catchable.trap, catchable.what)
+  end
+end
+
 for _, name in ipairs(sim.bans) do
   local library, member = string.match(name, "^(%w+)%.(%w+)$")
   local type, method = string.match(name, "^(%w+):(%w+)$")

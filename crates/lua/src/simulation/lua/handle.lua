@@ -22,6 +22,8 @@ local function entries_in(message)
   return message.kept_headers or message.headers
 end
 
+sim.entries_in = entries_in
+
 -- What happens to them from here on, through `setBytes` or `requestHeaders`, no longer reaches the peer.
 local function send_headers(self)
   if not self.headers_sent then
@@ -64,7 +66,7 @@ function handle:body(even_if_empty)
   elseif not self.ended then
     wait(self)
     receive_all(self)
-    self.buffered = self.chunks_seen > 0 and { bytes = table.concat(self.message.chunks) }
+    self.buffered = self.chunks_seen > 0 and { bytes = table.concat(self.message.chunks), padding = self.message.padding }
   elseif even_if_empty and self.headers_sent then
     sim.fail("cannot call body(true) after the trailers have been waited for, which can crash Envoy")
   elseif even_if_empty and not self.buffered then
@@ -93,8 +95,8 @@ function handle:bodyChunks()
     self.ended = not chunk or self.chunks_seen == #chunks and not self.message.trailers
     if chunk then
       self.streamed = self.streamed or {}
-      self.streamed[self.chunks_seen] = { bytes = chunk }
-      return sim.wrap("buffer", { content = self.streamed[self.chunks_seen], entries = entries_in(self.message) })
+      self.streamed[self.chunks_seen] = { bytes = chunk, padding = self.chunks_seen == #chunks and self.message.padding or nil }
+      return sim.wrap("buffer", { content = self.streamed[self.chunks_seen], entries = entries_in(self.message), is_chunk = true })
     end
   end
 end

@@ -222,22 +222,35 @@ function sim.refusal_of_response(entries)
 end
 
 -- A buffer's state has `content`, whose `bytes` outlive the object, and the `entries` of its message.
+-- The search makes a long body by giving the content `padding`: a count of spaces that follow the bytes.
 local buffer = sim.behaviours.buffer
 
 function buffer:length()
-  return #self.content.bytes
+  return #self.content.bytes + (self.content.padding or 0)
+end
+
+-- A script may be slow over a long body and still be sound, so it gets to read only the usual amount.
+local function padded_bytes(content, index, length)
+  sim.padded_bytes_read = sim.padded_bytes_read + length
+  if sim.padded_bytes_read > sim.max_body_bytes then
+    sim.cut_short()
+  end
+  local bytes = string.sub(content.bytes, index + 1, index + length)
+  return bytes .. string.rep(" ", length - #bytes)
 end
 
 function buffer:getBytes(index, length)
-  if index < 0 or length < 0 or index + length > #self.content.bytes then
+  if index < 0 or length < 0 or index + length > buffer.length(self) then
     sim.fail("index/length must be >= 0 and (index + length) must be <= buffer size")
+  elseif self.content.padding then
+    return padded_bytes(self.content, index, length)
   end
   return string.sub(self.content.bytes, index + 1, index + length)
 end
 
 -- Envoy empties the buffer even if the argument is wrong.
 function sim.preconditions.buffer:setBytes()
-  self.content.bytes = ""
+  self.content.bytes, self.content.padding = "", nil
 end
 
 function buffer:setBytes(bytes)

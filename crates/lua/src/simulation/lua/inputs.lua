@@ -1,4 +1,4 @@
--- Tells the search of the inputs that no other part asks for: trailers, certificates, chance and the headers of replies.
+-- Tells the search of the inputs that no other part asks for: trailers, the connection, chance and the headers of replies.
 
 local sim = ...
 
@@ -66,8 +66,18 @@ for _, object in ipairs(sim.types) do
         end
         sim.ask("certificate", "request", method.name)
         local chosen = sim.certificate[method.name]
-        return chosen and (type(value) == "table" and { chosen } or chosen) or value
+        if chosen and type(value) == "table" then
+          return { chosen ~= "" and chosen or nil }
+        end
+        return chosen or value
       end
     end
+  end
+end
+
+for method, input in next, { protocol = "protocol", downstreamRemoteAddress = "address", downstreamDirectRemoteAddress = "address" } do
+  behaviours["stream info"][method] = function()
+    sim.ask(input)
+    return sim[input]
   end
 end

@@ -58,6 +58,21 @@ local function mounted_file(name)
   end
 end
 
+local function is_banned(name)
+  for _, ban in ipairs(sim.bans) do
+    if ban == name or ban == string.match(name, "^[^.]*") then
+      return true
+    end
+  end
+end
+
+-- A script may ask for a module that is merely absent, and catch the error.
+local function fail_to_find(name)
+  local trap, message = sim.rules.allowed_paths[1] and "mounted module" or "module", "module '" .. name .. "' not found"
+  local refuse = is_banned(name) and sim.refuse or sim.refuse_unless_caught
+  refuse(trap, name, message)
+end
+
 local LOADING = {}
 
 function sim.new_require(environment)
@@ -75,10 +90,7 @@ function sim.new_require(environment)
       return sim.json
     end
     file = file or mounted_file(name)
-    if not file then
-      sim.refuse(sim.rules.allowed_paths[1] and "mounted module" or "module", name, "module '" .. name .. "' not found")
-    end
-    return sim.chunk(file, environment)
+    return sim.chunk(file or fail_to_find(name), environment)
   end
 
   return function(name)

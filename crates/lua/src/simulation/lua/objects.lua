@@ -69,6 +69,11 @@ function sim.iterate(self, entries, outlives_its_end)
   end
 end
 
+function sim.is_iterating(object)
+  local state = states[object]
+  return state and state.iterating and not state.lease.ended
+end
+
 -- LuaJIT's own order of keys differs from one process to the next, and verdicts must not.
 function sim.sorted_keys(map)
   local numbers, strings, others = {}, {}, {}

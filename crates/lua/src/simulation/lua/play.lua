@@ -56,15 +56,23 @@ function sim.stop_handler(message)
   sim.fail(message)
 end
 
+-- Ends a run that can show nothing more. Whatever follows is no fault of the script's.
+function sim.cut_short()
+  sim.is_cut_short = true
+  sim.stop_handler("the run was cut short")
+end
+
 local function report(error, handler)
   -- Addresses differ from run to run.
   sim.last_error = string.gsub(sim.text(error) or "error raised with a " .. type(error), ": 0x%x+", "")
+  sim.spring_if_uncaught(sim.last_error)
   sim.report(sim.last_error, handler)
 end
 
 -- Forgets the last instance of the script. Runs none of its code.
 function sim.reset(form)
   sim.form, sim.stats, sim.last_error, handlers, outcome = form, {}, nil, {}, nil
+  sim.is_cut_short = false
   sim.forget_writes()
   environment = sim.new_environment()
   sim.forms[form].prepare(environment)
@@ -120,7 +128,8 @@ end
 local function begin(given)
   exchange, outcome, asked, already_asked = given, { calls = {}, logs = {} }, {}, {}
   sim.request, sim.tls, sim.certificate, sim.chance = exchange.request, exchange.tls, exchange.certificate, exchange.chance
-  sim.call_number, sim.draws = 0, 0
+  sim.protocol, sim.address = exchange.protocol, exchange.address
+  sim.call_number, sim.draws, sim.padded_bytes_read = 0, 0, 0
   sim.dynamic_metadata, sim.filter_state = {}, {}
 end
 
@@ -151,7 +160,7 @@ function sim.rehearse(given, fail_open)
   if closes and stream.headers_sent then
     -- The request is on its way, so its response is replaced.
     outcome.forwarded = as_sent(exchange.request)
-    outcome.response = { headers = { { ":status", "500" }, { "content-length", "0" } }, chunks = {} }
+    outcome.response = { headers = { { ":status", "500" } }, chunks = {} }
     return outcome
   end
   local reply = closes and { headers = { { ":status", "500" } }, chunks = {} } or stream.reply

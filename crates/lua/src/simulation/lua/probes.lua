@@ -78,7 +78,13 @@ local function suggest_number(site, old, limit, passes, parsed)
   end
 end
 
-local probes = {}
+local probes = { held = {} }
+
+-- Keeps a table that the script indexes without giving it a name.
+function probes.hold(site, map)
+  probes.held[site] = map
+  return map
+end
 
 for name, compare in next, {
   eq = function(a, b) return a == b end,
@@ -244,6 +250,7 @@ function sim.use_probes(global, rewrite, current_line)
     end,
     prepare = function(environment)
       notes, noted_at, budget, is_novel, last_number = {}, {}, MAX_PROBES, false, nil
+      probes.held = {}
       environment[global], environment.tonumber, environment.getmetatable = probes, probed_tonumber, probed_getmetatable
       for name, search in next, searches do
         environment.string[name] = search
@@ -255,7 +262,7 @@ end
 
 -- Whether the run saw something new, whether its fault says nothing of the script, and what it had a stand-in for.
 function sim.sum_up()
-  return is_novel, sim.form == "probed" and sim.is_misread(), sim.lacking
+  return is_novel, sim.is_cut_short or sim.form == "probed" and sim.is_misread(), sim.lacking
 end
 
 -- Each is `{ site, kind, old, new }`. Unless `all` are wanted, they are of what no earlier run has noted.

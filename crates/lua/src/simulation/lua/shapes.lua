@@ -11,6 +11,8 @@ local load_json, json, string_metatable = sim.json, nil, getmetatable("")
 local marker_of, is_marker, marker_count = {}, {}, 0
 -- Of this run: the markers in what it decoded, whether that had any made-up field, and whether it misread one.
 local markers, has_guesses, is_misread
+-- Also of this run: the markers whose type it tested, and whether a made-up field was `null`.
+local is_tested, has_null
 
 local function marker(name)
   if not marker_of[name] then
@@ -62,6 +64,12 @@ local function suggest_fields(site, text, missed)
   hint(site, "replace", text, with_fields(text, missed))
 end
 
+local function suggest_null(site, text)
+  if not is_tested[text] and not sim.last_error then
+    hint(site .. text, "null", '"' .. text .. '"', "null")
+  end
+end
+
 local function watch(value, path, missed)
   if is_marker[value] then
     markers[#markers + 1] = value
@@ -73,6 +81,10 @@ local function watch(value, path, missed)
       watch(value[key], deeper, missed)
       if marker_of[key] then
         outcome("json " .. table.concat(deeper, "."), type(value[key]))
+        has_null = has_null or type(value[key]) == "table" and tostring(value[key]) == "null"
+        if is_marker[value[key]] then
+          note(suggest_null, "null", value[key])
+        end
       end
     end
     sim.watch(value, function(name)
@@ -113,7 +125,9 @@ local function probed(decode)
     end
     local document, missed = decode(text), {}
     watch(document, {}, missed)
-    note(suggest_fields, "json", text, missed)
+    if not has_null then
+      note(suggest_fields, "json", text, missed)
+    end
     if markers[1] then
       watch_markers()
     end
@@ -129,13 +143,14 @@ end
 
 local function probed_type(...)
   if is_marker[... or false] then
+    is_tested[...] = true
     note(suggest_types, "type", ...)
   end
   return type(...)
 end
 
 function sim.probe_json(environment)
-  markers, has_guesses, is_misread = {}, false, false
+  markers, has_guesses, is_misread, is_tested, has_null = {}, false, false, {}, false
   environment.type = probed_type
 end
 
@@ -150,7 +165,7 @@ local function blames_a_type(message)
 end
 
 function sim.is_misread()
-  if has_guesses and not is_misread and sim.last_error and blames_a_type(sim.last_error) then
+  if has_guesses and not has_null and not is_misread and sim.last_error and blames_a_type(sim.last_error) then
     is_misread = true
     outcome("misread", sim.last_error)
     for _, text in ipairs(markers) do

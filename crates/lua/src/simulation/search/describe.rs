@@ -22,9 +22,13 @@ pub(super) fn describe(scenario: &Scenario, asked: &[Input]) -> String {
         Tls::ClientCertificate => " over TLS with a client certificate",
     };
     for (field, value) in &scenario.texts {
-        if let Field::Certificate(method) = field {
-            text += &format!(" whose `{method}` has `{}`", shown(value));
-        }
+        text += &match field {
+            Field::Certificate(method) if value.is_empty() => format!(" whose `{method}` is empty"),
+            Field::Certificate(method) => format!(" whose `{method}` has `{}`", shown(value)),
+            Field::Protocol => format!(" in {value}"),
+            Field::Address => format!(" from {value}"),
+            _ => continue,
+        };
     }
     let calls: Vec<_> = (1..).take_while(|&number| asked.contains(&Input::Call(number))).collect();
     for &number in &calls {
@@ -66,7 +70,9 @@ fn details(scenario: &Scenario, part: Part, asked: &[Input]) -> String {
     });
     let mut details: Vec<_> = chosen.take(MAX_DETAILS).chain(absent.take(MAX_DETAILS)).collect();
     let body = Field::Body(part);
-    if scenario.chunked.contains(&part) {
+    if scenario.padding(part).is_some() && asked.contains(&Input::Field(body.clone())) {
+        details.push(format!("a body that starts `{}`", shown(scenario.body(part))));
+    } else if scenario.chunked.contains(&part) {
         details.push(format!("the body `{}` in chunks, and trailers", shown(scenario.body(part))));
     } else if scenario.texts.contains_key(&body) || asked.contains(&Input::Field(body)) {
         details.push(match scenario.body(part) {

@@ -101,7 +101,8 @@ impl Explorer {
             first.push(Plan { is_base: true, ..plan(likeliest.flatten().collect()) });
         }
         first.extend(new.iter().flat_map(|input| values::variations(input)).map(plan));
-        let (hinted, hinted_again) = self.follow(hints, &texts_read(&base, asked));
+        let (texts, is_due) = (texts_read(&base, asked), |hint: &&Hint| hint.kind.since() <= edition);
+        let (hinted, hinted_again) = self.follow(hints.iter().filter(is_due), &texts);
         first.extend(hinted.into_iter().map(plan));
         if progress == Progress::Lines {
             first.push(plan(vec![Change::Repeat(true)]));
@@ -115,12 +116,20 @@ impl Explorer {
         for (since, changes) in new.into_iter().flat_map(values::later_variations) {
             self.plan(edition.max(since), false, [plan(changes)]);
         }
+        for hint in hints.iter().filter(|hint| !is_due(hint)) {
+            let (hinted, _) = self.follow([hint].into_iter(), &texts);
+            self.plan(hint.kind.since(), false, hinted.into_iter().map(plan));
+        }
     }
 
     /// What the hints ask for: for the first time, and again.
-    fn follow(&mut self, hints: &[Hint], texts: &[(Field, Str)]) -> (Vec<Vec<Change>>, Vec<Vec<Change>>) {
+    fn follow<'a>(
+        &mut self,
+        hints: impl DoubleEndedIterator<Item = &'a Hint>,
+        texts: &[(Field, Str)],
+    ) -> (Vec<Vec<Change>>, Vec<Vec<Change>>) {
         let (mut first, mut again) = (Vec::new(), Vec::new());
-        for hint in hints.iter().rev() {
+        for hint in hints.rev() {
             let mut fields = BTreeMap::new();
             for change in hint.changes(texts) {
                 let Change::Set(field, _) = &change else { continue };

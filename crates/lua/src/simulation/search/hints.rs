@@ -4,10 +4,10 @@
 //! likely to take the other branch.
 
 use base64::prelude::{BASE64_STANDARD, BASE64_URL_SAFE_NO_PAD, Engine};
-use portico_model::Str;
+use portico_model::{Edition, Str};
 
 use super::scenario::{Change, Field, Part};
-use super::values::{self, BODY_BYTES};
+use super::values::{self, BODY_BYTES, BUFFER_BYTES};
 
 const MAX_PLACES: usize = 3;
 
@@ -30,9 +30,16 @@ pub(super) enum Kind {
     Number,
     /// The number `new` in place of `old` may give it a number that it wants.
     Estimate,
+    /// It has not tested the type of the JSON field `old`, so `new` is `null`.
+    Null,
 }
 
 impl Kind {
+    /// The first edition that follows such hints.
+    pub(super) fn since(self) -> Edition {
+        if self == Self::Null { Edition(2) } else { Edition::FIRST }
+    }
+
     /// How many values one site may ask for in one field. A number that is worked out can differ on every run.
     pub(super) fn max_values(self) -> usize {
         if matches!(self, Self::Number | Self::Estimate) { 6 } else { 64 }
@@ -63,7 +70,7 @@ impl Hint {
             return Vec::new();
         }
         let replacements = match self.kind {
-            Kind::Replace | Kind::Number | Kind::Estimate => vec![new.clone()],
+            Kind::Replace | Kind::Number | Kind::Estimate | Kind::Null => vec![new.clone()],
             Kind::Add => {
                 let joint = if !old.starts_with('/') {
                     "; "
@@ -117,8 +124,16 @@ impl Hint {
         Some(text.chars().chain(std::iter::repeat(filling)).take(length).collect())
     }
 
-    /// `content-length` follows from the body.
+    /// `content-length` follows from the body, except that a long body follows from it.
     fn change_length(&self, field: &Field, text: &str) -> Option<Change> {
+        if let Field::Body(part @ (Part::Request | Part::Response)) = field {
+            let length =
+                self.wanted_length(text.len()).filter(|it| (BODY_BYTES + 1..=BUFFER_BYTES).contains(it))?;
+            return Some(Change::Set(
+                Field::Header(*part, "content-length".into()),
+                Some(length.to_string().into()),
+            ));
+        }
         let Field::Header(part, name) = field else { return None };
         let length = self.wanted_length(text.parse().ok().filter(|_| name == "content-length")?)?;
         Some(match length {

@@ -4,7 +4,7 @@
 //! script looked for. `runner` plays it, with the `probes` that give those hints.
 //!
 //! The runs of an edition are fixed, since one more could refuse a script that is serving. New inputs go into
-//! `values::later_variations`.
+//! `values::later_variations`, or come of a kind of hint with a later `Kind::since`.
 
 mod describe;
 mod explorer;
@@ -21,6 +21,7 @@ use self::explorer::{Explorer, Progress};
 use self::hints::Hint;
 use self::runner::{Run, Runner};
 use self::scenario::Scenario;
+pub(super) use self::values::BODY_BYTES;
 use super::faults;
 use super::stage::{Purpose, Stage, new_state};
 use crate::finding;
@@ -82,7 +83,9 @@ fn explain(runner: &Runner, mut scenario: Scenario, mut run: Run) -> mlua::Resul
         }
     }
     let occasion = describe(&scenario, &run.asked);
-    Ok(run.fault.map(|fault| match faults::precedes_requests(&fault) {
+    let has_null = scenario.texts.values().any(|text| text.contains("\":null"));
+    let fault = run.fault.map(|fault| if has_null { faults::of_null(fault) } else { fault });
+    Ok(fault.map(|fault| match faults::precedes_requests(&fault) {
         true => fault,
         false => Finding { message: format!("{}, on {occasion}", fault.message), ..fault },
     }))
@@ -132,6 +135,6 @@ mod tests {
             assert_eq!(search(&check, &Grants::default(), note).unwrap(), Verdict::default());
             format!("{} runs, {}", runs.lines().count(), &blake3::hash(runs.as_bytes()).to_hex()[..12])
         });
-        assert_eq!(runs, ["131 runs, a8288cb53cdc", "107 runs, addbe02a06f9", "69 runs, a150c55b0a7a"]);
+        assert_eq!(runs, ["131 runs, a8288cb53cdc", "107 runs, addbe02a06f9", "71 runs, 9344a6b9bfdf"]);
     }
 }

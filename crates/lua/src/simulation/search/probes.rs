@@ -1,7 +1,8 @@
 //! Rewrites a text so that it tells `lua/probes.lua` what it compares and looks up. No line is added.
 //!
-//! `a == b` becomes `P.eq(site, a, b, b_is_literal)`, and `t[k]` becomes `t[P.get(site, t, k)]`. Such a text only
-//! suggests requests: a fault counts once the script as it was written shows it too.
+//! `a == b` becomes `P.eq(site, a, b, b_is_literal)`, and `t[k]` becomes `t[P.get(site, t, k)]`. A table without a
+//! name is first passed through `P.hold`. Such a text only suggests requests:
+//! a fault counts once the script as it was written shows it too.
 
 use std::collections::VecDeque;
 use std::ops::Range;
@@ -17,6 +18,8 @@ pub(super) const PROBES: &str = "__portico_probes";
 struct Level {
     /// Where a comparison would start.
     start: usize,
+    /// Where the latest chain of indexings and calls starts.
+    chain_start: usize,
     /// Of a comparison that has begun, and needs its `)`.
     operator_end: Option<usize>,
     /// For the brackets of `t[k]`: where `k` starts, and `t`.
@@ -50,6 +53,9 @@ impl Rewriter<'_> {
     fn read(&mut self, before: &[Token], token: &Token, next: Option<&Token>) -> Option<()> {
         use Symbol::*;
         let (start, end) = (token.start_position().bytes(), token.end_position().bytes());
+        if starts_chain(before.last(), token) {
+            self.levels.last_mut()?.chain_start = start;
+        }
         let comparison = match symbol(token) {
             Some(TwoEqual) => "eq",
             Some(TildeEqual) => "ne",
@@ -58,9 +64,12 @@ impl Rewriter<'_> {
             Some(GreaterThan) => "gt",
             Some(GreaterThanEqual) => "ge",
             Some(opener @ (LeftParen | LeftBrace | LeftBracket)) => {
-                let table = (opener == LeftBracket).then(|| dotted_name(before)).flatten();
+                let table = (opener == LeftBracket && before.last().is_some_and(ends_operand))
+                    .then(|| dotted_name(before).or_else(|| self.hold(start)))
+                    .flatten();
                 self.levels.push(Level {
                     start: end,
+                    chain_start: end,
                     operator_end: None,
                     lookup: table.map(|name| (end, name)),
                 });
@@ -105,6 +114,13 @@ impl Rewriter<'_> {
         self.edits.push_front((at..at, format!(" {PROBES}.{probe}({},{arguments}", self.next_site)));
     }
 
+    /// Keeps the value of the chain that ends at `end`. Gives the expression that reads it again.
+    fn hold(&mut self, end: usize) -> Option<String> {
+        self.open(self.levels.last()?.chain_start, "hold", "");
+        self.edits.push_back((end..end, ")".into()));
+        Some(format!("{PROBES}.held[{}]", self.next_site))
+    }
+
     fn end_comparison(&mut self, before: &[Token]) -> Option<()> {
         let Some(operator_end) = self.levels.last_mut()?.operator_end.take() else { return Some(()) };
         let [.., previous, last] = before else { return None };
@@ -130,6 +146,15 @@ fn symbol(token: &Token) -> Option<Symbol> {
     match token.token_type() {
         TokenType::Symbol { symbol } => Some(*symbol),
         _ => None,
+    }
+}
+
+fn starts_chain(previous: Option<&Token>, token: &Token) -> bool {
+    match token.token_type() {
+        TokenType::Identifier { .. } => {
+            !matches!(previous.and_then(symbol), Some(Symbol::Dot | Symbol::Colon))
+        }
+        _ => symbol(token) == Some(Symbol::LeftParen) && !previous.is_some_and(ends_operand),
     }
 }
 
@@ -166,7 +191,10 @@ mod tests {
             ),
             ("x = a ~= -1 y = 2 -- a == b", "x = P.ne(1, a , -1,false) y = 2 -- a == b"),
             ("return a<b==c", "return P.eq(2, P.lt(1, a,b,false),c,false)"),
-            ("m.t[k==1] = f().t[u[k]]", "m.t[ P.set(2,m.t, P.eq(1,k,1,true))] = f().t[u[ P.get(3,u,k)]]"),
+            (
+                "m.t[k==1] = f().t[u[k]]",
+                "m.t[ P.set(2,m.t, P.eq(1,k,1,true))] =  P.hold(3,f().t)[ P.get(5,P.held[3],u[ P.get(4,u,k)])]",
+            ),
         ] {
             assert_eq!(probed(text, &mut 0).unwrap().replace(PROBES, "P"), expected);
         }

@@ -78,6 +78,7 @@ impl<'a> Runner<'a> {
             let kind = match kind?.as_str() {
                 "add" => Kind::Add,
                 "estimate" => Kind::Estimate,
+                "null" => Kind::Null,
                 "number" => Kind::Number,
                 _ => Kind::Replace,
             };
@@ -106,8 +107,15 @@ impl<'a> Runner<'a> {
     fn exchange(&self, scenario: &Arc<Scenario>) -> mlua::Result<Table> {
         let lua = self.stage.lua;
         let exchange = lua.create_table()?;
-        exchange.raw_set("request", message(lua, scenario.message(Part::Request))?)?;
-        exchange.raw_set("response", message(lua, scenario.message(Part::Response))?)?;
+        for (name, part) in [("request", Part::Request), ("response", Part::Response)] {
+            let message = message(lua, scenario.message(part))?;
+            if let Some(padding) = scenario.padding(part) {
+                message.raw_set("padding", padding)?;
+            }
+            exchange.raw_set(name, message)?;
+        }
+        exchange.raw_set("protocol", scenario.text(&Field::Protocol).as_deref())?;
+        exchange.raw_set("address", scenario.text(&Field::Address).as_deref())?;
         exchange.raw_set("chance", scenario.chance.map(|is_high| if is_high { 1.0 - 1e-9 } else { 1e-9 }))?;
         exchange.raw_set("tls", to_lua(lua, &scenario.tls)?)?;
         let certificate = scenario.texts.iter().filter_map(|(field, text)| match field {

@@ -24,6 +24,9 @@ pub(super) enum Field {
     Body(Part),
     /// Of the client's certificate, by the method that gives it.
     Certificate(Str),
+    Protocol,
+    /// The client's, with its port.
+    Address,
 }
 
 /// Something about the exchange that a script has asked for.
@@ -51,6 +54,8 @@ impl Input {
             ("body", Some(part)) => Self::Field(Field::Body(part)),
             ("certificate", _) => Self::Field(Field::Certificate(name)),
             ("call", Some(Part::Reply(number))) => Self::Call(number),
+            ("protocol", _) => Self::Field(Field::Protocol),
+            ("address", _) => Self::Field(Field::Address),
             ("chance", _) => Self::Chance,
             ("tls", _) => Self::Tls,
             _ => return None,
@@ -119,16 +124,25 @@ impl Scenario {
             .collect()
     }
 
-    /// A body that is only announced stands for a long one, as long as the script does not read it.
+    /// A body that is only announced stands for a long one, as long as the script does not ask for it.
     pub(super) fn is_possible(&self, asked: &[Input]) -> bool {
         asked.iter().all(|input| match input {
-            Input::Field(Field::Body(part)) => self.announced_length(*part).is_none(),
+            Input::Field(Field::Body(part)) => {
+                self.announced_length(*part).is_none() || self.padding(*part).is_some()
+            }
             _ => true,
         })
     }
 
     fn announced_length(&self, part: Part) -> Option<&Str> {
         self.texts.get(&Field::Header(part, "content-length".into()))
+    }
+
+    /// How many spaces follow the body, to give it the announced length in a buffer.
+    pub(super) fn padding(&self, part: Part) -> Option<usize> {
+        let length: usize = self.announced_length(part)?.parse().ok()?;
+        let is_buffered = length <= values::BUFFER_BYTES && !matches!(part, Part::Reply(_));
+        length.checked_sub(self.body(part).len()).filter(|_| is_buffered)
     }
 
     pub(super) fn body(&self, part: Part) -> &str {
@@ -144,6 +158,8 @@ impl Scenario {
             Field::Header(part, name) => self.headers(*part).remove(name.as_str()),
             Field::Body(part) => Some(self.body(*part).into()).filter(|body: &Str| !body.is_empty()),
             Field::Trailer(..) | Field::Certificate(_) => self.texts.get(field).cloned(),
+            Field::Protocol => self.texts.get(field).cloned().or(Some(Str::new_static(values::PROTOCOL))),
+            Field::Address => self.texts.get(field).cloned().or(Some(Str::new_static(values::ADDRESS))),
         }
     }
 
@@ -155,6 +171,11 @@ impl Scenario {
             let scheme = Str::new_static(if self.tls == Tls::None { "http" } else { "https" });
             let method = Str::new_static(if length == 0 { "GET" } else { "POST" });
             all.extend([(":method", method), (":scheme", scheme.clone()), ("x-forwarded-proto", scheme)]);
+            if let Some((address, _)) = self.texts.get(&Field::Address).and_then(|it| it.split_once(':')) {
+                all.extend(
+                    ["x-envoy-external-address", "x-forwarded-for"].map(|name| (name, address.into())),
+                );
+            }
         }
         if self.texts.contains_key(&Field::Header(part, "upgrade".into())) {
             all.insert("connection", "upgrade".into());

@@ -1,5 +1,7 @@
 //! Which values an input can have by the time that a script sees it, and which are always worth a try.
 
+use std::net::SocketAddrV4;
+
 use portico_model::{Edition, Str};
 
 use super::scenario::{Change, Field, Input, Part};
@@ -7,12 +9,20 @@ use crate::exchange::Tls;
 
 pub(super) const JSON: &str = r#"{"name":"value"}"#;
 
-/// A longer body is only announced, since a script may be slow over it and still be sound.
-pub(super) const BODY_BYTES: usize = 16 << 10;
+/// A longer body has its length, but a script reads no more of it: it may be slow over it and still be sound.
+pub(crate) const BODY_BYTES: usize = 16 << 10;
+/// Envoy hands a script no more at once.
+pub(super) const BUFFER_BYTES: usize = 1 << 20;
 const HEADER_BYTES: usize = 8 << 10;
 
 /// Envoy adds the client's address to what the client sent.
-const FORWARDED_TWICE: &str = "10.0.0.1,203.0.113.7";
+const FORWARDED_TWICE: [&str; 2] = ["10.0.0.1,203.0.113.7", "2001:db8::1,203.0.113.7"];
+
+pub(super) const PROTOCOL: &str = "HTTP/1.1";
+pub(super) const ADDRESS: &str = "203.0.113.7:49152";
+/// Those that scripts look for by their start.
+const PRIVATE_ADDRESSES: [&str; 4] =
+    ["10.0.0.1:49152", "192.168.0.1:49152", "172.16.0.1:49152", "127.0.0.1:49152"];
 
 const METHODS: [&str; 8] = ["GET", "HEAD", "POST", "PUT", "PATCH", "DELETE", "OPTIONS", "TRACE"];
 
@@ -56,6 +66,12 @@ pub(super) fn variations(input: &Input) -> Vec<Vec<Change>> {
                 .map(|(text, is_chunked)| vec![set(field, text), Change::Chunk(*part, is_chunked)])
                 .into()
         }
+        Input::Field(field @ Field::Protocol) => {
+            [Some("HTTP/2"), None].map(|text| vec![set(field, text)]).into()
+        }
+        Input::Field(field @ Field::Address) => {
+            PRIVATE_ADDRESSES.map(Some).into_iter().chain([None]).map(|text| vec![set(field, text)]).collect()
+        }
         Input::Tls => {
             [Tls::ClientCertificate, Tls::Anonymous, Tls::None].map(|tls| vec![Change::Tls(tls)]).into()
         }
@@ -87,7 +103,7 @@ fn typical_values(name: &str) -> &'static [&'static str] {
         "set-cookie" => &["session=abc; Path=/"],
         "origin" | "referer" | "location" => &["https://example.com"],
         "upgrade" => &["websocket"],
-        "x-forwarded-for" => &[FORWARDED_TWICE],
+        "x-forwarded-for" => &FORWARDED_TWICE,
         "grpc-status" => &["0", "14"],
         "subjectPeerCertificate" | "issuerPeerCertificate" => &["CN=sample-client,O=Sample"],
         "uriSanPeerCertificate" => &["spiffe://example.org/ns/team/sa/client"],
@@ -106,13 +122,17 @@ pub(super) fn can_be(field: &Field, value: &str) -> bool {
         Field::Header(part, name) | Field::Trailer(part, name) => {
             is_line && header_can_be(*part, name, value)
         }
+        Field::Protocol => [PROTOCOL, "HTTP/2"].contains(&value),
+        Field::Address => value.parse::<SocketAddrV4>().is_ok(),
+        // It need have no alternative names.
+        Field::Certificate(method) if value.is_empty() => method.contains("San"),
         Field::Certificate(method) => {
             let mark = match method.as_str() {
                 "subjectPeerCertificate" | "issuerPeerCertificate" => "=",
                 "uriSanPeerCertificate" => ":",
                 _ => "",
             };
-            is_line && value.is_ascii() && !value.is_empty() && value.contains(mark)
+            is_line && value.is_ascii() && value.contains(mark)
         }
     }
 }
@@ -141,7 +161,7 @@ fn header_can_be(part: Part, name: &str, value: &str) -> bool {
         (Part::Reply(_) | Part::Response, ":status") => is_number(200..=599),
         (Part::Reply(_) | Part::Response, "x-envoy-upstream-service-time") => is_number(0..=3_600_000),
         (Part::Request, "upgrade") => value == "websocket",
-        (Part::Request, "x-forwarded-for") => value == FORWARDED_TWICE,
+        (Part::Request, "x-forwarded-for") => FORWARDED_TWICE.contains(&value),
         (_, "grpc-status") => is_number(0..=16),
         // Envoy sets these, or they describe the connection and the framing.
         (Part::Request, "x-forwarded-proto" | "x-request-id")

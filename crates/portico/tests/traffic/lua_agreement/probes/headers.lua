@@ -125,3 +125,18 @@ function probes.iterating(handle)
   try("step", step)
   call(headers, "add", "x-a", "1")
 end
+
+-- Without Strict, these would reach the wire.
+function probes.framing(handle)
+  if not STRICT then
+    return
+  end
+  local headers = call(handle, "headers")
+  call(headers, "replace", "content-length", call(headers, "get", "content-length") or 3)
+  call(headers, "add", "Transfer-Encoding", "chunked")
+  each(headers, true)
+  call(headers, "add", "Content-Length", 1)
+  each(headers, true)
+  local framed = { [":method"] = "POST", [":path"] = "/", [":authority"] = "a", ["content-length"] = 9, ["transfer-encoding"] = "gzip" }
+  call(handle, "httpCall", "talkative", framed, nil, 5000)
+end
