@@ -1,0 +1,27 @@
+//! Links a release so that a controller has less of the binary in its memory.
+
+use std::env;
+use std::process::Command;
+
+/// The first to read packed relocations. A binary that has them runs on no older one.
+const GLIBC_FOR_PACKING: [u32; 2] = [2, 36];
+
+fn main() {
+    println!("cargo::rerun-if-changed=build.rs");
+    let is = |name, wanted| env::var(name).is_ok_and(|value| value == wanted);
+    if !is("CARGO_CFG_TARGET_OS", "linux") || !is("PROFILE", "release") {
+        return;
+    }
+    // Linux maps code 64 KiB at a time. Sorted by crate, what only other commands run stays out.
+    println!("cargo::rustc-link-arg-bins=-Wl,--sort-section=name");
+    if env::var("HOST") == env::var("TARGET") && glibc().is_some_and(|version| version >= GLIBC_FOR_PACKING) {
+        println!("cargo::rustc-link-arg-bins=-Wl,-z,pack-relative-relocs");
+    }
+}
+
+fn glibc() -> Option<[u32; 2]> {
+    let answer =
+        String::from_utf8(Command::new("getconf").arg("GNU_LIBC_VERSION").output().ok()?.stdout).ok()?;
+    let mut numbers = answer.trim().strip_prefix("glibc ")?.split('.').map(|number| number.parse().ok());
+    Some([numbers.next()??, numbers.next()??])
+}
