@@ -26,6 +26,12 @@ pub(crate) fn build_release() -> Result<PathBuf> {
     build(&["--release", "--package", "portico"])?.executable("portico")
 }
 
+/// Builds another package's binary with the features of Portico's release build, so that the two share what they
+/// compile.
+pub(crate) fn build_release_beside(name: &str) -> Result<PathBuf> {
+    build(&["--release", "--package", "portico", "--package", name, "--bin", name])?.executable(name)
+}
+
 /// Builds the targets that `selection` names, with the features that `cargo test` gives their dependencies, so
 /// that the two share what they compile.
 pub(crate) fn build_debug(selection: &[&str]) -> Result<Built> {

@@ -1,6 +1,8 @@
-//! Benchmarks. Each prints Markdown tables, and fails if a target is missed.
+//! Benchmarks. Each prints Markdown tables. `check`, `idle` and `lua` fail if a target is missed.
 
 mod check;
+mod cluster;
+mod driver;
 mod idle;
 mod lua;
 mod usage;
@@ -20,6 +22,8 @@ pub(crate) struct Arguments {
 
 #[derive(clap::Subcommand)]
 enum Benchmark {
+    /// Time, CPU and memory of Gateway API implementations as routes change, on the local cluster
+    Cluster(Box<cluster::Arguments>),
     /// Time and memory of `portico check` on 1,000 and 10,000 routes
     Check,
     /// Memory of the idle controller on a fresh local cluster, alone and beside 2,000 Secrets
@@ -32,6 +36,7 @@ impl Arguments {
     pub(crate) fn run(self) -> anyhow::Result<()> {
         let portico = self.portico.map_or_else(workspace::build_release, Ok)?;
         match self.benchmark {
+            Benchmark::Cluster(arguments) => arguments.run(&portico),
             Benchmark::Check => check::run(&portico),
             Benchmark::Idle => idle::run(&portico),
             Benchmark::Lua => lua::run(&portico),

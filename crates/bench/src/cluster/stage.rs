@@ -1,0 +1,154 @@
+//! The benchmark's namespace, and the objects in it.
+
+use std::net::IpAddr;
+use std::ops::Range;
+use std::sync::Mutex;
+
+use anyhow::{Context, Result, anyhow, ensure};
+use futures::{StreamExt, TryStreamExt, stream};
+use kube::api::{ApiResource, DeleteParams, DynamicObject, GroupVersionKind, ListParams, Patch};
+use kube::{Api, Client};
+use serde_json::{Value, json};
+
+use super::watch::RouteWatch;
+use crate::backend::{Backends, Colour};
+use crate::objects::{self, GATEWAY, NAMESPACE, PORT, Shape, name};
+use crate::probe::eventually;
+
+const WRITES_AT_ONCE: usize = 16;
+
+pub(super) struct Stage {
+    pub(super) shape: Shape,
+    pub(super) watch: RouteWatch,
+    backends: Backends,
+    gateways: Api<DynamicObject>,
+    routes: Api<DynamicObject>,
+    services: Api<DynamicObject>,
+    slices: Api<DynamicObject>,
+    route_count: usize,
+    /// The backend of each Service.
+    colours: Mutex<Vec<Colour>>,
+}
+
+impl Stage {
+    /// Empties the namespace of what an earlier run left.
+    pub(super) async fn new(node: IpAddr, shape: Shape) -> Result<Self> {
+        let client = Client::try_default().await?;
+        let resource = |group, kind| ApiResource::from_gvk(&GroupVersionKind::gvk(group, "v1", kind));
+        let namespaces = Api::<DynamicObject>::all_with(client.clone(), &resource("", "Namespace"));
+        if namespaces.get_opt(NAMESPACE).await?.is_none() {
+            create(
+                &namespaces,
+                json!({"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": NAMESPACE}}),
+            )
+            .await?;
+        }
+        let api = |group, kind| Api::namespaced_with(client.clone(), NAMESPACE, &resource(group, kind));
+        let routes = api("gateway.networking.k8s.io", "HTTPRoute");
+        let mut stage = Self {
+            shape,
+            watch: RouteWatch::start(routes.clone()),
+            backends: Backends::start(node).await?,
+            gateways: api("gateway.networking.k8s.io", "Gateway"),
+            routes,
+            services: api("", "Service"),
+            slices: api("discovery.k8s.io", "EndpointSlice"),
+            route_count: 0,
+            colours: Mutex::default(),
+        };
+        stage.clear().await?;
+        delete_all(&stage.services).await?;
+        delete_all(&stage.slices).await?;
+        Ok(stage)
+    }
+
+    pub(super) async fn grow_services(&mut self, count: usize) -> Result<()> {
+        let colours = self.colours.get_mut().map_err(|_| anyhow!("a task panicked"))?;
+        let new = colours.len()..count;
+        colours.extend(new.clone().map(Colour::of_service));
+        for_each(new, async |number| {
+            let backend = self.backends.address(Colour::of_service(number));
+            create(&self.services, objects::service(number)).await?;
+            create(&self.slices, objects::endpoint_slice(number, backend)).await
+        })
+        .await
+    }
+
+    pub(super) async fn grow_routes(&mut self, count: usize) -> Result<()> {
+        for_each(self.route_count..count, async |number| self.create_route(number).await).await?;
+        self.route_count = count;
+        Ok(())
+    }
+
+    /// Deletes what a contender has written to. The Services stay.
+    pub(super) async fn clear(&mut self) -> Result<()> {
+        self.route_count = 0;
+        self.delete_gateway().await?;
+        delete_all(&self.routes).await
+    }
+
+    pub(super) async fn create_gateway(&self, class: &str) -> Result<()> {
+        create(&self.gateways, objects::gateway(class, PORT)).await
+    }
+
+    pub(super) async fn delete_gateway(&self) -> Result<()> {
+        delete_all(&self.gateways).await
+    }
+
+    pub(super) async fn gateway_address(&self) -> Result<IpAddr> {
+        eventually(async || {
+            let gateway = self.gateways.get(GATEWAY).await?;
+            let address = gateway.data["status"]["addresses"][0]["value"].as_str();
+            address.and_then(|it| it.parse().ok()).context("the Gateway's status has no IP address")
+        })
+        .await
+    }
+
+    pub(super) async fn create_route(&self, number: usize) -> Result<()> {
+        create(&self.routes, self.shape.route(number, number)).await
+    }
+
+    pub(super) async fn delete_route(&self, number: usize) -> Result<()> {
+        self.routes.delete(&name(number), &DeleteParams::default()).await?;
+        self.watch.gone(&name(number)).await
+    }
+
+    pub(super) async fn point_route(&self, number: usize, service: usize) -> Result<()> {
+        merge(&self.routes, number, self.shape.route(number, service)).await
+    }
+
+    /// Moves the Service's one endpoint to the other backend.
+    pub(super) async fn move_endpoint(&self, service: usize) -> Result<()> {
+        let colour = {
+            let mut colours = self.colours.lock().map_err(|_| anyhow!("a task panicked"))?;
+            colours[service] = colours[service].other();
+            colours[service]
+        };
+        merge(&self.slices, service, objects::endpoint_slice(service, self.backends.address(colour))).await
+    }
+}
+
+async fn for_each(numbers: Range<usize>, write: impl AsyncFn(usize) -> Result<()>) -> Result<()> {
+    stream::iter(numbers).map(|number| write(number)).buffer_unordered(WRITES_AT_ONCE).try_collect().await
+}
+
+async fn create(api: &Api<DynamicObject>, object: Value) -> Result<()> {
+    api.create(&Default::default(), &serde_json::from_value(object)?).await?;
+    Ok(())
+}
+
+async fn merge(api: &Api<DynamicObject>, number: usize, object: Value) -> Result<()> {
+    api.patch(&name(number), &Default::default(), &Patch::Merge(object)).await?;
+    Ok(())
+}
+
+/// Repeated, since the API server cuts a long deletion short.
+async fn delete_all(api: &Api<DynamicObject>) -> Result<()> {
+    eventually(async || {
+        api.delete_collection(&DeleteParams::default(), &ListParams::default()).await?;
+        let left = api.list_metadata(&ListParams::default().limit(1)).await?;
+        ensure!(left.items.is_empty(), "objects are left in {}", api.resource_url());
+        Ok(())
+    })
+    .await
+}

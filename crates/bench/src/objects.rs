@@ -1,0 +1,78 @@
+//! The manifests of a benchmark. Route N leads to Service N, and both are named `app-N`.
+
+use std::net::SocketAddr;
+
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+pub(crate) const NAMESPACE: &str = "portico-bench";
+pub(crate) const GATEWAY: &str = "edge";
+/// Needs no privilege, for a contender that runs outside a pod.
+pub(crate) const PORT: u16 = 8080;
+const GATEWAY_API: &str = "gateway.networking.k8s.io/v1";
+
+/// What tells routes apart.
+#[derive(Clone, Copy, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub(crate) enum Shape {
+    Hosts,
+    Paths,
+}
+
+/// What a request needs to reach one route.
+pub(crate) struct Target {
+    pub(crate) host: String,
+    pub(crate) path: String,
+}
+
+impl Shape {
+    pub(crate) fn target(self, route: usize) -> Target {
+        match self {
+            Self::Hosts => Target { host: format!("{}.example.com", name(route)), path: "/".to_owned() },
+            Self::Paths => Target { host: "example.com".to_owned(), path: format!("/{}", name(route)) },
+        }
+    }
+
+    pub(crate) fn route(self, number: usize, service: usize) -> Value {
+        let Target { host, path } = self.target(number);
+        let rule = json!({
+            "matches": [{"path": {"type": "PathPrefix", "value": path}}],
+            "backendRefs": [{"name": name(service), "port": 80}],
+        });
+        let spec = json!({"parentRefs": [{"name": GATEWAY}], "hostnames": [host], "rules": [rule]});
+        object(GATEWAY_API, "HTTPRoute", &name(number), spec)
+    }
+}
+
+pub(crate) fn name(number: usize) -> String {
+    format!("app-{number}")
+}
+
+pub(crate) fn gateway(class: &str, port: u16) -> Value {
+    let listener = json!({"name": "http", "port": port, "protocol": "HTTP"});
+    object(GATEWAY_API, "Gateway", GATEWAY, json!({"gatewayClassName": class, "listeners": [listener]}))
+}
+
+/// Headless and without a selector, so that neither kube-proxy nor the endpoint controllers have work to do.
+pub(crate) fn service(number: usize) -> Value {
+    let spec = json!({"clusterIP": "None", "ports": [{"name": "http", "port": 80}]});
+    object("v1", "Service", &name(number), spec)
+}
+
+pub(crate) fn endpoint_slice(service: usize, backend: SocketAddr) -> Value {
+    let name = name(service);
+    let labels = json!({"kubernetes.io/service-name": name, "service.kubernetes.io/headless": ""});
+    json!({
+        "apiVersion": "discovery.k8s.io/v1",
+        "kind": "EndpointSlice",
+        "metadata": {"name": name, "namespace": NAMESPACE, "labels": labels},
+        "addressType": if backend.is_ipv4() { "IPv4" } else { "IPv6" },
+        "endpoints": [{"addresses": [backend.ip()], "conditions": {"ready": true}}],
+        "ports": [{"name": "http", "port": backend.port(), "protocol": "TCP"}],
+    })
+}
+
+pub(crate) fn object(api_version: &str, kind: &str, name: &str, spec: Value) -> Value {
+    let metadata = json!({"name": name, "namespace": NAMESPACE});
+    json!({"apiVersion": api_version, "kind": kind, "metadata": metadata, "spec": spec})
+}
