@@ -7,9 +7,11 @@ use serde_json::{Value, json};
 
 pub(crate) const NAMESPACE: &str = "portico-bench";
 pub(crate) const GATEWAY: &str = "edge";
+/// What a policy selects.
+pub(crate) const LABEL: &str = "bench";
 /// Needs no privilege, for a contender that runs outside a pod.
 pub(crate) const PORT: u16 = 8080;
-const GATEWAY_API: &str = "gateway.networking.k8s.io/v1";
+pub(crate) const GATEWAY_API: &str = "gateway.networking.k8s.io/v1";
 
 /// What tells routes apart.
 #[derive(Clone, Copy, Deserialize)]
@@ -33,13 +35,13 @@ impl Shape {
         }
     }
 
-    pub(crate) fn route(self, number: usize, service: usize) -> Value {
+    pub(crate) fn route(self, number: usize, gateway: &str, service: usize) -> Value {
         let Target { host, path } = self.target(number);
         let rule = json!({
             "matches": [{"path": {"type": "PathPrefix", "value": path}}],
             "backendRefs": [{"name": name(service), "port": 80}],
         });
-        let spec = json!({"parentRefs": [{"name": GATEWAY}], "hostnames": [host], "rules": [rule]});
+        let spec = json!({"parentRefs": [{"name": gateway}], "hostnames": [host], "rules": [rule]});
         object(GATEWAY_API, "HTTPRoute", &name(number), spec)
     }
 }
@@ -48,9 +50,9 @@ pub(crate) fn name(number: usize) -> String {
     format!("app-{number}")
 }
 
-pub(crate) fn gateway(class: &str, port: u16) -> Value {
+pub(crate) fn gateway(name: &str, class: &str, port: u16) -> Value {
     let listener = json!({"name": "http", "port": port, "protocol": "HTTP"});
-    object(GATEWAY_API, "Gateway", GATEWAY, json!({"gatewayClassName": class, "listeners": [listener]}))
+    object(GATEWAY_API, "Gateway", name, json!({"gatewayClassName": class, "listeners": [listener]}))
 }
 
 /// Headless and without a selector, so that neither kube-proxy nor the endpoint controllers have work to do.
@@ -73,6 +75,6 @@ pub(crate) fn endpoint_slice(service: usize, backend: SocketAddr) -> Value {
 }
 
 pub(crate) fn object(api_version: &str, kind: &str, name: &str, spec: Value) -> Value {
-    let metadata = json!({"name": name, "namespace": NAMESPACE});
+    let metadata = json!({"name": name, "namespace": NAMESPACE, "labels": {LABEL: "true"}});
     json!({"apiVersion": api_version, "kind": kind, "metadata": metadata, "spec": spec})
 }

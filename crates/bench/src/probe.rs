@@ -15,8 +15,8 @@ use tokio::time::timeout;
 use crate::backend::Colour;
 use crate::objects::Target;
 
-/// How long anything may take before the contender is said to have failed.
-pub(crate) const PATIENCE: Duration = Duration::from_mins(10);
+/// How long anything may take. A control plane that writes five statuses a second needs 17 minutes for 5,000.
+pub(crate) const PATIENCE: Duration = Duration::from_mins(30);
 const CONNECT_TIMEOUT: Duration = Duration::from_millis(100);
 const REPLY_TIMEOUT: Duration = Duration::from_secs(10);
 const SHORTEST_PAUSE: Duration = Duration::from_micros(500);

@@ -88,7 +88,7 @@ impl Stage {
     }
 
     pub(super) async fn create_gateway(&self, class: &str) -> Result<()> {
-        create(&self.gateways, objects::gateway(class, PORT)).await
+        create(&self.gateways, objects::gateway(GATEWAY, class, PORT)).await
     }
 
     pub(super) async fn delete_gateway(&self) -> Result<()> {
@@ -105,7 +105,7 @@ impl Stage {
     }
 
     pub(super) async fn create_route(&self, number: usize) -> Result<()> {
-        create(&self.routes, self.shape.route(number, number)).await
+        create(&self.routes, self.shape.route(number, GATEWAY, number)).await
     }
 
     pub(super) async fn delete_route(&self, number: usize) -> Result<()> {
@@ -114,7 +114,7 @@ impl Stage {
     }
 
     pub(super) async fn point_route(&self, number: usize, service: usize) -> Result<()> {
-        merge(&self.routes, number, self.shape.route(number, service)).await
+        merge(&self.routes, number, self.shape.route(number, GATEWAY, service)).await
     }
 
     /// Moves the Service's one endpoint to the other backend.

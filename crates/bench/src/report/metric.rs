@@ -41,6 +41,15 @@ metrics! {
     RESTART_WRITES "restart-writes" "Status writes after a restart" "";
     PEAK_MEMORY "peak-memory" "Control plane's peak memory" "MiB";
     PROXY_MEMORY "proxy-memory" "Proxy's memory" "MiB";
+    REQUEST_RATE "request-rate" "Requests" "per second";
+    REQUEST_MEDIAN "request-median" "Median latency of a request" "ms";
+    REQUEST_P99 "request-p99" "p99 latency of a request" "ms";
+    REQUEST_CPU "request-cpu" "Proxy's CPU per request" "µs";
+    CONNECT_ALL "connect-all" "Every proxy connects and gets its config" "s";
+    FURTHER_PROXY "further-proxy" "Memory for each further proxy" "KiB";
+    CREATE_TO_PROXIES "create-to-proxies" "New route to every proxy of its Gateway" "ms";
+    RECONNECT_ALL "reconnect-all" "Every proxy reconnects and catches up" "s";
+    RECONNECT_CPU "reconnect-cpu" "CPU of reconnecting every proxy" "s";
 }
 
 impl Metric {

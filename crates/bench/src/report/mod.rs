@@ -14,7 +14,7 @@ use itertools::Itertools;
 use serde::Serialize;
 
 pub(crate) use metric::Metric;
-use summary::Summary;
+pub(crate) use summary::Summary;
 
 pub(crate) struct Report {
     folder: PathBuf,

@@ -4,6 +4,7 @@ mod check;
 mod cluster;
 mod driver;
 mod idle;
+mod local;
 mod lua;
 mod usage;
 
@@ -24,6 +25,10 @@ pub(crate) struct Arguments {
 enum Benchmark {
     /// Time, CPU and memory of Gateway API implementations as routes change, on the local cluster
     Cluster(Box<cluster::Arguments>),
+    /// Start-up, new routes and throughput of `portico run` with Envoy, up to 50,000 routes
+    Files(local::Files),
+    /// Time, CPU and memory of `portico run` with 1,000 simulated proxies
+    Proxies(local::Proxies),
     /// Time and memory of `portico check` on 1,000 and 10,000 routes
     Check,
     /// Memory of the idle controller on a fresh local cluster, alone and beside 2,000 Secrets
@@ -37,6 +42,8 @@ impl Arguments {
         let portico = self.portico.map_or_else(workspace::build_release, Ok)?;
         match self.benchmark {
             Benchmark::Cluster(arguments) => arguments.run(&portico),
+            Benchmark::Files(arguments) => arguments.run(&portico),
+            Benchmark::Proxies(arguments) => arguments.run(&portico),
             Benchmark::Check => check::run(&portico),
             Benchmark::Idle => idle::run(&portico),
             Benchmark::Lua => lua::run(&portico),

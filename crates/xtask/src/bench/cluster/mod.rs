@@ -8,7 +8,7 @@ use anyhow::{Result, ensure};
 use clap::{ValueEnum, value_parser};
 use serde_json::json;
 
-use super::driver::{Driver, ascending};
+use super::driver::{Driver, SHAPES, ascending};
 use crate::cluster::Cluster;
 use crate::process::Run;
 use contenders::Other;
@@ -16,16 +16,18 @@ use contenders::Other;
 #[derive(clap::Args)]
 pub(super) struct Arguments {
     /// The numbers of routes
-    #[arg(long, value_name = "N,...", value_delimiter = ',', default_value = "100,1000,5000", value_parser = value_parser!(u32).range(2..))]
+    #[arg(long, value_name = "N,...", value_delimiter = ',', default_value = "100,1000,5000")]
+    #[arg(value_parser = value_parser!(u32).range(2..))]
     routes: Vec<u32>,
     /// The number of changes that each workload times
     #[arg(long, value_name = "N", default_value = "100", value_parser = value_parser!(u32).range(2..))]
     samples: u32,
     /// What tells routes apart: a host each, or a path each on one host
-    #[arg(long, default_value = "hosts", value_parser = ["hosts", "paths"])]
+    #[arg(long, default_value = "hosts", value_parser = SHAPES)]
     shape: String,
     /// The built-in contenders to measure; with no value, none
-    #[arg(long, value_name = "NAME,...", value_delimiter = ',', num_args = 0..=1, default_value = "portico,traefik")]
+    #[arg(long, value_name = "NAME,...", value_delimiter = ',', num_args = 0..=1)]
+    #[arg(default_value = "portico,traefik")]
     contenders: Vec<BuiltIn>,
     /// Uses the running cluster, and keeps it
     #[arg(long)]
@@ -69,21 +71,17 @@ impl Arguments {
         }
         contenders.extend(other);
 
-        let output = self.driver.output("cluster");
-        let plan = json!({"cluster": {
+        let plan = json!({
             "sizes": ascending(&self.routes),
             "samples": self.samples,
             "shape": self.shape,
             "node": node,
             "contenders": contenders,
-            "output": output,
-        }});
-        let status = cluster.command(driver).arg(plan.to_string()).status()?;
+        });
+        let outcome = self.driver.drive(cluster.command(driver), "cluster", plan);
         if with_portico && self.reuse {
             contenders::restore_portico(&cluster)?;
         }
-        eprintln!("Tables, samples and plots are in {}", output.display());
-        ensure!(status.success(), "the benchmark ended with {status}");
-        Ok(())
+        outcome
     }
 }

@@ -1,0 +1,73 @@
+//! `portico run` with a real Envoy, at sizes beyond the local cluster: start-up, new routes and throughput.
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+use serde::Deserialize;
+
+use super::LOOPBACK;
+use super::run::{Run, Scene};
+use super::throughput::{self, HandWritten, Proxy};
+use crate::backend::{Backends, Colour};
+use crate::objects::Shape;
+use crate::probe::Probe;
+use crate::report::{Metric, Report, Row, milliseconds};
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+pub(crate) struct Plan {
+    sizes: Vec<usize>,
+    samples: usize,
+    shape: Shape,
+    lua: bool,
+    route_shards: Vec<u32>,
+    portico: PathBuf,
+    envoy: PathBuf,
+    output: PathBuf,
+}
+
+pub(crate) async fn run(plan: Plan) -> Result<()> {
+    let mut report = Report::new(&plan.output)?;
+    let backend = Backends::start(LOOPBACK).await?.address(Colour::Blue);
+    let hand_written = HandWritten::start(&plan.envoy, backend)?;
+    for &routes in &plan.sizes {
+        let (mut proxies, mut runs) = (vec![hand_written.proxy()], Vec::new());
+        for &route_shards in &plan.route_shards {
+            let scene =
+                Scene { routes, gateways: 1, shape: plan.shape, route_shards, lua: plan.lua, backend };
+            let name = scene.name();
+            eprintln!("{routes} routes: {name}");
+            let mut run = Run::start(&plan.portico, scene, &["--envoy".as_ref(), plan.envoy.as_ref()])?;
+            start_and_create(&mut run, plan.samples, report.row(&name, routes)).await?;
+            proxies.push(Proxy { name, address: run.proxy, processes: run.envoy()? });
+            runs.push(run);
+        }
+        eprintln!("{routes} routes: throughput");
+        throughput::compare(&proxies, &plan.shape.target(routes - 1), routes, &mut report).await?;
+        report.save()?;
+    }
+    print!("{}", report.tables());
+    Ok(())
+}
+
+async fn start_and_create(run: &mut Run, samples: usize, mut row: Row<'_>) -> Result<()> {
+    let (Scene { routes, shape, .. }, control) = (run.scene, run.processes.clone());
+    let mut probe = Probe::new(run.proxy);
+    let served = run.watching(probe.until_all_served((0..routes).map(|route| shape.target(route)))).await?;
+    control.settle().await?;
+    row.add(Metric::START_TO_TRAFFIC, [(served - run.started).as_secs_f64()]);
+    row.add(Metric::START_CPU, [control.cpu()?.as_secs_f64()]);
+
+    let envoy = run.envoy()?;
+    for number in routes..routes + samples {
+        envoy.settle().await?;
+        let (cpu, written) = (control.cpu()?, run.add_routes(number..number + 1)?);
+        let served = run.watching(probe.until_served(&shape.target(number), None)).await?;
+        control.settle().await?;
+        row.add(Metric::CREATE_TO_TRAFFIC, [milliseconds(served - written)]);
+        row.add(Metric::CREATE_CPU, [milliseconds(control.cpu()? - cpu)]);
+    }
+    row.add(Metric::PEAK_MEMORY, [control.peak_mib()?]);
+    row.add(Metric::PROXY_MEMORY, [envoy.resident_mib()?]);
+    Ok(())
+}

@@ -1,0 +1,135 @@
+//! `portico run` on a folder of generated manifests.
+
+use std::ffi::OsStr;
+use std::fs::{self, File};
+use std::net::SocketAddr;
+use std::path::Path;
+use std::process::Stdio;
+use std::time::Instant;
+
+use anyhow::{Context, Result};
+use itertools::Itertools;
+use serde_json::{Value, json};
+use tempfile::TempDir;
+use tokio::process::{Child, Command};
+
+use super::free_address;
+use crate::objects::{self, GATEWAY_API, LABEL, NAMESPACE, Shape, object};
+use crate::process::Processes;
+
+const CLASS: &str = "portico";
+const PORTICO_API: &str = "gateway.portico.dev/v1alpha1";
+const SCRIPT: &str = r#"function envoy_on_request(handle) handle:headers():replace("x-bench", "1") end"#;
+
+/// What the folder holds. Routes go to the Gateways in turn.
+#[derive(Clone, Copy)]
+pub(super) struct Scene {
+    pub(super) routes: usize,
+    pub(super) gateways: usize,
+    pub(super) shape: Shape,
+    pub(super) route_shards: u32,
+    pub(super) lua: bool,
+    pub(super) backend: SocketAddr,
+}
+
+/// Ends when dropped, and its Envoy with it.
+pub(super) struct Run {
+    pub(super) scene: Scene,
+    pub(super) started: Instant,
+    pub(super) processes: Processes,
+    pub(super) proxy: SocketAddr,
+    pub(super) xds: SocketAddr,
+    child: Child,
+    folder: TempDir,
+}
+
+impl Run {
+    pub(super) fn start(portico: &Path, scene: Scene, options: &[&OsStr]) -> Result<Self> {
+        let (folder, proxy, xds) = (tempfile::tempdir()?, free_address()?, free_address()?);
+        let manifests = folder.path().join("manifests");
+        fs::create_dir(&manifests)?;
+        let routes = (0..scene.routes).flat_map(|number| scene.route(number));
+        fs::write(manifests.join("all.yaml"), yaml(scene.frame(proxy.port()).into_iter().chain(routes)))?;
+
+        let mut command = Command::new(portico);
+        command.arg("run").arg(manifests).args(options).args(["--xds", &xds.to_string()]);
+        command.args(["--admin", "127.0.0.1:0", "--log-format", "json", "--log-level", "info"]);
+        command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(File::create(folder.path().join("log"))?);
+        let started = Instant::now();
+        let child = command.kill_on_drop(true).spawn().context("cannot start Portico")?;
+        let processes = Processes::one(child.id().context("Portico has ended")?);
+        Ok(Self { scene, started, processes, proxy, xds, child, folder })
+    }
+
+    /// Runs `work`, but fails at once with the end of the log if Portico ends first.
+    pub(super) async fn watching<T>(&mut self, work: impl Future<Output = Result<T>>) -> Result<T> {
+        tokio::select! {
+            outcome = work => outcome,
+            status = self.child.wait() => {
+                let log = self.log()?;
+                anyhow::bail!("Portico ended with {}:\n{}", status?, log.lines().tail(5).join("\n"))
+            }
+        }
+    }
+
+    /// Moves a file into the folder with these routes, each with its Service. Gives the time just before.
+    pub(super) fn add_routes(&self, numbers: std::ops::Range<usize>) -> Result<Instant> {
+        let (draft, name) = (self.folder.path().join("draft"), objects::name(numbers.start));
+        fs::write(&draft, yaml(numbers.flat_map(|number| self.scene.route(number))))?;
+        let written = Instant::now();
+        fs::rename(draft, self.folder.path().join(format!("manifests/{name}.yaml")))?;
+        Ok(written)
+    }
+
+    pub(super) fn envoy(&self) -> Result<Processes> {
+        let log = self.log()?;
+        let mut events = log.lines().rev().filter_map(|line| serde_json::from_str::<Value>(line).ok());
+        let pid = events.find_map(|it| it["pid"].as_u64().filter(|_| it["message"] == "Envoy started"));
+        Ok(Processes::one(pid.context("the log names no Envoy")?.try_into()?))
+    }
+
+    fn log(&self) -> Result<String> {
+        Ok(fs::read_to_string(self.folder.path().join("log"))?)
+    }
+}
+
+impl Scene {
+    pub(super) fn name(self) -> String {
+        let gateways = (self.gateways > 1).then(|| format!("{} Gateways", self.gateways));
+        let shards = (self.route_shards > 1).then(|| format!("{} shards", self.route_shards));
+        [Some("Portico".to_owned()), gateways, shards].into_iter().flatten().join(", ")
+    }
+
+    /// Of the route, or the proxy, with this number.
+    pub(super) fn gateway(self, number: usize) -> String {
+        format!("edge-{}", number % self.gateways)
+    }
+
+    fn route(self, number: usize) -> [Value; 3] {
+        let route = self.shape.route(number, &self.gateway(number), number);
+        [route, objects::service(number), objects::endpoint_slice(number, self.backend)]
+    }
+
+    /// All but the routes.
+    fn frame(self, port: u16) -> Vec<Value> {
+        let mut frame =
+            (0..self.gateways).map(|it| objects::gateway(&self.gateway(it), CLASS, port)).collect_vec();
+        if self.route_shards > 1 {
+            let parameters = json!({"group": "gateway.portico.dev", "kind": "EnvoyProxy", "name": CLASS, "namespace": NAMESPACE});
+            let spec =
+                json!({"controllerName": "portico.dev/gateway-controller", "parametersRef": parameters});
+            frame.push(json!({"apiVersion": GATEWAY_API, "kind": "GatewayClass", "metadata": {"name": CLASS}, "spec": spec}));
+            frame.push(object(PORTICO_API, "EnvoyProxy", CLASS, json!({"routeShards": self.route_shards})));
+        }
+        if self.lua {
+            let routes = json!({"group": "gateway.networking.k8s.io", "kind": "HTTPRoute", "matchLabels": {LABEL: "true"}});
+            let spec = json!({"targetSelectors": [routes], "lua": [{"inline": SCRIPT}]});
+            frame.push(object(PORTICO_API, "EnvoyExtensionPolicy", "lua", spec));
+        }
+        frame
+    }
+}
+
+fn yaml(objects: impl Iterator<Item = Value>) -> String {
+    objects.map(|object| format!("---\n{object}\n")).collect()
+}
