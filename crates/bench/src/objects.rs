@@ -14,34 +14,40 @@ pub(crate) const PORT: u16 = 8080;
 pub(crate) const GATEWAY_API: &str = "gateway.networking.k8s.io/v1";
 
 /// What tells routes apart.
-#[derive(Clone, Copy, Deserialize)]
+#[derive(Clone, Copy, PartialEq, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub(crate) enum Shape {
     Hosts,
     Paths,
+    /// A host each, behind a ListenerSet and a certificate of its own.
+    Certificates,
 }
 
 /// What a request needs to reach one route.
 pub(crate) struct Target {
     pub(crate) host: String,
     pub(crate) path: String,
+    pub(crate) tls: bool,
 }
 
 impl Shape {
     pub(crate) fn target(self, route: usize) -> Target {
-        match self {
-            Self::Hosts => Target { host: format!("{}.example.com", name(route)), path: "/".to_owned() },
-            Self::Paths => Target { host: "example.com".to_owned(), path: format!("/{}", name(route)) },
-        }
+        let (host, path) = match self {
+            Self::Hosts | Self::Certificates => (format!("{}.example.com", name(route)), "/".to_owned()),
+            Self::Paths => ("example.com".to_owned(), format!("/{}", name(route))),
+        };
+        Target { host, path, tls: self == Self::Certificates }
     }
 
     pub(crate) fn route(self, number: usize, gateway: &str, service: usize) -> Value {
-        let Target { host, path } = self.target(number);
+        let Target { host, path, tls } = self.target(number);
+        let parent =
+            if tls { json!({"kind": "ListenerSet", "name": name(number)}) } else { json!({"name": gateway}) };
         let rule = json!({
             "matches": [{"path": {"type": "PathPrefix", "value": path}}],
             "backendRefs": [{"name": name(service), "port": 80}],
         });
-        let spec = json!({"parentRefs": [{"name": gateway}], "hostnames": [host], "rules": [rule]});
+        let spec = json!({"parentRefs": [parent], "hostnames": [host], "rules": [rule]});
         object(GATEWAY_API, "HTTPRoute", &name(number), spec)
     }
 }
@@ -53,6 +59,23 @@ pub(crate) fn name(number: usize) -> String {
 pub(crate) fn gateway(name: &str, class: &str, port: u16) -> Value {
     let listener = json!({"name": "http", "port": port, "protocol": "HTTP"});
     object(GATEWAY_API, "Gateway", name, json!({"gatewayClassName": class, "listeners": [listener]}))
+}
+
+/// Its certificate is the Secret of the same name.
+pub(crate) fn listener_set(number: usize, gateway: &str, port: u16) -> Value {
+    let listener = json!({
+        "name": "https",
+        "port": port,
+        "protocol": "HTTPS",
+        "hostname": Shape::Certificates.target(number).host,
+        "tls": {"certificateRefs": [{"name": name(number)}]},
+    });
+    object(
+        GATEWAY_API,
+        "ListenerSet",
+        &name(number),
+        json!({"parentRef": {"name": gateway}, "listeners": [listener]}),
+    )
 }
 
 /// Headless and without a selector, so that neither kube-proxy nor the endpoint controllers have work to do.

@@ -9,6 +9,8 @@ use http::StatusCode;
 use http_body_util::{BodyExt, Empty};
 use hyper::client::conn::http1::{self, SendRequest};
 use hyper_util::rt::TokioIo;
+use portico_testkit::TlsClient;
+use tokio::io::{AsyncRead, AsyncWrite};
 use tokio::net::TcpStream;
 use tokio::time::timeout;
 
@@ -22,21 +24,27 @@ const REPLY_TIMEOUT: Duration = Duration::from_secs(10);
 const SHORTEST_PAUSE: Duration = Duration::from_micros(500);
 const LONGEST_PAUSE: Duration = Duration::from_millis(50);
 
+type Connection = SendRequest<Empty<Bytes>>;
+
 pub(crate) struct Probe {
     proxy: SocketAddr,
-    connection: Option<SendRequest<Empty<Bytes>>>,
+    connection: Option<Connection>,
+    /// A connection over TLS serves only this host.
+    last_host: String,
 }
 
 impl Probe {
     pub(crate) fn new(proxy: SocketAddr) -> Self {
-        Self { proxy, connection: None }
+        Self { proxy, connection: None, last_host: String::new() }
     }
 
     /// The body of a 200. Anything else is an error, and is not retried.
     pub(crate) async fn get(&mut self, target: &Target) -> Result<Bytes> {
+        let reusable =
+            !target.tls || std::mem::replace(&mut self.last_host, target.host.clone()) == target.host;
         let mut connection = match self.connection.take() {
-            Some(connection) if !connection.is_closed() => connection,
-            _ => self.connect().await?,
+            Some(connection) if reusable && !connection.is_closed() => connection,
+            _ => self.connect(target).await?,
         };
         let request = http::Request::get(&target.path).header("host", &target.host).body(Empty::new())?;
         let exchange = async {
@@ -79,17 +87,24 @@ impl Probe {
         served.context("there are no routes")
     }
 
-    async fn connect(&self) -> Result<SendRequest<Empty<Bytes>>> {
+    async fn connect(&self, target: &Target) -> Result<Connection> {
         // A lost SYN would otherwise add the kernel's one second to a start-up time.
         let stream = timeout(CONNECT_TIMEOUT, TcpStream::connect(self.proxy))
             .await
             .unwrap_or_else(|it| Err(it.into()));
         let stream = stream.with_context(|| format!("cannot connect to {}", self.proxy))?;
         stream.set_nodelay(true)?;
-        let (sender, connection) = http1::handshake(TokioIo::new(stream)).await?;
-        tokio::spawn(connection);
-        Ok(sender)
+        if !target.tls {
+            return handshake(stream).await;
+        }
+        handshake(timeout(REPLY_TIMEOUT, TlsClient::anonymous().connect(stream, &target.host)).await??).await
     }
+}
+
+async fn handshake(stream: impl AsyncRead + AsyncWrite + Send + Unpin + 'static) -> Result<Connection> {
+    let (sender, connection) = http1::handshake(TokioIo::new(stream)).await?;
+    tokio::spawn(connection);
+    Ok(sender)
 }
 
 /// Pauses that grow with the wait: a result is late by at most 0.5 ms or 2%, and a slow contender is asked seldom.

@@ -42,8 +42,11 @@ pub(crate) async fn run(plan: Plan) -> Result<()> {
             proxies.push(Proxy { name, address: run.proxy, processes: run.envoy()? });
             runs.push(run);
         }
-        eprintln!("{routes} routes: throughput");
-        throughput::compare(&proxies, &plan.shape.target(routes - 1), routes, &mut report).await?;
+        // The hand-written config has no TLS to compare with.
+        if plan.shape != Shape::Certificates {
+            eprintln!("{routes} routes: throughput");
+            throughput::compare(&proxies, &plan.shape.target(routes - 1), routes, &mut report).await?;
+        }
         report.save()?;
     }
     print!("{}", report.tables());

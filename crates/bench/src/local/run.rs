@@ -9,6 +9,7 @@ use std::time::Instant;
 
 use anyhow::{Context, Result};
 use itertools::Itertools;
+use portico_testkit::Certificate;
 use serde_json::{Value, json};
 use tempfile::TempDir;
 use tokio::process::{Child, Command};
@@ -48,8 +49,8 @@ impl Run {
         let (folder, proxy, xds) = (tempfile::tempdir()?, free_address()?, free_address()?);
         let manifests = folder.path().join("manifests");
         fs::create_dir(&manifests)?;
-        let routes = (0..scene.routes).flat_map(|number| scene.route(number));
-        fs::write(manifests.join("all.yaml"), yaml(scene.frame(proxy.port()).into_iter().chain(routes)))?;
+        let routes: String = (0..scene.routes).map(|number| scene.route(number, proxy.port())).collect();
+        fs::write(manifests.join("all.yaml"), scene.frame(proxy.port())? + &routes)?;
 
         let mut command = Command::new(portico);
         command.arg("run").arg(manifests).args(options).args(["--xds", &xds.to_string()]);
@@ -75,7 +76,7 @@ impl Run {
     /// Moves a file into the folder with these routes, each with its Service. Gives the time just before.
     pub(super) fn add_routes(&self, numbers: std::ops::Range<usize>) -> Result<Instant> {
         let (draft, name) = (self.folder.path().join("draft"), objects::name(numbers.start));
-        fs::write(&draft, yaml(numbers.flat_map(|number| self.scene.route(number))))?;
+        fs::write(&draft, numbers.map(|number| self.scene.route(number, self.proxy.port())).join(""))?;
         let written = Instant::now();
         fs::rename(draft, self.folder.path().join(format!("manifests/{name}.yaml")))?;
         Ok(written)
@@ -105,15 +106,29 @@ impl Scene {
         format!("edge-{}", number % self.gateways)
     }
 
-    fn route(self, number: usize) -> [Value; 3] {
-        let route = self.shape.route(number, &self.gateway(number), number);
-        [route, objects::service(number), objects::endpoint_slice(number, self.backend)]
+    /// With all that belongs to it alone.
+    fn route(self, number: usize, port: u16) -> String {
+        let gateway = self.gateway(number);
+        let route = self.shape.route(number, &gateway, number);
+        let mut text = yaml([route, objects::service(number), objects::endpoint_slice(number, self.backend)]);
+        if self.shape == Shape::Certificates {
+            text += &yaml([objects::listener_set(number, &gateway, port)]);
+            text +=
+                &Certificate::new(&objects::name(number), &self.shape.target(number).host).secret(NAMESPACE);
+        }
+        text
     }
 
     /// All but the routes.
-    fn frame(self, port: u16) -> Vec<Value> {
-        let mut frame =
-            (0..self.gateways).map(|it| objects::gateway(&self.gateway(it), CLASS, port)).collect_vec();
+    fn frame(self, port: u16) -> Result<String> {
+        // Where ListenerSets take the port, the one listener that a Gateway must have needs another.
+        let port = if self.shape == Shape::Certificates { free_address()?.port() } else { port };
+        let mut frame = Vec::new();
+        for number in 0..self.gateways {
+            let mut gateway = objects::gateway(&self.gateway(number), CLASS, port);
+            gateway["spec"]["allowedListeners"] = json!({"namespaces": {"from": "Same"}});
+            frame.push(gateway);
+        }
         if self.route_shards > 1 {
             let parameters = json!({"group": "gateway.portico.dev", "kind": "EnvoyProxy", "name": CLASS, "namespace": NAMESPACE});
             let spec =
@@ -126,10 +141,10 @@ impl Scene {
             let spec = json!({"targetSelectors": [routes], "lua": [{"inline": SCRIPT}]});
             frame.push(object(PORTICO_API, "EnvoyExtensionPolicy", "lua", spec));
         }
-        frame
+        Ok(yaml(frame))
     }
 }
 
-fn yaml(objects: impl Iterator<Item = Value>) -> String {
-    objects.map(|object| format!("---\n{object}\n")).collect()
+fn yaml(objects: impl IntoIterator<Item = Value>) -> String {
+    objects.into_iter().map(|object| format!("---\n{object}\n")).collect()
 }

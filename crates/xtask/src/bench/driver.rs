@@ -10,8 +10,6 @@ use serde_json::{Value, json};
 
 use crate::workspace;
 
-pub(super) const SHAPES: [&str; 2] = ["hosts", "paths"];
-
 #[derive(clap::Args)]
 pub(super) struct Driver {
     /// Measures Portico once for each of these values of routeShards

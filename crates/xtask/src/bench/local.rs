@@ -7,7 +7,7 @@ use anyhow::{Result, ensure};
 use clap::value_parser;
 use serde_json::json;
 
-use super::driver::{Driver, SHAPES, ascending};
+use super::driver::{Driver, ascending};
 
 #[derive(clap::Args)]
 pub(super) struct Files {
@@ -18,8 +18,8 @@ pub(super) struct Files {
     /// The number of new routes that are timed
     #[arg(long, value_name = "N", default_value = "20")]
     samples: u32,
-    /// What tells routes apart: a host each, or a path each on one host
-    #[arg(long, default_value = "hosts", value_parser = SHAPES)]
+    /// What tells routes apart: a host each, a path each on one host, or a ListenerSet and a certificate each
+    #[arg(long, default_value = "hosts", value_parser = ["hosts", "paths", "certificates"])]
     shape: String,
     /// Puts a Lua policy on every route
     #[arg(long)]

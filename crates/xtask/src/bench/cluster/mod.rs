@@ -8,7 +8,7 @@ use anyhow::{Result, ensure};
 use clap::{ValueEnum, value_parser};
 use serde_json::json;
 
-use super::driver::{Driver, SHAPES, ascending};
+use super::driver::{Driver, ascending};
 use crate::cluster::Cluster;
 use crate::process::Run;
 use contenders::Other;
@@ -23,7 +23,7 @@ pub(super) struct Arguments {
     #[arg(long, value_name = "N", default_value = "100", value_parser = value_parser!(u32).range(2..))]
     samples: u32,
     /// What tells routes apart: a host each, or a path each on one host
-    #[arg(long, default_value = "hosts", value_parser = SHAPES)]
+    #[arg(long, default_value = "hosts", value_parser = ["hosts", "paths"])]
     shape: String,
     /// The built-in contenders to measure; with no value, none
     #[arg(long, value_name = "NAME,...", value_delimiter = ',', num_args = 0..=1)]
