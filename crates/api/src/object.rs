@@ -7,7 +7,7 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
-use crate::core::{ConfigMap, EndpointSlice, Secret, ServiceSpec};
+use crate::core::{ConfigMap, EndpointSlice, SERVICE_NAME_LABEL, Secret, ServiceSpec};
 use crate::envoy_proxy::EnvoyProxySpec;
 use crate::gateway::{
     BackendTlsPolicySpec, GatewayClassSpec, GatewaySpec, ListenerSetSpec, ReferenceGrantSpec, RouteSpec,
@@ -18,13 +18,14 @@ use crate::{Diagnostic, FieldPath, Kind, Labels, ObjectId, Str};
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Meta {
     pub id: ObjectId,
-    /// Manifests in files usually have none.
+    /// Kept for Gateways alone, which own their proxies. Manifests in files usually have none.
     pub uid: Option<Str>,
     pub generation: Option<i64>,
     /// Seconds since 1970. Manifests in files usually have none, and count as the newest.
     pub created: Option<i64>,
     /// It has been deleted, and waits for its finalizers.
     pub is_terminating: bool,
+    /// Of a Service or an EndpointSlice, only those that routing needs.
     pub labels: Labels,
 }
 
@@ -67,12 +68,24 @@ impl Meta {
         };
         Ok(Self {
             id: ObjectId::new(kind, namespace, metadata.name),
-            uid: metadata.uid,
+            uid: metadata.uid.filter(|_| kind == Kind::Gateway),
             generation: metadata.generation,
             created: metadata.creation_timestamp.map(|time| time.0.as_second()),
             is_terminating: metadata.deletion_timestamp.is_some(),
-            labels: metadata.labels,
+            labels: kept_labels(kind, metadata.labels),
         })
+    }
+}
+
+/// Services and their slices are the most numerous objects, and their labels are often most of what they hold.
+fn kept_labels(kind: Kind, labels: Labels) -> Labels {
+    match kind {
+        Kind::Service => Labels::default(),
+        Kind::EndpointSlice => {
+            let service = labels.get(SERVICE_NAME_LABEL).cloned();
+            service.map(|name| (Str::new_static(SERVICE_NAME_LABEL), name)).into_iter().collect()
+        }
+        _ => labels,
     }
 }
 

@@ -94,6 +94,20 @@ impl Compiler {
 
     /// Brings everything up to date, and gives what changed since the last call.
     pub fn compile(&mut self) -> Changes {
+        let pass = self.run_pass();
+        let changes = Changes::collect(&self.stages, &self.reports, pass);
+        // A pass with nothing to do lets go of what the last one replaced.
+        self.run_pass();
+        for check in &changes.checks_dropped {
+            self.inputs.verdicts.set(check.clone(), None);
+        }
+        for download in &changes.downloads_dropped {
+            self.inputs.downloads.set(download.clone(), None);
+        }
+        changes
+    }
+
+    fn run_pass(&mut self) -> Pass {
         let mut pass = Pass::default();
         self.inputs.commit(&mut pass);
 
@@ -105,15 +119,7 @@ impl Compiler {
         backend_tls.run(&mut pass, inputs);
         hosts.run(&mut pass, inputs, gateways, routes, policies, backend_tls);
         self.reports.run(&mut pass, inputs, &self.stages);
-
-        let changes = Changes::collect(&self.stages, &self.reports, pass);
-        for check in &changes.checks_dropped {
-            self.inputs.verdicts.set(check.clone(), None);
-        }
-        for download in &changes.downloads_dropped {
-            self.inputs.downloads.set(download.clone(), None);
-        }
-        changes
+        pass
     }
 
     /// What Portico says of each object that is its to handle, in order.

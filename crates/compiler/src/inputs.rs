@@ -66,7 +66,6 @@ pub(crate) struct Inputs {
     pub(crate) slices_by_service: Index<Name, Name>,
     pub(crate) gateways_by_namespace: Index<Str, Name>,
     pub(crate) listener_sets_by_namespace: Index<Str, Name>,
-    pub(crate) routes_by_namespace: Index<Str, ObjectId>,
 }
 
 impl Inputs {
@@ -142,7 +141,6 @@ impl Inputs {
         self.grants_by_namespace.follow(pass, &self.grants, |name, _| [name.namespace.clone()]);
         self.gateways_by_namespace.follow(pass, &self.gateways, |name, _| [name.namespace.clone()]);
         self.listener_sets_by_namespace.follow(pass, &self.listener_sets, |name, _| [name.namespace.clone()]);
-        self.routes_by_namespace.follow(pass, &self.routes, |id, _| [id.namespace().clone()]);
         self.backend_tls_by_service.follow(pass, &self.backend_tls_policies, |name, policy| {
             backend_tls::services(name, &policy.spec)
         });

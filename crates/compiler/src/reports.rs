@@ -1,5 +1,7 @@
 //! The last stage: status and diagnostics for every object that is Portico's to handle.
 
+use std::cell::RefCell;
+use std::collections::VecDeque;
 use std::sync::Arc;
 
 use portico_api::status::Report;
@@ -16,6 +18,7 @@ pub(crate) struct ReportStage {
     gateway_ids: Index<ObjectId, Name>,
     set_ids: Index<ObjectId, Name>,
     pub(crate) objects: Step<ObjectId, Arc<Report>>,
+    recent: RefCell<Recent>,
 }
 
 impl ReportStage {
@@ -38,7 +41,23 @@ impl ReportStage {
             }?;
             report.diagnostics.sort();
             report.diagnostics.dedup();
-            Some(Arc::new(report))
+            Some(self.recent.borrow_mut().share(report))
         });
+    }
+}
+
+/// The last few distinct reports. Most routes of a Gateway get the same one, and so can share it.
+#[derive(Default)]
+struct Recent(VecDeque<Arc<Report>>);
+
+impl Recent {
+    const CAPACITY: usize = 16;
+
+    fn share(&mut self, report: Report) -> Arc<Report> {
+        let known = self.0.iter().position(|known| **known == report).and_then(|at| self.0.remove(at));
+        let report = known.unwrap_or_else(|| Arc::new(report));
+        self.0.truncate(Self::CAPACITY - 1);
+        self.0.push_front(report.clone());
+        report
     }
 }

@@ -34,7 +34,7 @@ impl<G: Key, K: Key> Index<G, K> {
             let groups = |row: Option<&'s V>| -> BTreeSet<Arc<G>> {
                 row.into_iter().flat_map(|row| groups_of(key, row)).map(Arc::new).collect()
             };
-            let (before, after) = (groups(old.as_ref()), groups(source.peek(key)));
+            let (before, after) = (groups(old.as_deref()), groups(source.peek(key)));
             for group in before.symmetric_difference(&after) {
                 existed.entry(group.clone()).or_insert_with(|| self.has(group));
                 if after.contains(group) {

@@ -2,6 +2,8 @@
 //!
 //! - An [`Input`] is a [`Table`] that the caller writes.
 //! - An [`Index`] groups a table's keys by something in their rows.
+//! - A [`Projection`] cuts a table's rows into smaller ones, so that a reader depends only on its own.
+//! - A [`Collation`] keeps sorted lists, to which many rows each give a few items.
 //! - A [`Step`] is a table with one computed row for each key of its [`Domain`]. It looks things up only
 //!   through [`Reads`], which records every lookup, misses included.
 //!
@@ -9,16 +11,20 @@
 //! earlier ones. A row is computed again only if something that it read has changed, and a result equal to
 //! the last one ends the matter there.
 
+mod collation;
 mod index;
 mod multimap;
 mod pass;
+mod projection;
 mod step;
 mod table;
 #[cfg(test)]
 mod tests;
 
+pub use collation::Collation;
 pub use index::Index;
 pub use pass::{Pass, Reads};
+pub use projection::Projection;
 pub use step::{Domain, Step};
 pub use table::{Input, RowChange, Table};
 

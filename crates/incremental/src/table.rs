@@ -10,8 +10,8 @@ use crate::{Key, Pass};
 pub struct Table<K, V> {
     pub(crate) cells: Cells,
     rows: HashMap<Arc<K>, V>,
-    /// The rows that the last pass changed, each as it was before.
-    pub(crate) replaced: Vec<(Arc<K>, Option<V>)>,
+    /// The rows that the last pass changed, each as it was before. Boxed, since in a large pass most are new.
+    pub(crate) replaced: Vec<(Arc<K>, Option<Box<V>>)>,
 }
 
 pub struct RowChange<'t, K, V> {
@@ -41,7 +41,7 @@ impl<K: Key, V> Table<K, V> {
     pub fn changes(&self) -> impl Iterator<Item = RowChange<'_, K, V>> {
         self.replaced.iter().map(|(key, old)| RowChange {
             key: &**key,
-            old: old.as_ref(),
+            old: old.as_deref(),
             new: self.peek(key),
         })
     }
@@ -62,14 +62,14 @@ impl<K: Key, V: PartialEq> Table<K, V> {
             None => self.rows.remove(&key),
         };
         pass.changed.push(self.cells.of(&*key));
-        self.replaced.push((key, old));
+        self.replaced.push((key, old.map(Box::new)));
     }
 }
 
 /// A table that is written from outside. Writes take effect together, in the next pass.
 pub struct Input<K, V> {
     table: Table<K, V>,
-    staged: BTreeMap<K, Option<V>>,
+    pub(crate) staged: BTreeMap<K, Option<V>>,
 }
 
 impl<K, V> Default for Input<K, V> {

@@ -1,6 +1,6 @@
 use std::collections::BTreeMap;
 
-use crate::{Index, Input, Pass, Step};
+use crate::{Collation, Index, Input, Pass, Projection, Step};
 
 /// Sums prices by shelf, then says whether each shelf is dear.
 #[derive(Default)]
@@ -85,4 +85,36 @@ fn a_group_that_swaps_its_members_has_not_turned() {
     shop.update();
     assert_eq!(shop.shelves.turned().count(), 0);
     assert_eq!(shop.totals.peek(&'b'), Some(&3));
+}
+
+#[test]
+fn a_projection_changes_only_the_parts_that_differ() {
+    let mut shelves = Input::<char, Vec<(&str, u32)>>::default();
+    let mut prices = Projection::default();
+    let mut stock = |a: &[_], b: &[_]| {
+        let mut pass = Pass::default();
+        shelves.set('a', Some(a.to_vec()));
+        shelves.set('b', Some(b.to_vec()));
+        shelves.commit(&mut pass);
+        prices.follow(&mut pass, &shelves, |_, items| items.clone());
+        prices.changes().map(|change| (*change.key, change.new.copied())).collect::<Vec<_>>()
+    };
+    stock(&[("tea", 3), ("jam", 4)], &[("ham", 20)]);
+    assert_eq!(stock(&[("tea", 5), ("ham", 20)], &[]), [("jam", None), ("tea", Some(5))]);
+}
+
+#[test]
+fn a_collation_stays_sorted_and_drops_an_empty_list() {
+    let mut deliveries = Input::<&str, Vec<(char, u32)>>::default();
+    let mut shelves = Collation::default();
+    let mut deliver = |name, items: &[_]| {
+        let mut pass = Pass::default();
+        deliveries.set(name, Some(items.to_vec()));
+        deliveries.commit(&mut pass);
+        shelves.follow(&mut pass, &deliveries, |items| items.iter().map(|(to, it)| (*to, it)), u32::cmp);
+        ['a', 'b'].map(|shelf| shelves.peek(&shelf).map(|items| items.to_vec()))
+    };
+    deliver("first", &[('a', 5), ('a', 1), ('b', 2)]);
+    assert_eq!(deliver("second", &[('a', 3)]), [Some(vec![1, 3, 5]), Some(vec![2])]);
+    assert_eq!(deliver("first", &[('a', 5), ('a', 4)]), [Some(vec![3, 4, 5]), None]);
 }

@@ -3,7 +3,8 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use crate::{Cluster, Cors, Retry, Session, Str};
+use crate::sparse::Usual;
+use crate::{Cluster, Cors, Retry, Session, Sparse, Str};
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Action {
@@ -40,7 +41,7 @@ impl Action {
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Target {
     Forward(Forward),
-    Redirect(Redirect),
+    Redirect(Box<Redirect>),
     /// The proxy answers by itself, with this status.
     Respond(u16),
 }
@@ -66,8 +67,8 @@ pub struct Backend {
     pub cluster: Option<Arc<Cluster>>,
     pub weight: u32,
     /// Applied after the action's own changes, as are `response_headers`.
-    pub request_headers: HeaderChanges,
-    pub response_headers: HeaderChanges,
+    pub request_headers: Sparse<HeaderChanges>,
+    pub response_headers: Sparse<HeaderChanges>,
     pub filters: BackendFilters,
 }
 
@@ -83,7 +84,7 @@ impl Backend {
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct BackendFilters {
     pub mirrors: Vec<Mirror>,
-    pub redirect: Option<Redirect>,
+    pub redirect: Option<Box<Redirect>>,
     pub host_rewrite: Option<Str>,
     pub path_rewrite: Option<PathRewrite>,
 }
@@ -136,6 +137,10 @@ pub struct HeaderChanges {
     pub set: Vec<(Str, Str)>,
     pub add: Vec<(Str, Str)>,
     pub remove: Vec<Str>,
+}
+
+impl Usual for HeaderChanges {
+    const USUAL: &Self = &Self { set: Vec::new(), add: Vec::new(), remove: Vec::new() };
 }
 
 impl HeaderChanges {

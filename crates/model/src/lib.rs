@@ -23,6 +23,8 @@ mod part;
 mod port;
 mod processor;
 mod script;
+mod shards;
+mod sparse;
 mod wasm;
 
 pub use action::{
@@ -42,6 +44,8 @@ pub use part::{Change, Part, ProxyId};
 pub use port::{Certificate, ClientValidation, Port, PortId, TlsListener, TlsMode, Transport, Trust};
 pub use processor::{BodyMode, Processing, Processor, Shown};
 pub use script::{Context, Finding, Program, Script, ScriptCheck, Verdict};
+pub use shards::Shards;
+pub use sparse::{Sparse, Usual};
 pub use wasm::{Code, Download, Wasm};
 
 /// A string that is cheap to clone.

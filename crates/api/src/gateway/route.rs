@@ -40,7 +40,7 @@ pub struct RouteRule {
 #[serde(default, rename_all = "camelCase")]
 pub struct RouteMatch {
     pub path: PathMatch,
-    pub method: Option<MethodMatch>,
+    pub method: Option<Box<MethodMatch>>,
     pub headers: Vec<ValueMatch>,
     pub query_params: Vec<ValueMatch>,
 }

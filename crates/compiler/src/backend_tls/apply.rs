@@ -10,7 +10,7 @@ use portico_model::{Action, BackendTls, Cluster, Guard, Rule, Target, TlsMode};
 use super::{BackendTlsStage, target};
 use crate::changes::proxy_id;
 use crate::fault::{Fault, Place};
-use crate::gateway::{Gateway, ListenerId, Protocol};
+use crate::gateway::{Facets, ListenerId, Protocol};
 use crate::inputs::Inputs;
 
 /// Says that a Gateway sends traffic to a target of a policy, which makes it one of that policy's ancestors.
@@ -24,7 +24,7 @@ pub(crate) struct Securer<'a> {
     stage: &'a BackendTlsStage,
     inputs: &'a Inputs,
     name: &'a Name,
-    gateway: &'a Gateway,
+    facets: &'a Facets,
     /// By the plain cluster. `None` where the settings are invalid, so that nothing may be sent.
     secured: BTreeMap<Arc<Cluster>, Option<Arc<Cluster>>>,
     pub(crate) uses: BTreeSet<Use>,
@@ -36,15 +36,16 @@ impl<'a> Securer<'a> {
     pub(crate) fn on(
         stage: &'a BackendTlsStage,
         inputs: &'a Inputs,
-        gateway: &'a Gateway,
-        listener: &'a ListenerId,
+        facets: &'a Facets,
+        reads: &mut Reads,
+        listener: &'a Arc<ListenerId>,
     ) -> Option<Self> {
-        let protocol = gateway.listener(listener)?.protocol?;
+        let protocol = reads.get(&facets.serving, listener)?.protocol;
         (!matches!(protocol, Protocol::Udp | Protocol::Tls(TlsMode::Passthrough))).then(|| Self {
             stage,
             inputs,
             name: &listener.gateway,
-            gateway,
+            facets,
             secured: BTreeMap::new(),
             uses: BTreeSet::new(),
             rejected: Vec::new(),
@@ -117,14 +118,19 @@ impl<'a> Securer<'a> {
 
     fn settings(&self, reads: &mut Reads, policy: &Name) -> Option<BackendTls> {
         let tls = reads.get(&self.stage.policies, policy)?.tls.as_ref().ok()?;
-        let tls = with_client_certificate(tls, self.gateway)?;
+        let tls = with_client_certificate(self.facets, reads, tls, self.name)?;
         rejection(self.inputs, reads, policy, self.name, &tls).is_none().then_some(tls)
     }
 }
 
 /// `None` if the Gateway names a certificate that is invalid.
-pub(super) fn with_client_certificate(tls: &BackendTls, gateway: &Gateway) -> Option<BackendTls> {
-    let secret = gateway.client_certificate.as_ref().map(Result::as_ref).transpose().ok()?;
+pub(super) fn with_client_certificate(
+    facets: &Facets,
+    reads: &mut Reads,
+    tls: &BackendTls,
+    gateway: &Name,
+) -> Option<BackendTls> {
+    let secret = reads.get(&facets.client_certificates, gateway).map(Result::as_ref).transpose().ok()?;
     Some(BackendTls { client_certificate: secret.map(|name| name.to_string().into()), ..tls.clone() })
 }
 

@@ -57,7 +57,7 @@ fn refusal(
     tls: &BackendTls,
     spec: &Place,
 ) -> Option<Fault> {
-    let tls = apply::with_client_certificate(tls, reads.get(&stages.gateways.compiled, gateway)?)?;
+    let tls = apply::with_client_certificate(&stages.gateways.facets, reads, tls, gateway)?;
     let message = apply::rejection(inputs, reads, &spec.object.name, gateway, &tls)?;
     Some(spec.field("validation").rejected(
         "Invalid",

@@ -49,6 +49,8 @@ pub(crate) struct Listener {
     pub(super) client_validation: Option<ClientValidation>,
     pub(super) refusal: Option<Fault>,
     pub(crate) conflict: Option<Fault>,
+    /// Whether another TLS listener on its port has some of its hosts.
+    pub(super) overlaps: bool,
     pub(super) unresolved: Vec<Fault>,
     pub(super) warnings: Vec<Diagnostic>,
 }
@@ -95,6 +97,7 @@ impl Scope<'_> {
                 client_validation: None,
                 refusal: protocol.err(),
                 conflict: None,
+                overlaps: false,
                 unresolved: Vec::new(),
                 warnings: Vec::new(),
             };

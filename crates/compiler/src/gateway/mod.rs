@@ -2,7 +2,9 @@
 
 mod address;
 mod certificate;
+mod conflict;
 mod extensions;
+mod facets;
 mod frontend;
 mod infrastructure;
 mod listener;
@@ -18,41 +20,40 @@ use std::net::IpAddr;
 use std::sync::Arc;
 
 pub use infrastructure::Infrastructure;
+use itertools::Itertools;
 pub(crate) use listener::{Listener, ListenerId};
 pub(crate) use namespaces::Admission;
 pub use port::POD_PORTS;
 use portico_api::gateway::{self as api, GatewaySpec};
-use portico_api::{Diagnostic, Name};
-use portico_incremental::{Index, Pass, Reads, Step};
+use portico_api::{Diagnostic, Kind, Name, ObjectId};
+use portico_incremental::{Index, Pass, Projection, Reads, Step};
 use portico_model::{Certificate, Port};
 pub(crate) use protocol::Protocol;
 
 use self::certificate::KeyPair;
 pub(crate) use self::extensions::Extensions;
+pub(crate) use self::facets::{Entrance, Facets, Serving};
 pub(crate) use self::frontend::Frontend;
+use self::namespaces::NamespaceRule;
 use self::parameters::{Class, Parameters};
 use self::set::ListenerSet;
 use crate::fault::{Fault, Place};
 use crate::inputs::Inputs;
 
-/// A Gateway of Portico's. It holds nothing that changes with every edit, since every route reads it.
+/// A Gateway of Portico's. Steps with many rows read its [`Facets`] instead.
 #[derive(PartialEq)]
 pub(crate) struct Gateway {
     /// Its own, then those of its ListenerSets, the oldest set first.
-    pub(crate) listeners: Vec<Listener>,
+    listeners: Vec<Arc<Listener>>,
+    /// How many ListenerSets have a listener that is served.
+    served_sets: usize,
     pub(crate) ports: Vec<Arc<Port>>,
     /// The Secret that it shows to backends, whose certificate is served under the same name.
-    pub(crate) client_certificate: Option<Result<Name, Fault>>,
+    client_certificate: Option<Result<Name, Fault>>,
     addresses: Vec<IpAddr>,
     /// Why it is not accepted. It is served all the same, with default settings.
     refusal: Option<Fault>,
     warnings: Vec<Diagnostic>,
-}
-
-impl Gateway {
-    pub(crate) fn listener(&self, id: &ListenerId) -> Option<&Listener> {
-        self.listeners.iter().find(|listener| *listener.id == *id)
-    }
 }
 
 #[derive(Default)]
@@ -62,16 +63,20 @@ pub(crate) struct GatewayStage {
     secrets_of_sets: Index<Name, Name>,
     /// By Secret. One that cannot be served gives the reason.
     key_pairs: Step<Name, Result<KeyPair, String>>,
-    /// By Gateway. Apart from `compiled`, so that a change to a proxy's pods reruns no route.
+    /// By Gateway. Apart from `compiled`, so that a change to listeners merges no settings.
     parameters: Step<Name, Parameters>,
     pub(crate) extensions: Step<Name, Extensions>,
-    /// By Gateway. Apart for the same reason.
+    /// By Gateway.
     pub(crate) frontends: Step<Name, Frontend>,
+    /// By Gateway: the namespaces that it takes ListenerSets from.
+    set_rules: Projection<Name, NamespaceRule>,
     pub(crate) sets: Step<Name, ListenerSet>,
     admitted_sets: Index<Name, Name>,
     pub(crate) compiled: Step<Name, Gateway>,
+    pub(crate) facets: Facets,
     pub(crate) infrastructure: Step<Name, Arc<Infrastructure>>,
-    used_secrets: Index<(Name, Name), Name>,
+    listener_secrets: Index<(Name, Name), ObjectId>,
+    client_secrets: Index<(Name, Name), Name>,
     /// By Gateway and Secret.
     pub(crate) served_certificates: Step<(Name, Name), Arc<Certificate>>,
 }
@@ -108,8 +113,13 @@ impl GatewayStage {
         });
 
         let scope = Scope { inputs, parameters: &self.parameters, key_pairs: &self.key_pairs };
-        self.sets
-            .run("listener set", pass, &*inputs.listener_sets, |reads, name| scope.listener_set(reads, name));
+        self.set_rules.follow(pass, &inputs.gateways, |name, gateway| {
+            let allowed = &gateway.spec.allowed_listeners.namespaces;
+            [(name.clone(), NamespaceRule::new(allowed, "None", &name.namespace))]
+        });
+        self.sets.run("listener set", pass, &*inputs.listener_sets, |reads, name| {
+            scope.listener_set(reads, name, &self.set_rules)
+        });
         self.admitted_sets
             .follow(pass, &self.sets, |_, set| set.refusal.is_none().then(|| set.gateway.clone()));
         self.compiled.run("gateway", pass, &*inputs.gateways, |reads, name| {
@@ -126,14 +136,18 @@ impl GatewayStage {
             Some(Arc::new(Infrastructure::new(reads.get(&inputs.gateways, name)?, compiled, parameters)))
         });
 
-        self.used_secrets.follow(pass, &self.compiled, |name, gateway| {
-            let served = gateway.listeners.iter().filter(|listener| listener.is_served());
-            let secrets = served
-                .flat_map(|listener| &listener.secrets)
-                .chain(gateway.client_certificate.iter().flatten());
-            secrets.map(|secret| (name.clone(), secret.clone()))
+        self.facets.follow(pass, &self.compiled);
+
+        self.listener_secrets.follow(pass, &self.facets.listeners, |_, own| {
+            own.iter().filter(|listener| listener.is_served()).flat_map(|listener| {
+                listener.secrets.iter().map(|secret| (listener.id.gateway.clone(), secret.clone()))
+            })
         });
-        self.served_certificates.run("certificate", pass, &self.used_secrets, |reads, (_, secret)| {
+        self.client_secrets.follow(pass, &self.facets.client_certificates, |name, secret| {
+            Some((name.clone(), secret.clone().ok()?))
+        });
+        let used = (&self.listener_secrets, &self.client_secrets);
+        self.served_certificates.run("certificate", pass, used, |reads, (_, secret)| {
             Some(reads.get(&self.key_pairs, secret)?.as_ref().ok()?.certificate.clone())
         });
     }
@@ -165,8 +179,12 @@ impl Scope<'_> {
             listeners.iter_mut().for_each(|listener| frontend.apply(listener));
         }
         // On a workstation, the command line says where to listen.
-        let ipv6 = parameters.settings.has_ipv6() && !self.inputs.settings.is_partial();
-        let ports = port::assign(self.inputs, reads, spec.object, &mut listeners, ipv6);
+        let ports = port::assign(self.inputs, reads, spec.object, &mut listeners, &parameters.settings);
+
+        conflict::mark_overlaps(&mut listeners);
+        let served =
+            listeners.iter().filter(|listener| listener.is_served()).map(|listener| &listener.id.owner);
+        let served_sets = served.filter(|owner| owner.kind == Kind::ListenerSet).dedup().count();
 
         let mut warnings = parameters.warnings.clone();
         warnings.extend(default_scope(&gateway.spec, &spec));
@@ -176,7 +194,8 @@ impl Scope<'_> {
         });
         let addresses = address::requested(&gateway.spec, &spec);
         Some(Gateway {
-            listeners,
+            listeners: listeners.into_iter().map(Arc::new).collect(),
+            served_sets,
             ports,
             client_certificate,
             refusal: parameters.fault.clone().or(addresses.clone().err()),

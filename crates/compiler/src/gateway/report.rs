@@ -6,7 +6,7 @@ use portico_api::status::{Condition, Feature, ListenerStatus, Report, Status};
 use portico_api::{Diagnostic, Kind, Meta, Name};
 use portico_incremental::Reads;
 
-use super::{Frontend, Gateway, Listener, Protocol};
+use super::{Frontend, Listener};
 use crate::compiler::Stages;
 use crate::fault::{Conditions, Fault, diagnostics};
 use crate::features;
@@ -33,8 +33,8 @@ pub(crate) fn class(inputs: &Inputs, stages: &Stages, reads: &mut Reads, name: &
 
 pub(crate) fn gateway(inputs: &Inputs, stages: &Stages, reads: &mut Reads, name: &Name) -> Option<Report> {
     let meta = &reads.get(&inputs.gateways, name)?.meta;
-    let writer = Writer::new(inputs, stages, reads, meta, name)?;
-    let gateway = writer.gateway;
+    let gateway = reads.get(&stages.gateways.compiled, name)?;
+    let writer = Writer::new(inputs, stages, reads, meta, name);
     let client_fault = gateway.client_certificate.as_ref().and_then(|certificate| certificate.as_ref().err());
 
     let mut found: Vec<Diagnostic> =
@@ -62,10 +62,8 @@ pub(crate) fn gateway(inputs: &Inputs, stages: &Stages, reads: &mut Reads, name:
         ));
     }
 
-    let served =
-        gateway.listeners.iter().filter(|listener| listener.is_served() && gateway.refusal.is_none());
-    let sets = served.map(|listener| &listener.id.owner).filter(|owner| **owner != meta.id).dedup().count();
-    let attached_listener_sets = (sets > 0).then_some(sets);
+    let attached_listener_sets =
+        Some(gateway.served_sets).filter(|sets| *sets > 0 && gateway.refusal.is_none());
     let status =
         Status::Gateway { addresses: writer.state.addresses, conditions, listeners, attached_listener_sets };
     Some(Report { status: Some(status), diagnostics: found })
@@ -88,14 +86,14 @@ pub(crate) fn listener_set(
         return Some(Report { status: Some(status), diagnostics });
     }
 
-    let writer = Writer::new(inputs, stages, reads, meta, &set.gateway)?;
+    let has_accepted_parent = *reads.get(&stages.gateways.facets.is_accepted, &set.gateway)?;
+    let writer = Writer::new(inputs, stages, reads, meta, &set.gateway);
     let mut found = Vec::new();
     let listeners = writer.listener_statuses(stages, reads, &mut found);
-    let accepted = match writer.gateway.refusal {
-        Some(_) => {
-            writer.conditions.make("Accepted", False, "ParentNotAccepted", "The Gateway is not accepted")
-        }
-        None => writer.accepted("The ListenerSet is accepted", Listener::is_served),
+    let accepted = if has_accepted_parent {
+        writer.accepted("The ListenerSet is accepted", Listener::is_served)
+    } else {
+        writer.conditions.make("Accepted", False, "ParentNotAccepted", "The Gateway is not accepted")
     };
     let programmed = match &writer.state.problem {
         _ if accepted.status == False => writer.not_programmed(accepted.reason, &accepted.message),
@@ -119,27 +117,19 @@ fn listener_diagnostics(listener: &Listener) -> impl Iterator<Item = Diagnostic>
 /// Writes of one Gateway or ListenerSet.
 struct Writer<'a> {
     conditions: Conditions,
-    gateway: &'a Gateway,
     own: Vec<&'a Listener>,
     state: ProxyState,
 }
 
 impl<'a> Writer<'a> {
-    fn new(
-        inputs: &Inputs,
-        stages: &'a Stages,
-        reads: &mut Reads,
-        owner: &Meta,
-        gateway: &Name,
-    ) -> Option<Self> {
+    fn new(inputs: &Inputs, stages: &'a Stages, reads: &mut Reads, owner: &Meta, gateway: &Name) -> Self {
         let state = reads.get(&inputs.proxy_states, gateway).cloned().unwrap_or_else(|| {
             let problem =
                 ProxyProblem { reason: "Pending", message: "Waiting for a proxy pod to be ready".into() };
             ProxyState { addresses: Vec::new(), problem: (!inputs.settings.is_partial()).then_some(problem) }
         });
-        let gateway = reads.get(&stages.gateways.compiled, gateway)?;
-        let own = gateway.listeners.iter().filter(|listener| listener.id.owner == owner.id).collect();
-        Some(Self { conditions: Conditions::of(owner), gateway, own, state })
+        let own = reads.get(&stages.gateways.facets.listeners, &owner.id).into_iter().flatten();
+        Self { conditions: Conditions::of(owner), own: own.map(|listener| &**listener).collect(), state }
     }
 
     fn accepted(&self, fine: &'static str, is_valid: impl Fn(&Listener) -> bool) -> Condition {
@@ -210,14 +200,7 @@ impl<'a> Writer<'a> {
     }
 
     fn overlap(&self, listener: &Listener) -> Option<Condition> {
-        let is_tls = |listener: &Listener| matches!(listener.protocol, Some(Protocol::Tls(_)));
-        let overlaps = |other: &Listener| {
-            other.port == listener.port
-                && is_tls(other)
-                && other.id != listener.id
-                && other.hostname.intersection(&listener.hostname).is_some()
-        };
-        (is_tls(listener) && self.gateway.listeners.iter().any(overlaps)).then(|| {
+        listener.overlaps.then(|| {
             let message =
                 "The hostname overlaps with another listener's; a request on the wrong connection gets 421";
             self.conditions.make("OverlappingTLSConfig", True, "OverlappingHostnames", message)

@@ -1,7 +1,7 @@
 //! A ListenerSet, taken by itself.
 
 use portico_api::{Kind, Name};
-use portico_incremental::Reads;
+use portico_incremental::{Reads, Table};
 
 use super::namespaces::NamespaceRule;
 use super::{Admission, Listener, Scope};
@@ -21,7 +21,12 @@ pub(crate) struct ListenerSet {
 
 impl Scope<'_> {
     /// `None` if its Gateway is another controller's.
-    pub(super) fn listener_set(&self, reads: &mut Reads, name: &Name) -> Option<ListenerSet> {
+    pub(super) fn listener_set(
+        &self,
+        reads: &mut Reads,
+        name: &Name,
+        rules: &Table<Name, NamespaceRule>,
+    ) -> Option<ListenerSet> {
         let set = reads.get(&self.inputs.listener_sets, name)?;
         let parent =
             set.spec.parent_ref.parent(&name.namespace).filter(|parent| parent.kind == Kind::Gateway)?;
@@ -29,16 +34,11 @@ impl Scope<'_> {
         let place = spec.field("parentRef");
         let settings = &self.inputs.settings;
 
-        let refusal = match reads.get(&self.inputs.gateways, &parent.name) {
+        let refusal = match reads.get(rules, &parent.name) {
             None if settings.is_partial() => Some(place.missing(settings, "ParentNotAccepted", &parent)),
-            gateway => {
+            rule => {
                 reads.get(self.parameters, &parent.name)?;
-                let rule = NamespaceRule::new(
-                    &gateway?.spec.allowed_listeners.namespaces,
-                    "None",
-                    parent.namespace(),
-                );
-                match rule.judge(self.inputs, reads, &name.namespace) {
+                match rule?.judge(self.inputs, reads, &name.namespace) {
                     Admission::Admitted => None,
                     Admission::Unknown(namespace) => Some(place.missing(settings, NOT_ALLOWED, &namespace)),
                     Admission::Refused => Some(place.fault(

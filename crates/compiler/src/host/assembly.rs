@@ -3,10 +3,10 @@
 use std::sync::Arc;
 
 use portico_incremental::{Reads, Table};
-use portico_model::{Host, Hostname, PortId, Rule, Traffic};
+use portico_model::{Host, Rule, Traffic};
 
-use super::{Group, HostKey, disguise};
-use crate::gateway::{Gateway, GatewayStage, Listener, ListenerId};
+use super::{Group, HostKey, disguise, is_total};
+use crate::gateway::{Facets, ListenerId, Serving};
 
 /// Envoy tries one host only, so falling through means copying rules, and each copy costs it time and memory.
 const MAX_COPIES_PER_LISTENER: usize = 65_536;
@@ -32,37 +32,37 @@ pub(super) fn allowance(open_hosts: usize) -> usize {
 }
 
 pub(super) struct Assembler<'a> {
-    pub(super) gateways: &'a GatewayStage,
+    pub(super) facets: &'a Facets,
     pub(super) groups: &'a Table<HostKey, Group>,
     pub(super) allowances: &'a Table<Arc<ListenerId>, usize>,
 }
 
 impl Assembler<'_> {
     pub(super) fn host(&self, reads: &mut Reads, key: &HostKey) -> Option<AssembledHost> {
-        let gateway = reads.get(&self.gateways.compiled, &key.listener.gateway)?;
-        let listener = gateway.listener(&key.listener)?;
-        if owner(gateway, listener.port, &key.hostname)?.id != listener.id {
+        let listener = reads.get(&self.facets.serving, &key.listener)?;
+        if *self.facets.holder(reads, &key.listener.gateway, listener.port, &key.hostname)? != key.listener {
             return None;
         }
         // A listener that is not served keeps its hostname, or a wider one would serve it without its guards.
         let Gathered { mut rules, tiers, is_cut } =
-            if listener.is_served() { self.rules(reads, key, listener) } else { Gathered::default() };
-        let traffic = listener.protocol?.traffic();
+            if listener.is_served { self.rules(reads, key, listener) } else { Gathered::default() };
+        let traffic = listener.protocol.traffic();
         if traffic == Traffic::Stream {
             rules.truncate(1);
         }
-        let rules = disguise::add_refusals(rules, &tiers);
+        let mut rules = disguise::add_refusals(rules, &tiers);
+        rules.shrink_to_fit();
         let host = Host {
             port: listener.port,
             hostname: key.hostname.clone(),
-            listener: listener.id.label(),
+            listener: key.listener.label(),
             traffic,
             rules,
         };
         Some(AssembledHost { model: Arc::new(host), is_cut })
     }
 
-    fn rules(&self, reads: &mut Reads, key: &HostKey, listener: &Listener) -> Gathered {
+    fn rules(&self, reads: &mut Reads, key: &HostKey, listener: &Serving) -> Gathered {
         let mut rules: Vec<Arc<Rule>> = Vec::new();
         let mut tiers = Vec::new();
         let mut copies = 0;
@@ -73,12 +73,13 @@ impl Assembler<'_> {
                 continue;
             };
             tiers.push(rules.len());
+            let found = group.iter().map(|placed| &placed.rule);
             // The listener's own host is the first home of every wider hostname, so those are no copies.
             if is_own || key.hostname == listener.hostname {
-                rules.extend_from_slice(&group.rules);
+                rules.extend(found.cloned());
             } else {
                 let allowance = reads.get(self.allowances, &key.listener).copied().unwrap_or_default();
-                for rule in &group.rules {
+                for rule in found {
                     if rules.iter().any(|earlier| earlier.matcher.covers(&rule.matcher)) {
                         continue;
                     }
@@ -90,24 +91,10 @@ impl Assembler<'_> {
                     rules.push(rule.clone());
                 }
             }
-            if group.is_total {
+            if is_total(group) {
                 break;
             }
         }
         Gathered { rules, tiers, is_cut: false }
     }
-}
-
-/// The listener that a hostname belongs to on a port that is served: the most specific that covers it.
-fn owner<'g>(gateway: &'g Gateway, port: PortId, hostname: &Hostname) -> Option<&'g Listener> {
-    gateway.ports.iter().find(|served| served.id == port)?;
-    let fits = |listener: &&Listener| {
-        listener.port == port
-            && listener.protocol.is_some()
-            && listener.conflict.as_ref().is_none_or(|conflict| conflict.reason == "HostnameConflict")
-    };
-    hostname.widening().find_map(|name| {
-        let named = gateway.listeners.iter().filter(|listener| listener.hostname == name).filter(fits);
-        named.min_by_key(|listener| listener.conflict.is_some())
-    })
 }

@@ -60,6 +60,7 @@ pub(super) fn of(inputs: &Inputs, reads: &mut Reads, cluster: &Cluster) -> Endpo
         }
         endpoints.addresses.extend(serving.keys());
     }
+    endpoints.addresses.shrink_to_fit();
     endpoints
 }
 

@@ -5,15 +5,14 @@ mod disguise;
 mod endpoints;
 mod placement;
 
-use std::cmp::Reverse;
 use std::sync::Arc;
 
 use portico_api::{Diagnostic, Name, ObjectId};
-use portico_incremental::{Index, Pass, Reads, Step};
+use portico_incremental::{Collation, Index, Pass, Reads, Step};
 use portico_model::{Cluster, Endpoints, Hostname, Match, Rule, Wasm};
 
 use self::assembly::{AssembledHost, Assembler};
-use self::placement::Placement;
+use self::placement::{PlacedRule, PlacedRules, Placement};
 use crate::backend_tls::{BackendTlsStage, Use};
 use crate::fault::{Fault, Place};
 use crate::gateway::{GatewayStage, ListenerId};
@@ -28,22 +27,21 @@ pub(crate) struct HostKey {
 }
 
 /// The rules of the routes that name one hostname on one listener, in order of precedence.
-#[derive(PartialEq)]
-struct Group {
-    rules: Vec<Arc<Rule>>,
-    /// Whether every request meets one of them.
-    is_total: bool,
+type Group = PlacedRules;
+
+/// Whether every request meets one of these rules. Such a rule comes last, or nearly.
+fn is_total(group: &Group) -> bool {
+    group.iter().rev().any(|placed| placed.rule.matcher == Match::EVERYTHING)
 }
 
 #[derive(Default)]
 pub(crate) struct HostStage {
     placements: Step<ObjectId, Placement>,
     pub(crate) accepted_routes: Index<Arc<ListenerId>, ObjectId>,
-    routes_by_host: Index<HostKey, ObjectId>,
-    groups: Step<HostKey, Group>,
+    groups: Collation<HostKey, Arc<PlacedRule>>,
     open_groups: Index<Arc<ListenerId>, HostKey>,
     allowances: Step<Arc<ListenerId>, usize>,
-    listener_hosts: Index<HostKey, Name>,
+    listener_hosts: Index<HostKey, Arc<ListenerId>>,
     pub(crate) hosts: Step<HostKey, AssembledHost>,
     cut_hosts: Index<Arc<ListenerId>, HostKey>,
     routes_by_tls_use: Index<Use, ObjectId>,
@@ -70,26 +68,19 @@ impl HostStage {
             placement::place(inputs, gateways, routes, policies, backend_tls, reads, id)
         });
         self.accepted_routes.follow(pass, &self.placements, |_, placement| placement.accepting_listeners());
-        self.routes_by_host.follow(pass, &self.placements, |_, placement| placement.hosts());
 
-        self.groups.run("rule order", pass, &self.routes_by_host, |reads, key| {
-            let ids = reads.members(&self.routes_by_host, key);
-            Some(group(ids.filter_map(|id| reads.get(&self.placements, id)), &key.listener))
-        });
+        self.groups.follow(pass, &self.placements, Placement::rules_by_host, |a, b| a.order(b));
         self.open_groups
-            .follow(pass, &self.groups, |key, group| (!group.is_total).then(|| key.listener.clone()));
+            .follow(pass, &self.groups, |key, group| (!is_total(group)).then(|| key.listener.clone()));
         self.allowances.run("copy allowance", pass, &self.open_groups, |reads, listener| {
             Some(assembly::allowance(reads.count(&self.open_groups, listener)))
         });
 
-        self.listener_hosts.follow(pass, &gateways.compiled, |_, gateway| {
-            let listeners = gateway.listeners.iter();
-            listeners.map(|listener| HostKey {
-                listener: listener.id.clone(),
-                hostname: listener.hostname.clone(),
-            })
+        let facets = &gateways.facets;
+        self.listener_hosts.follow(pass, &facets.serving, |listener, serving| {
+            [HostKey { listener: listener.clone(), hostname: serving.hostname.clone() }]
         });
-        let assembler = Assembler { gateways, groups: &self.groups, allowances: &self.allowances };
+        let assembler = Assembler { facets, groups: &self.groups, allowances: &self.allowances };
         self.hosts.run("host", pass, (&*self.groups, &self.listener_hosts), |reads, key| {
             assembler.host(reads, key)
         });
@@ -133,14 +124,4 @@ impl HostStage {
             "give those routes their hostnames, or each host a rule for `/`",
         ))
     }
-}
-
-fn group<'p>(routes: impl Iterator<Item = &'p Placement>, listener: &Arc<ListenerId>) -> Group {
-    let mut ranked: Vec<_> = routes
-        .flat_map(|route| route.rules_on(listener).iter().map(move |rule| (rule, &route.seniority)))
-        .collect();
-    // The sort is stable, so a route's own rules stay in the order written.
-    ranked.sort_by_key(|(rule, seniority)| (Reverse(rule.precedence), *seniority));
-    let rules: Vec<Arc<Rule>> = ranked.iter().map(|(ranked, _)| ranked.rule.clone()).collect();
-    Group { is_total: rules.iter().any(|rule| rule.matcher == Match::EVERYTHING), rules }
 }

@@ -1,5 +1,6 @@
 //! A route's rules on each of its listeners, with the guards that hold there.
 
+use std::cmp::Ordering;
 use std::sync::Arc;
 
 use portico_api::{Kind, Name, ObjectId, Str};
@@ -12,16 +13,35 @@ use crate::fault::Fault;
 use crate::gateway::{GatewayStage, ListenerId};
 use crate::inputs::Inputs;
 use crate::policy::{PolicyStage, Target};
-use crate::route::{Attachment, RankedRule, RouteStage};
+use crate::route::{Attachment, Precedence, RouteStage};
 
 #[derive(PartialEq)]
 pub(super) struct Placement {
-    pub(super) seniority: (i64, String, Kind),
     is_accepted: bool,
-    pub(super) tls_uses: Vec<Use>,
+    pub(super) tls_uses: Box<[Use]>,
     /// Of rules that a proxy refused once they had their TLS settings.
-    pub(super) rejected: Vec<Fault>,
-    listeners: Vec<(Attachment, Vec<RankedRule>)>,
+    pub(super) rejected: Box<[Fault]>,
+    listeners: Box<[(Attachment, PlacedRules)]>,
+}
+
+pub(super) type PlacedRules = Box<[Arc<PlacedRule>]>;
+
+#[derive(PartialEq, Eq)]
+pub(super) struct PlacedRule {
+    precedence: Precedence,
+    /// Its route's.
+    seniority: (i64, String, Kind),
+    /// Among its route's rules.
+    position: usize,
+    pub(super) rule: Arc<Rule>,
+}
+
+impl PlacedRule {
+    /// The order in which a request tries the rules of one hostname.
+    pub(super) fn order(&self, other: &Self) -> Ordering {
+        (other.precedence.cmp(&self.precedence))
+            .then_with(|| (&self.seniority, self.position).cmp(&(&other.seniority, other.position)))
+    }
 }
 
 impl Placement {
@@ -29,11 +49,12 @@ impl Placement {
         self.listeners.iter().filter(|_| self.is_accepted).map(|(attachment, _)| attachment.listener.clone())
     }
 
-    pub(super) fn hosts(&self) -> impl Iterator<Item = HostKey> {
-        self.listeners.iter().flat_map(|(Attachment { listener, hostnames }, _)| {
-            hostnames
-                .iter()
-                .map(|hostname| HostKey { listener: listener.clone(), hostname: hostname.clone() })
+    pub(super) fn rules_by_host(&self) -> impl Iterator<Item = (HostKey, &Arc<PlacedRule>)> {
+        self.listeners.iter().flat_map(|(Attachment { listener, hostnames }, rules)| {
+            hostnames.iter().flat_map(move |hostname| {
+                let key = HostKey { listener: listener.clone(), hostname: hostname.clone() };
+                rules.iter().map(move |rule| (key.clone(), rule))
+            })
         })
     }
 
@@ -43,14 +64,9 @@ impl Placement {
         pick: fn(&'a Rule) -> Found,
     ) -> impl Iterator<Item = (Name, Arc<T>)> {
         self.listeners.iter().flat_map(move |(attachment, rules)| {
-            let found = rules.iter().flat_map(move |ranked| pick(&ranked.rule));
+            let found = rules.iter().flat_map(move |placed| pick(&placed.rule));
             found.map(|used| (attachment.listener.gateway.clone(), used.clone()))
         })
-    }
-
-    pub(super) fn rules_on(&self, listener: &Arc<ListenerId>) -> &[RankedRule] {
-        let found = self.listeners.iter().find(|(attachment, _)| attachment.listener == *listener);
-        found.map_or(&[], |(_, rules)| rules)
     }
 }
 
@@ -69,7 +85,6 @@ pub(super) fn place(
     let (mut tls_uses, mut rejected) = (Vec::new(), Vec::new());
     for attachment in reads.get(&routes.parents, id)?.attachments() {
         let name = &attachment.listener.gateway;
-        let gateway = reads.get(&gateways.compiled, name)?;
         let mut guarded = Vec::with_capacity(rules.ranked.len());
         let stopgaps = rules.stopgaps.iter().map(|ranked| (ranked, true));
         for (ranked, is_stopgap) in rules.ranked.iter().map(|ranked| (ranked, false)).chain(stopgaps) {
@@ -81,22 +96,30 @@ pub(super) fn place(
                 || !ranked.rule.guards.is_empty()
                 || guards != policies.guards_for(inputs, reads, &levels[..above_route], name)
             {
-                guarded.push(RankedRule {
+                guarded.push(PlacedRule {
                     precedence: ranked.precedence,
+                    seniority: seniority.clone(),
+                    position: guarded.len(),
                     rule: with_guards(&ranked.rule, guards),
                 });
             }
         }
-        if let Some(mut securer) = Securer::on(backend_tls, inputs, gateway, &attachment.listener) {
-            guarded.iter_mut().for_each(|ranked| securer.secure(reads, id, &mut ranked.rule));
+        if let Some(mut securer) =
+            Securer::on(backend_tls, inputs, &gateways.facets, reads, &attachment.listener)
+        {
+            guarded.iter_mut().for_each(|placed| securer.secure(reads, id, &mut placed.rule));
             tls_uses.extend(securer.uses);
             rejected.extend(securer.rejected);
         }
-        listeners.push((attachment.clone(), guarded));
+        listeners.push((attachment.clone(), guarded.into_iter().map(Arc::new).collect()));
     }
-    listeners.shrink_to_fit();
     rejected.dedup();
-    Some(Placement { seniority, is_accepted: !rules.is_wholly_invalid(), tls_uses, rejected, listeners })
+    Some(Placement {
+        is_accepted: !rules.is_wholly_invalid(),
+        tls_uses: tls_uses.into(),
+        rejected: rejected.into(),
+        listeners: listeners.into(),
+    })
 }
 
 /// All that a policy could target to reach a rule, the widest first. Streams have no guards.

@@ -1,11 +1,12 @@
 //! Status and diagnostics of policies.
 
-use portico_api::ObjectId;
 use portico_api::gateway::ParentReference;
 use portico_api::status::{AncestorStatus, ConditionStatus, Report, Status};
+use portico_api::{Name, ObjectId};
 use portico_incremental::Reads;
 
-use super::target::Ancestor;
+use super::selection::SelectorId;
+use super::target::{Ancestor, Target};
 use super::{GuardsKey, PolicyStage};
 use crate::compiler::Stages;
 use crate::fault::{Conditions, Fault, Place, diagnostics, summaries};
@@ -29,7 +30,7 @@ pub(crate) fn policy(inputs: &Inputs, stages: &Stages, reads: &mut Reads, id: &O
     let mut ancestors = Vec::new();
     for (gateway, ancestor) in &targets.ancestors {
         let guards = reads.get(&stage.guards, &key(Some(gateway.clone())))?;
-        let conflicts = conflicts(inputs, stage, reads, id, ancestor);
+        let conflicts = conflicts(inputs, stage, reads, id, gateway, ancestor);
         found.extend(diagnostics(ancestor.faults.iter().chain(&conflicts)));
 
         let mut faults = guards.faults.iter().chain(&ancestor.faults).chain(&conflicts).peekable();
@@ -68,10 +69,19 @@ fn conflicts(
     stage: &PolicyStage,
     reads: &mut Reads,
     id: &ObjectId,
+    gateway: &Name,
     ancestor: &Ancestor,
 ) -> Vec<Fault> {
-    let lost = ancestor.targets.iter().filter_map(|(path, target)| {
-        let winners = stage.winners(inputs, reads, target);
+    let selectors = reads.get(&inputs.policies, id).map_or(0, |it| it.spec.targets.target_selectors.len());
+    let mut selected = Vec::new();
+    for index in 0..selectors {
+        let path = Place::new(id, "spec").item("targetSelectors", index).path;
+        let routes =
+            reads.members(&stage.routes_lost, &(SelectorId { policy: id.clone(), index }, gateway.clone()));
+        selected.extend(routes.map(|route| (path.clone(), Target { object: route.clone(), section: None })));
+    }
+    let lost = ancestor.targets.iter().chain(&selected).filter_map(|(path, target)| {
+        let winners = stage.contest(inputs).winners(reads, target);
         let winner = winners.into_iter().find(|winner| winner.kind == id.kind && *winner != id)?;
         Some(Place { object: id, path: path.clone() }.fault(
             "Conflicted",

@@ -1,14 +1,15 @@
 //! What a policy applies to, and under which Gateways.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::fmt;
 
 use itertools::Itertools;
 use portico_api::gateway::Listener;
 use portico_api::policy::{TargetReference, TargetSelector};
-use portico_api::{Diagnostic, FieldPath, Kind, Name, ObjectId, Str};
+use portico_api::{Diagnostic, FieldPath, Kind, LabelSelector, Name, ObjectId, Str};
 use portico_incremental::Reads;
 
+use super::selection::{self, Selections, SelectorId};
 use crate::fault::{Fault, Place};
 use crate::gateway::GatewayStage;
 use crate::inputs::Inputs;
@@ -46,7 +47,7 @@ pub(crate) struct Targets {
 
 #[derive(Default, PartialEq)]
 pub(super) struct Ancestor {
-    /// Each with the field that names it.
+    /// Each with the field that names it. The routes that selectors select are not among them.
     pub(super) targets: Vec<(FieldPath, Target)>,
     pub(super) faults: Vec<Fault>,
 }
@@ -67,16 +68,17 @@ pub(super) fn resolve(
     inputs: &Inputs,
     gateways: &GatewayStage,
     routes: &RouteStage,
+    selections: &Selections,
     reads: &mut Reads,
     id: &ObjectId,
 ) -> Option<Targets> {
     let wanted = &reads.get(&inputs.policies, id)?.spec.targets;
-    let mut resolver = Resolver { inputs, gateways, routes, reads, found: Targets::default() };
+    let mut resolver = Resolver { inputs, gateways, routes, selections, reads, found: Targets::default() };
     for (path, reference) in wanted.references() {
         resolver.add_reference(reference, &Place { object: id, path });
     }
     for (index, selector) in wanted.target_selectors.iter().enumerate() {
-        resolver.add_selected(selector, &Place::new(id, "spec").item("targetSelectors", index));
+        resolver.add_selected(selector, index, &Place::new(id, "spec").item("targetSelectors", index));
     }
     let mut found = resolver.found;
     found.is_checked_alone |= inputs.settings.is_partial() && !found.unplaced.is_empty();
@@ -87,6 +89,7 @@ struct Resolver<'a> {
     inputs: &'a Inputs,
     gateways: &'a GatewayStage,
     routes: &'a RouteStage,
+    selections: &'a Selections,
     reads: &'a mut Reads,
     found: Targets,
 }
@@ -98,38 +101,47 @@ impl Resolver<'_> {
         self.add(Target { object, section: reference.section_name.clone() }, place);
     }
 
-    fn add_selected(&mut self, wanted: &TargetSelector, place: &Place) {
+    fn add_selected(&mut self, wanted: &TargetSelector, index: usize, place: &Place) {
         let Some(kind) = self.kind(&wanted.group, &wanted.kind, place) else { return };
-        let (inputs, namespace) = (self.inputs, place.object.namespace());
-        let candidates = if kind == Kind::Gateway {
-            let names = self.reads.members(&inputs.gateways_by_namespace, namespace);
-            names
-                .filter_map(|name| self.reads.get(&inputs.gateways, name))
-                .map(|found| &found.meta)
-                .collect_vec()
-        } else if kind == Kind::ListenerSet {
-            let names = self.reads.members(&inputs.listener_sets_by_namespace, namespace);
-            names
-                .filter_map(|name| self.reads.get(&inputs.listener_sets, name))
-                .map(|found| &found.meta)
-                .collect_vec()
+        let selects_any = if kind.is_route() {
+            self.add_selected_routes(&SelectorId { policy: place.object.clone(), index })
         } else {
-            let ids = self.reads.members(&inputs.routes_by_namespace, namespace).filter(|id| id.kind == kind);
-            ids.filter_map(|id| self.reads.get(&inputs.routes, id)).map(|found| &found.meta).collect_vec()
+            self.add_selected_parents(&wanted.selector, kind, place)
         };
-        let selected =
-            candidates.into_iter().filter(|meta| wanted.selector.selects(&meta.labels)).collect_vec();
-        if selected.is_empty() {
-            let message = format!("no {kind} in namespace `{namespace}` has these labels");
-            self.found.unplaced.push(place.warning(
-                "no-target-selected",
-                message,
-                "compare the selector with their labels",
-            ));
+        if !selects_any {
+            let message = format!("no {kind} in namespace `{}` has these labels", place.object.namespace());
+            let help = "compare the selector with their labels";
+            self.found.unplaced.push(place.warning("no-target-selected", message, help));
         }
-        for meta in selected {
+    }
+
+    /// Whether there are any.
+    fn add_selected_routes(&mut self, selector: &SelectorId) -> bool {
+        let reaches = self.reads.members(&self.selections.reaches_by_selector, selector).collect_vec();
+        for gateways in reaches.iter().filter_map(|reach| reach.gateways.as_ref()) {
+            self.found.is_checked_alone |= gateways.is_empty();
+            for gateway in gateways {
+                self.found.ancestors.entry(gateway.clone()).or_default();
+            }
+        }
+        !reaches.is_empty()
+    }
+
+    /// Gateways or ListenerSets. Whether there are any.
+    fn add_selected_parents(&mut self, selector: &LabelSelector, kind: Kind, place: &Place) -> bool {
+        let (inputs, namespace) = (self.inputs, place.object.namespace());
+        let mut selected = if kind == Kind::Gateway {
+            let names = self.reads.members(&inputs.gateways_by_namespace, namespace);
+            names.filter_map(|name| Some(&self.reads.get(&inputs.gateways, name)?.meta)).collect_vec()
+        } else {
+            let names = self.reads.members(&inputs.listener_sets_by_namespace, namespace);
+            names.filter_map(|name| Some(&self.reads.get(&inputs.listener_sets, name)?.meta)).collect_vec()
+        };
+        selected.retain(|meta| selector.selects(&meta.labels));
+        for meta in &selected {
             self.add(Target { object: meta.id.clone(), section: None }, place);
         }
+        !selected.is_empty()
     }
 
     fn kind(&mut self, group: &str, kind: &str, place: &Place) -> Option<Kind> {
@@ -178,7 +190,7 @@ impl Resolver<'_> {
     }
 
     /// The names of an object's sections and of the Gateways that it is under, if it exists.
-    fn describe(&mut self, object: &ObjectId) -> Option<(Vec<Str>, BTreeSet<Name>)> {
+    fn describe(&mut self, object: &ObjectId) -> Option<(Vec<Str>, Box<[Name]>)> {
         let of_http = |listeners: &[Listener]| {
             let http =
                 listeners.iter().filter(|listener| matches!(listener.protocol.as_str(), "HTTP" | "HTTPS"));
@@ -195,10 +207,8 @@ impl Resolver<'_> {
             return Some((sections, set.iter().map(|set| set.gateway.clone()).collect()));
         }
         let rules = &self.reads.get(&self.inputs.routes, object)?.spec.rules;
-        let parents = self.reads.get(&self.routes.parents, object);
-        let gateways: BTreeSet<Name> =
-            parents.iter().flat_map(|parents| parents.gateways()).cloned().collect();
-        self.found.is_checked_alone |= parents.is_some() && gateways.is_empty();
-        Some((rules.iter().filter_map(|rule| rule.name.clone()).collect(), gateways))
+        let gateways = selection::gateways(self.routes, self.reads, object);
+        self.found.is_checked_alone |= gateways.as_ref().is_some_and(|gateways| gateways.is_empty());
+        Some((rules.iter().filter_map(|rule| rule.name.clone()).collect(), gateways.unwrap_or_default()))
     }
 }

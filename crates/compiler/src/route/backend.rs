@@ -27,7 +27,9 @@ impl RuleScope<'_> {
             let message = "CORS and ExternalAuth act before a backend is chosen";
             return Err(place.field("filters").unsupported(message, "move the filter to the rule"));
         }
+        let redirect = redirect.map(Box::new);
         let filters = BackendFilters { mirrors, redirect, host_rewrite, path_rewrite };
+        let (request_headers, response_headers) = (request_headers.into(), response_headers.into());
         let weight = spec.weight.unwrap_or(1);
         Ok((weight > 0).then_some(Backend { cluster, weight, request_headers, response_headers, filters }))
     }

@@ -35,10 +35,10 @@ pub(super) fn compile(spec: &RouteMatch, place: &Place) -> Result<(Match, Preced
     }
 
     if place.object.kind == Kind::GrpcRoute {
-        return grpc(matcher, spec.method.as_ref(), place);
+        return grpc(matcher, spec.method.as_deref(), place);
     }
     matcher.path = path(&spec.path, place)?;
-    if let Some(MethodMatch::Http(method)) = &spec.method {
+    if let Some(MethodMatch::Http(method)) = spec.method.as_deref() {
         if !HTTP_METHODS.contains(&method.as_str()) {
             return Err(place.field("method").unknown_value(method, &HTTP_METHODS.join(", ")));
         }

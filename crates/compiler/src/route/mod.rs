@@ -22,7 +22,7 @@ use portico_incremental::{Index, Pass, Step};
 pub(crate) use self::parent::{Attachment, Parents};
 pub(crate) use self::precedence::Precedence;
 pub(crate) use self::retry::duration;
-pub(crate) use self::rule::{RankedRule, Rules};
+pub(crate) use self::rule::Rules;
 use crate::gateway::GatewayStage;
 use crate::inputs::Inputs;
 
@@ -33,7 +33,7 @@ pub(crate) struct RouteStage {
     claims: Index<rivalry::Claim, ObjectId>,
     /// Where it does attach.
     pub(crate) parents: Step<ObjectId, Arc<Parents>>,
-    pub(crate) rules: Step<ObjectId, Rules>,
+    pub(crate) rules: Step<ObjectId, Box<Rules>>,
 }
 
 impl RouteStage {
@@ -45,6 +45,8 @@ impl RouteStage {
         self.parents.run("route rivalry", pass, &*self.offers, |reads, id| {
             rivalry::settle(inputs, &self.offers, &self.claims, reads, id)
         });
-        self.rules.run("route rules", pass, &*self.offers, |reads, id| rule::compile(inputs, reads, id));
+        self.rules.run("route rules", pass, &*self.offers, |reads, id| {
+            rule::compile(inputs, reads, id).map(Box::new)
+        });
     }
 }

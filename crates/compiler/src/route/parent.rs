@@ -9,7 +9,7 @@ use portico_incremental::Reads;
 use portico_model::Hostname;
 
 use crate::fault::{Fault, Place};
-use crate::gateway::{Admission, Gateway, GatewayStage, Listener, ListenerId};
+use crate::gateway::{Admission, Entrance, Facets, GatewayStage, ListenerId};
 use crate::inputs::Inputs;
 
 const NO_PARENT: &str = "NoMatchingParent";
@@ -36,7 +36,7 @@ pub(super) struct Parent {
 pub(crate) struct Attachment {
     pub(crate) listener: Arc<ListenerId>,
     /// Those that intersect the listener's, as the route wrote them, since precedence goes by that.
-    pub(crate) hostnames: Vec<Hostname>,
+    pub(crate) hostnames: Arc<[Hostname]>,
 }
 
 impl Parents {
@@ -65,7 +65,7 @@ pub(super) fn resolve(
         let (name, exists) = match parent.kind {
             Kind::Gateway => (
                 Some(&parent.name),
-                reads.get(&gateways.compiled, &parent.name).is_some()
+                reads.get(&gateways.facets.is_accepted, &parent.name).is_some()
                     || reads.get(&inputs.gateways, &parent.name).is_some(),
             ),
             _ => match reads.get(&gateways.sets, &parent.name) {
@@ -73,9 +73,9 @@ pub(super) fn resolve(
                 None => (None, reads.get(&inputs.listener_sets, &parent.name).is_some()),
             },
         };
-        match name.map(|name| (name, reads.get(&gateways.compiled, name))) {
-            Some((name, Some(gateway))) => {
-                let attachments = attach(inputs, reads, route, reference, gateway, &parent, &place);
+        match name.map(|name| (name, reads.get(&gateways.facets.is_accepted, name))) {
+            Some((name, Some(_))) => {
+                let attachments = attach(inputs, reads, route, reference, &gateways.facets, &parent, &place);
                 parents.known.push(Parent { index, gateway: name.clone(), attachments });
             }
             _ if !inputs.settings.is_partial() => {}
@@ -102,32 +102,15 @@ fn attach(
     reads: &mut Reads,
     route: &RouteSpec,
     reference: &ParentReference,
-    gateway: &Gateway,
+    facets: &Facets,
     parent: &ObjectId,
     place: &Place,
 ) -> Result<Vec<Attachment>, Fault> {
-    let own = || gateway.listeners.iter().filter(|listener| listener.id.owner == *parent);
-    if own().next().is_none() {
-        let message = format!("{parent} is not admitted by its Gateway");
-        return Err(place.fault(
-            NO_PARENT,
-            "no-matching-listener",
-            message,
-            "see the status of that ListenerSet",
-        ));
-    }
-    let selected: Vec<&Listener> = own()
-        .filter(|listener| reference.section_name.as_ref().is_none_or(|name| *name == listener.id.name))
+    let selected: Vec<&Entrance> = (facets.entrances(reads, parent, reference.section_name.as_ref()).iter())
         .filter(|listener| reference.port.is_none_or(|port| port == listener.port.number))
         .collect();
     if selected.is_empty() {
-        let listeners = own().map(|listener| format!("`{}` on port {}", listener.id.name, listener.port));
-        let message = format!(
-            "{} `{}` has no listener with this `sectionName` and `port`",
-            parent.kind, reference.name
-        );
-        let help = format!("name one of its listeners: {}", listeners.format(", "));
-        return Err(place.fault(NO_PARENT, "no-matching-listener", message, help));
+        return Err(none_selected(facets.entrances(reads, parent, None), parent, place));
     }
 
     let open = admitting(inputs, reads, selected, place)?;
@@ -157,13 +140,25 @@ fn attach(
     Ok(attachments)
 }
 
+fn none_selected(own: &[Entrance], parent: &ObjectId, place: &Place) -> Fault {
+    if own.is_empty() {
+        let message = format!("{parent} is not admitted by its Gateway");
+        return place.fault(NO_PARENT, "no-matching-listener", message, "see the status of that ListenerSet");
+    }
+    let listeners = own.iter().map(|listener| format!("`{}` on port {}", listener.id.name, listener.port));
+    let message =
+        format!("{} `{}` has no listener with this `sectionName` and `port`", parent.kind, parent.name.name);
+    let help = format!("name one of its listeners: {}", listeners.format(", "));
+    place.fault(NO_PARENT, "no-matching-listener", message, help)
+}
+
 /// The listeners whose `allowedRoutes` admit the route: at least one.
 fn admitting<'g>(
     inputs: &Inputs,
     reads: &mut Reads,
-    mut listeners: Vec<&'g Listener>,
+    mut listeners: Vec<&'g Entrance>,
     place: &Place,
-) -> Result<Vec<&'g Listener>, Fault> {
+) -> Result<Vec<&'g Entrance>, Fault> {
     let (kind, namespace) = (place.object.kind, place.object.namespace());
     listeners.retain(|listener| listener.kinds.contains(&kind));
     if listeners.is_empty() {

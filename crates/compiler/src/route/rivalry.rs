@@ -21,14 +21,19 @@ const MAX_CHAIN: usize = 32;
 pub(super) struct Claim {
     listener: Arc<ListenerId>,
     kind: Kind,
-    /// Each route also claims `*`, under which a wildcard finds the names that it may cover.
     hostname: Hostname,
+    /// The route names something narrower. This is how a wildcard finds the names that it covers.
+    is_within: bool,
 }
 
 pub(super) fn claims(kind: Kind, offers: &Parents) -> impl Iterator<Item = Claim> {
     offers.attachments().filter(move |_| kind.is_http_route()).flat_map(move |attachment| {
-        let hostnames = named(attachment).flat_map(|hostname| [hostname.clone(), Hostname::ANY]);
-        hostnames.map(move |hostname| Claim { listener: attachment.listener.clone(), kind, hostname })
+        named(attachment).flat_map(short_of_any).map(move |(steps, hostname)| Claim {
+            listener: attachment.listener.clone(),
+            kind,
+            hostname,
+            is_within: steps > 0,
+        })
     })
 }
 
@@ -89,7 +94,7 @@ impl<'a> Contest<'a> {
         let chain_left = chain_left.checked_sub(1)?;
         let attachment =
             reads.get(self.offers, id)?.attachments().find(|it| it.listener == *self.listener)?;
-        let rivals = rivals(self.offers, self.claims, reads, id.kind, attachment);
+        let rivals = rivals(self.claims, reads, id.kind, attachment);
         let mut seniority = |id| reads.get(&self.inputs.routes, id).map(|route| route.meta.seniority());
         let mut older: Vec<_> = rivals.into_iter().map(|rival| (seniority(rival), rival)).collect();
         older.retain(|(theirs, _)| *theirs < seniority(id));
@@ -103,29 +108,29 @@ impl<'a> Contest<'a> {
 
 /// The routes of the other kind whose hostnames intersect these.
 fn rivals<'a>(
-    offers: &Table<ObjectId, Arc<Parents>>,
     claims: &'a Index<Claim, ObjectId>,
     reads: &mut Reads,
     kind: Kind,
     attachment: &Attachment,
 ) -> Vec<&'a ObjectId> {
     let kind = if kind == Kind::GrpcRoute { Kind::HttpRoute } else { Kind::GrpcRoute };
-    let claim = |hostname| Claim { listener: attachment.listener.clone(), kind, hostname };
+    let claim =
+        |hostname, is_within| Claim { listener: attachment.listener.clone(), kind, hostname, is_within };
     let mut rivals = Vec::new();
     for hostname in named(attachment) {
-        for wider in hostname.widening().filter(|wider| !wider.is_any()) {
-            rivals.extend(reads.members(claims, &claim(wider)));
+        for (_, wider) in short_of_any(hostname) {
+            rivals.extend(reads.members(claims, &claim(wider, false)));
         }
         if hostname.is_wildcard() {
-            rivals.extend(reads.members(claims, &claim(Hostname::ANY)).filter(|rival| {
-                let theirs = reads.get(offers, rival).into_iter().flat_map(|parents| parents.attachments());
-                let mut names =
-                    theirs.filter(|theirs| theirs.listener == attachment.listener).flat_map(named);
-                names.any(|name| hostname.covers(name))
-            }));
+            rivals.extend(reads.members(claims, &claim(hostname.clone(), true)));
         }
     }
     rivals
+}
+
+/// The hostname and the wildcards that cover it, but for `*`, each with how many steps wider it is.
+fn short_of_any(hostname: &Hostname) -> impl Iterator<Item = (usize, Hostname)> + use<> {
+    hostname.widening().filter(|wider| !wider.is_any()).enumerate()
 }
 
 fn named(attachment: &Attachment) -> impl Iterator<Item = &Hostname> {

@@ -145,7 +145,7 @@ impl RuleScope<'_> {
         let invalid_status = if place.object.kind == Kind::GrpcRoute { 503 } else { 500 };
         let target = match effects.redirect {
             _ if self.is_closed => Target::Respond(500),
-            Some(redirect) => Target::Redirect(redirect),
+            Some(redirect) => Target::Redirect(Box::new(redirect)),
             None if backends.iter().all(|backend| backend.cluster.is_none()) => {
                 Target::Respond(invalid_status)
             }

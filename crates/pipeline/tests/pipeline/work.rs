@@ -3,13 +3,13 @@
 use std::net::{Ipv4Addr, SocketAddr};
 use std::sync::mpsc;
 
-use portico_api::{Kind, Object};
+use portico_api::{GATEWAY_API_GROUP, Kind, Object};
 use portico_compiler::Settings;
 use portico_model::{PortId, ProxyId};
 use portico_pipeline::{Binder, Output, Pipeline};
-use serde_json::json;
+use serde_json::{Value, json};
 
-use crate::documents::{key_pair, lua_policy, object, route, site, slice, with_spec};
+use crate::documents::{key_pair, lua_policy, object, route, site, slice, target, with_spec};
 use crate::rig::Rig;
 
 fn rig() -> Rig {
@@ -75,18 +75,88 @@ fn a_script_changes_no_listener() {
     }
 }
 
+fn large_site(routes: usize) -> Rig {
+    let names: Vec<_> = (0..routes).map(|index| format!("r{index}")).collect();
+    Rig::new(site(&names.iter().map(String::as_str).collect::<Vec<_>>()))
+}
+
+/// Without the rig's checks, which go through every resource.
+fn apply(rig: &mut Rig, objects: impl IntoIterator<Item = Object>) -> Output {
+    objects.into_iter().for_each(|object| rig.pipeline.compiler_mut().put(object));
+    rig.pipeline.run()
+}
+
+fn edge(listeners: Value) -> Object {
+    let allowed = json!({"namespaces": {"from": "Same"}});
+    let spec = json!({"gatewayClassName": "portico", "allowedListeners": allowed, "listeners": listeners});
+    with_spec(Kind::Gateway, "edge", spec)
+}
+
+/// A ListenerSet of `edge` for `{name}.example`, with its certificate and a route.
+fn tenant(name: &str, key_pair: &Value) -> [Object; 3] {
+    let (hostname, tls) = (format!("{name}.example"), json!({"certificateRefs": [{"name": name}]}));
+    let listener =
+        json!({"name": "https", "port": 443, "protocol": "HTTPS", "hostname": hostname, "tls": tls});
+    [
+        with_spec(Kind::ListenerSet, name, json!({"parentRef": {"name": "edge"}, "listeners": [listener]})),
+        object(Kind::Secret, name, key_pair.clone()),
+        with_spec(Kind::HttpRoute, name, json!({"parentRefs": [target("ListenerSet", name)]})),
+    ]
+}
+
 #[test]
 fn the_work_for_a_change_does_not_grow_with_the_other_routes() {
-    let names: Vec<_> = (0..50).map(|index| format!("r{index}")).collect();
-    let names: Vec<_> = names.iter().map(String::as_str).collect();
-    let work = |names| {
-        let mut rig = Rig::settled(site(names));
-        let service = with_spec(Kind::Service, "r0", json!({"ports": [{"port": 81}]}));
-        let secret = object(Kind::Secret, "cert", key_pair("*.test"));
-        [slice("r0", "127.0.0.2"), route("r0", "/new"), lua_policy("r0", "--"), service, secret]
-            .map(|change| steps(&rig.put(change)))
+    let work = |routes| {
+        let mut rig = large_site(routes);
+        let tls = json!({"certificateRefs": [{"name": "cert"}]});
+        let listeners = json!([{"name": "https", "port": 443, "protocol": "HTTPS", "tls": tls}]);
+        let selectors = json!([{"group": GATEWAY_API_GROUP, "kind": "HTTPRoute", "matchLabels": {}}]);
+        let on_all = json!({"targetSelectors": selectors, "lua": [{"inline": "-- all"}]});
+        let on_all = with_spec(Kind::EnvoyExtensionPolicy, "all", on_all);
+        for (_, check) in apply(&mut rig, [edge(listeners), on_all]).checks_wanted {
+            rig.answer(check);
+        }
+        rig.pipeline.run();
+
+        let moved = apply(&mut rig, [slice("r0", "127.0.0.2")]);
+        let resources = moved.updates.values().flatten().flat_map(|update| &update.put);
+        let bytes: usize = resources.map(|resource| resource.body.len()).sum();
+        let changes = [
+            vec![route("new", "/")],
+            vec![route("r0", "/new")],
+            vec![lua_policy("r0", "--")],
+            vec![with_spec(Kind::Service, "r0", json!({"ports": [{"port": 81}]}))],
+            vec![object(Kind::Secret, "cert", key_pair("*.test"))],
+            tenant("shop", &key_pair("shop.example")).into(),
+        ];
+        (bytes, steps(&moved), changes.map(|change| steps(&apply(&mut rig, change))))
     };
-    assert_eq!(work(&names[..2]), work(&names));
+    let few = work(100);
+    assert!(few.0 > 0 && few.2.iter().all(|steps| !steps.is_empty()), "{few:?}");
+    assert_eq!(few, work(1000));
+}
+
+#[test]
+fn the_work_for_a_listener_set_does_not_grow_with_the_other_sets() {
+    let pair = key_pair("*.example");
+    let work = |sets: usize| {
+        let mut rig = Rig::new([edge(json!([{"name": "http", "port": 80, "protocol": "HTTP"}]))]);
+        apply(&mut rig, (0..sets).flat_map(|index| tenant(&format!("t{index}"), &pair)));
+        let added = apply(&mut rig, tenant("new", &pair));
+        assert_eq!((added.steps_run["listener set"], added.steps_run["host"]), (1, 2));
+        rig.pipeline.compiler_mut().remove(tenant("t0", &pair)[1].id());
+        [steps(&added), steps(&rig.pipeline.run())]
+    };
+    assert_eq!(work(3), work(100));
+}
+
+#[test]
+fn a_new_listener_reruns_no_route_that_names_another() {
+    let listener = |name, port| json!({"name": name, "port": port, "protocol": "HTTP"});
+    let spec = json!({"parentRefs": [{"name": "edge", "sectionName": "old"}]});
+    let mut rig = Rig::settled([edge(json!([listener("old", 80)])), with_spec(Kind::HttpRoute, "a", spec)]);
+    let run = rig.put(edge(json!([listener("new", 81), listener("old", 80)]))).steps_run;
+    assert_eq!((run.get("route parents"), run.get("placement"), run["host"]), (None, None, 1));
 }
 
 #[test]
