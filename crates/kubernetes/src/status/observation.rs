@@ -57,7 +57,6 @@ impl Observation {
         Self { id, stored }
     }
 
-    #[cfg(test)]
     pub(crate) fn matters(&self) -> bool {
         self.stored.is_some()
     }

@@ -2,6 +2,7 @@
 //!
 //! The compiler would otherwise take them for missing: status would flap, and routes would close.
 
+use std::collections::hash_map::Entry;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use portico_api::{Kind, Object, ObjectId};
@@ -26,6 +27,8 @@ struct Referent {
     /// Passed and held ones count apart.
     referrers: usize,
     is_known: bool,
+    /// The objects that have been held for it. Some may have been superseded since.
+    waiting: BTreeSet<ObjectId>,
 }
 
 impl Gate {
@@ -37,6 +40,9 @@ impl Gate {
                 Referent::default()
             });
             referent.referrers += 1;
+            if !referent.is_known {
+                referent.waiting.insert(change.id().clone());
+            }
         }
         if let Some((_, superseded)) = self.held.remove(change.id()) {
             self.let_go(superseded);
@@ -71,9 +77,13 @@ impl Gate {
         let Some(referent) = self.referents.get_mut(change.id()) else { return };
         referent.is_known = true;
         self.output.insert(change.id().clone(), change);
-        let ready = self.held.extract_if(|_, (_, references)| all_known(&self.referents, references));
-        for (_, (change, references)) in ready.collect::<Vec<_>>() {
-            self.pass(change, references);
+        for id in std::mem::take(&mut referent.waiting) {
+            if let Entry::Occupied(held) = self.held.entry(id)
+                && all_known(&self.referents, &held.get().1)
+            {
+                let (change, references) = held.remove();
+                self.pass(change, references);
+            }
         }
     }
 

@@ -1,7 +1,5 @@
 //! The watch of one kind, in one namespace or in all.
 
-use std::collections::HashMap;
-
 use kube::Client;
 use portico_api::{GROUP, Kind, Name, Str};
 use serde_json::value::RawValue;
@@ -12,6 +10,7 @@ use super::decode::Change;
 use super::definitions::{Installed, is_custom};
 use super::follow::{Collection, Follower, Head};
 use super::health::{Health, Metrics};
+use super::versions::Versions;
 use crate::api::{Error, Served};
 use crate::backoff::Backoff;
 
@@ -90,7 +89,7 @@ impl KindWatch {
             let served = Served::discover(&self.client, kind).await?;
             if served != self.served {
                 // Status is written at the version that an object was read at, so all are read again.
-                self.known.0.values_mut().for_each(|version| *version = Str::default());
+                self.known.outdate();
                 self.served = served;
             }
         }
@@ -133,7 +132,7 @@ impl Follower for KindWatch {
                 if !self.known.has(&name, &head.resource_version) {
                     changes.push(self.decode(&name, raw));
                 }
-                listed.0.insert(name, head.resource_version);
+                listed.set(name, &head.resource_version);
             };
             collection.list(PAGE_SIZE, note).await?
         };
@@ -149,22 +148,8 @@ impl Follower for KindWatch {
         let change = object.map_or_else(|| Change::gone(name.of_kind(kind)), |raw| self.decode(&name, raw));
         self.send(Notice::Changed(vec![change])).await;
         match object {
-            Some(_) => self.known.0.insert(name, head.resource_version),
-            None => self.known.0.remove(&name),
+            Some(_) => self.known.set(name, &head.resource_version),
+            None => self.known.remove(&name),
         };
-    }
-}
-
-/// Each object's `resourceVersion`.
-#[derive(Default)]
-pub(super) struct Versions(HashMap<Name, Str>);
-
-impl Versions {
-    fn has(&self, name: &Name, version: &Str) -> bool {
-        self.0.get(name) == Some(version)
-    }
-
-    fn absent_from<'a>(&'a self, other: &'a Self) -> impl Iterator<Item = &'a Name> {
-        self.0.keys().filter(|name| !other.0.contains_key(name))
     }
 }

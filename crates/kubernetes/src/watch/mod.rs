@@ -1,6 +1,7 @@
 //! The cluster's objects, and their changes.
 //!
 //! - `kinds` has a task for each kind and namespace, `definitions` one for the CRDs. Both use `follow`.
+//! - `versions` tells a new list from the last.
 //! - `decode` cuts an object down, and `gate` decides which Secrets and ConfigMaps are fetched.
 //! - `health` logs and counts.
 
@@ -10,6 +11,7 @@ mod follow;
 mod gate;
 mod health;
 mod kinds;
+mod versions;
 
 use std::collections::BTreeSet;
 use std::time::Duration;
@@ -25,7 +27,8 @@ use self::decode::Change;
 use self::definitions::Installed;
 use self::gate::Gate;
 use self::health::Metrics;
-use self::kinds::{KindWatch, Versions};
+use self::kinds::KindWatch;
+use self::versions::Versions;
 use crate::api::{Error, Served};
 use crate::status::Observation;
 
@@ -203,7 +206,7 @@ impl Watches {
         if self.has_started && changes.len() == 0 && unknown_crd_version == self.unknown_crd_version {
             return None;
         }
-        self.has_started = true;
+        let is_first = !std::mem::replace(&mut self.has_started, true);
         self.unknown_crd_version.clone_from(&unknown_crd_version);
 
         let (mut put, mut removed, mut observations) = (Vec::new(), Vec::new(), Vec::new());
@@ -212,7 +215,10 @@ impl Watches {
                 Some(object) => put.push(object),
                 None => removed.push(observation.id.clone()),
             }
-            observations.push(observation);
+            // The others only make the writer forget an object, and at first it knows none.
+            if observation.matters() || !is_first {
+                observations.push(observation);
+            }
         }
         Some(Update { put, removed, observations, unknown_crd_version, since })
     }
