@@ -1369,6 +1369,22 @@ spec:
                     - Kubernetes
                     type: string
                 type: object
+              routeShards:
+                description: |-
+                  Into how many route tables each port's hosts are split. With thousands of hosts, more make a route's change
+                  quicker to apply, and cost CPU time on each request. The default is 1. Changing it drains connections.
+                enum:
+                - 1
+                - 2
+                - 4
+                - 8
+                - 16
+                - 32
+                - 64
+                format: uint8
+                maximum: 255.0
+                minimum: 0.0
+                type: integer
               shutdown:
                 description: How a proxy stops.
                 nullable: true

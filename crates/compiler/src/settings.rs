@@ -1,6 +1,7 @@
 //! What is fixed for the life of a compiler.
 
 use portico_api::{CONTROLLER_NAME, Str};
+use portico_model::Shards;
 
 /// In files, classes of these controllers count as Portico's, so that a team can try its manifests unchanged.
 const REPLACED_CONTROLLERS: [&str; 2] =
@@ -15,6 +16,8 @@ pub struct Settings {
     pub source: Source,
     /// The file of well-known certificate authorities on the proxies' machines, if they have one.
     pub system_roots: Option<Str>,
+    /// For Gateways whose EnvoyProxy does not say.
+    pub route_shards: Shards,
 }
 
 #[derive(Clone, Debug)]
@@ -37,6 +40,7 @@ impl Settings {
             controller_name: Str::new_static(CONTROLLER_NAME),
             source: Source::Files { classes: Vec::new() },
             system_roots: Some(Str::new_static(IMAGE_ROOTS)),
+            route_shards: Shards::ONE,
         }
     }
 

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use envoy_types::pb::envoy::config::common::mutation_rules::v3::{self as rules, header_mutation};
 use envoy_types::pb::envoy::config::core::v3::{
-    Http1ProtocolOptions, Http2ProtocolOptions, HttpProtocolOptions, TypedExtensionConfig,
+    HeaderValueOption, Http1ProtocolOptions, Http2ProtocolOptions, HttpProtocolOptions, TypedExtensionConfig,
 };
 use envoy_types::pb::envoy::config::listener::v3::{Filter, filter::ConfigType};
 use envoy_types::pb::envoy::extensions::filters::http::filter_chain::v3::FilterChainConfig;
@@ -18,9 +18,9 @@ use envoy_types::pb::envoy::extensions::filters::network::http_connection_manage
 use envoy_types::pb::envoy::extensions::http::early_header_mutation::header_mutation::v3::HeaderMutation;
 use envoy_types::util::pack_any;
 
+use crate::guard;
 use crate::matching::starts_with;
 use crate::proto::{ads, boolean, duration, extension, uint32};
-use crate::{guard, misdirected};
 
 /// Also the largest body that a script can read whole, or that can be sent again.
 pub(crate) const BUFFER_LIMIT: u32 = 1 << 20;
@@ -34,7 +34,8 @@ pub(crate) fn discovered_routes(table: &str) -> RouteSpecifier {
     RouteSpecifier::Rds(Rds { config_source: ads(), route_config_name: table.into() })
 }
 
-pub(crate) fn filter(stat_prefix: &str, routes: RouteSpecifier, tls_listener: Option<&str>) -> Filter {
+/// `stamps` are headers for a request to have before its route is chosen.
+pub(crate) fn filter(stat_prefix: &str, routes: RouteSpecifier, stamps: Vec<HeaderValueOption>) -> Filter {
     let manager = HttpConnectionManager {
         stat_prefix: stat_prefix.into(),
         route_specifier: Some(routes),
@@ -49,7 +50,7 @@ pub(crate) fn filter(stat_prefix: &str, routes: RouteSpecifier, tls_listener: Op
 
         // No client counts as internal, so none is believed about its address or scheme.
         use_remote_address: boolean(true),
-        early_header_mutation_extensions: vec![early_mutations(tls_listener)],
+        early_header_mutation_extensions: vec![early_mutations(stamps)],
         // Leaves the `server` header to backends and to routes' filters.
         server_header_transformation: ServerHeaderTransformation::PassThrough.into(),
 
@@ -102,10 +103,10 @@ fn http_filter(name: &str, config: impl prost::Name) -> HttpFilter {
 }
 
 /// These run before a route is chosen. Envoy itself removes only some of its headers from a client's request.
-fn early_mutations(tls_listener: Option<&str>) -> TypedExtensionConfig {
+fn early_mutations(stamps: Vec<HeaderValueOption>) -> TypedExtensionConfig {
     let internal = header_mutation::RemoveOnMatch { key_matcher: Some(starts_with("x-envoy-")) };
     let actions = std::iter::once(header_mutation::Action::RemoveOnMatch(internal))
-        .chain(tls_listener.map(|name| header_mutation::Action::Append(misdirected::stamp(name))));
+        .chain(stamps.into_iter().map(header_mutation::Action::Append));
     let mutations = actions.map(|action| rules::HeaderMutation { action: Some(action) }).collect();
     extension("envoy.http.early_header_mutation.header_mutation", HeaderMutation { mutations })
 }

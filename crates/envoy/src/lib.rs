@@ -2,7 +2,7 @@
 //!
 //! | Model | Envoy | Modules |
 //! |---|---|---|
-//! | `Port` | a [`listener`] and a [`table_head`] | `listener`, `connection_manager`, `tls` |
+//! | `Port` | a [`listener`], and for each shard a [`table_head`] and a [`scope`] | `listener`, `connection_manager`, `tls`, `shard` |
 //! | `Host` | a [`table_entry`], or for a stream a part of the listener | `table`, `misdirected`, `stream` |
 //! | `Rule` | a route | `route`, `matching`, `forward`, `split`, `retry`, `session`, `redirect`, `rewrite`, `headers`, `cors` |
 //! | `Guard` | a filter in a route, and for a script a [`script_entry`] in its table | `guard`, `lua`, `ext_proc`, `external_auth` |
@@ -42,6 +42,7 @@ mod retry;
 mod rewrite;
 mod route;
 mod session;
+mod shard;
 mod split;
 mod stream;
 mod structure;
@@ -57,6 +58,7 @@ pub use listener::{listener, port_name};
 pub use lua::{load_failure, script_entry};
 pub use probe::{PROBE_NAME, Piece, probe_listener};
 pub use rejection::rejection_reason;
+pub use shard::{scope, shards_of, table_name};
 pub use table::{has_table, table_entry, table_head};
 pub use tls::{secret, secret_names, trust};
 pub use wasm::module_loader;

@@ -12,17 +12,17 @@ use envoy_types::pb::envoy::config::listener::v3::{
 };
 use envoy_types::pb::envoy::extensions::filters::listener::tls_inspector::v3::TlsInspector;
 use envoy_types::util::pack_any;
-use portico_model::{Host, Hostname, Port, PortId, Str, TlsListener, TlsMode, Transport};
+use portico_model::{Host, Hostname, Port, PortId, Shards, Str, TlsListener, TlsMode, Transport};
 
 use crate::connection_manager::{self, BUFFER_LIMIT};
 use crate::proto::{address, duration, uint32};
-use crate::{stream, tls};
+use crate::{misdirected, shard, stream, tls};
 
 const HANDSHAKE_TIMEOUT: Duration = Duration::from_secs(15);
 /// Shorter than the time after which cloud load balancers forget a silent connection.
 const KEEPALIVE_SECONDS: u32 = 120;
 
-/// The name of a port's listener, and of its route table.
+/// The name of a port's listener.
 pub fn port_name(port: PortId) -> Str {
     format!("port-{}{}", port.number, if port.udp { "-udp" } else { "" }).into()
 }
@@ -32,8 +32,8 @@ pub fn listener(port: &Port, streams: &[&Host], bound: SocketAddr) -> Listener {
     let name = port_name(port.id);
     let only_host = streams.first().copied();
     let (listener_filters, filter_chains) = match &port.transport {
-        Transport::Http => (Vec::new(), vec![http_chain(&name, None)]),
-        Transport::Tls(listeners) => (vec![tls_inspector()], tls_chains(&name, listeners, streams)),
+        Transport::Http => (Vec::new(), vec![http_chain(port, None)]),
+        Transport::Tls(listeners) => (vec![tls_inspector()], tls_chains(port, listeners, streams)),
         Transport::Tcp => (Vec::new(), vec![tcp_chain(&name, only_host)]),
         Transport::Udp => return udp_listener(&name, only_host, bound),
     };
@@ -67,12 +67,16 @@ fn udp_listener(name: &str, host: Option<&Host>, bound: SocketAddr) -> Listener 
     }
 }
 
-pub(crate) fn http_chain(table: &str, tls_listener: Option<&str>) -> FilterChain {
-    let routes = connection_manager::discovered_routes(table);
-    FilterChain {
-        filters: vec![connection_manager::filter(table, routes, tls_listener)],
-        ..Default::default()
-    }
+fn http_chain(port: &Port, tls_listener: Option<&str>) -> FilterChain {
+    let name = port_name(port.id);
+    let mut stamps = Vec::from_iter(tls_listener.map(misdirected::stamp));
+    let routes = if port.shards == Shards::ONE {
+        connection_manager::discovered_routes(&name)
+    } else {
+        stamps.push(shard::key(port.id, port.shards));
+        shard::scoped_routes(port.id, port.shards)
+    };
+    FilterChain { filters: vec![connection_manager::filter(&name, routes, stamps)], ..Default::default() }
 }
 
 fn tcp_chain(port: &str, host: Option<&Host>) -> FilterChain {
@@ -80,7 +84,7 @@ fn tcp_chain(port: &str, host: Option<&Host>) -> FilterChain {
 }
 
 /// A listener with no route has a chain too, or its connections would go to a wider listener.
-fn tls_chains(port: &str, listeners: &[TlsListener], streams: &[&Host]) -> Vec<FilterChain> {
+fn tls_chains(port: &Port, listeners: &[TlsListener], streams: &[&Host]) -> Vec<FilterChain> {
     let by_name: BTreeMap<_, _> = listeners.iter().map(|listener| (&listener.name, listener)).collect();
     let mut owners = BTreeMap::new();
     for &host in streams {
@@ -96,7 +100,7 @@ fn tls_chains(port: &str, listeners: &[TlsListener], streams: &[&Host]) -> Vec<F
 }
 
 fn tls_chain(
-    port: &str,
+    port: &Port,
     hostname: &Hostname,
     listener: Option<&TlsListener>,
     host: Option<&Host>,
@@ -105,7 +109,7 @@ fn tls_chain(
         Some(TlsListener { mode: TlsMode::Https, name, .. }) => {
             (name.to_string(), http_chain(port, Some(name)))
         }
-        _ => (format!("tls:{hostname}"), tcp_chain(port, host)),
+        _ => (format!("tls:{hostname}"), tcp_chain(&port_name(port.id), host)),
     };
     let termination = listener.filter(|listener| listener.mode != TlsMode::Passthrough).map(tls::termination);
     let matcher = FilterChainMatch {
@@ -157,7 +161,7 @@ mod tests {
             rules: Vec::new(),
         };
         let hosts: Vec<_> = streams.iter().map(host).collect();
-        let port = Port { ipv6: false, origin: origin("Gateway", ""), id, transport };
+        let port = Port { ipv6: false, origin: origin("Gateway", ""), id, transport, shards: Shards::ONE };
         listener(&port, &Vec::from_iter(&hosts), "127.0.0.1:8443".parse().unwrap())
     }
 

@@ -10,7 +10,7 @@ use portico_model::{Action, Guard, Hostname, Match, Scheme};
 
 use crate::proto::{address, boolean};
 use crate::route::{self, Site};
-use crate::{connection_manager, guard, listener, lua};
+use crate::{connection_manager, guard, lua};
 
 pub const PROBE_NAME: &str = "probe";
 
@@ -34,7 +34,9 @@ pub fn probe_listener<'a>(pieces: impl IntoIterator<Item = &'a Piece>) -> Listen
         validate_clusters: boolean(false),
         ..Default::default()
     };
-    let manager = connection_manager::filter(PROBE_NAME, RouteSpecifier::RouteConfig(table), None);
+    let manager = connection_manager::filter(PROBE_NAME, RouteSpecifier::RouteConfig(table), Vec::new());
+    let waiting =
+        connection_manager::filter(PROBE_NAME, connection_manager::discovered_routes(PROBE_NAME), Vec::new());
     Listener {
         name: PROBE_NAME.into(),
         address: address(SocketAddr::from((Ipv4Addr::LOCALHOST, 0))),
@@ -43,7 +45,7 @@ pub fn probe_listener<'a>(pieces: impl IntoIterator<Item = &'a Piece>) -> Listen
         // This waits for a route table that never comes. Envoy frees a listener that is still warming as soon
         // as it is withdrawn, where it would keep a live one, and all its Lua states, for the whole drain
         // time.
-        default_filter_chain: Some(listener::http_chain(PROBE_NAME, None)),
+        default_filter_chain: Some(FilterChain { filters: vec![waiting], ..Default::default() }),
         ..Default::default()
     }
 }

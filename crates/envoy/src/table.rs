@@ -4,11 +4,11 @@
 //! per script, and a change to one host encodes no other.
 
 use envoy_types::pb::envoy::config::route::v3::{RouteConfiguration, VirtualHost};
-use portico_model::{Host, Match, Port, PortId, Scheme, TlsMode, Traffic, Transport};
+use portico_model::{Host, Match, Port, Scheme, Shards, TlsMode, Traffic, Transport};
 use prost::Message;
 
 use crate::route::{self, Site};
-use crate::{misdirected, port_name, retry};
+use crate::{misdirected, retry, shard};
 
 /// Whether the port's listener asks for a route table.
 pub fn has_table(port: &Port) -> bool {
@@ -19,7 +19,7 @@ pub fn has_table(port: &Port) -> bool {
     }
 }
 
-pub fn table_head(port: PortId) -> Vec<u8> {
+pub fn table_head(name: &str, shards: Shards) -> Vec<u8> {
     // Envoy strips one trailing dot. With two, a name would miss its host, yet reach a backend as that
     // host's.
     let malformed = VirtualHost {
@@ -28,12 +28,13 @@ pub fn table_head(port: PortId) -> Vec<u8> {
         routes: vec![route::answer("malformed-host", &Match::EVERYTHING, 400)],
         ..Default::default()
     };
+    let key = (shards != Shards::ONE).then(|| shard::KEY.into());
     let head = RouteConfiguration {
-        name: port_name(port).into(),
+        name: name.into(),
         virtual_hosts: vec![malformed],
         // Unlike `strip_any_host_port`, this leaves the port in the Host header that the backend gets.
         ignore_port_in_host_matching: true,
-        request_headers_to_remove: vec![misdirected::STAMP.into()],
+        request_headers_to_remove: key.into_iter().chain([misdirected::STAMP.into()]).collect(),
         ..Default::default()
     };
     head.encode_to_vec()
@@ -60,7 +61,7 @@ pub fn table_entry(host: &Host, advertised_port: u16) -> Vec<u8> {
 
 #[cfg(test)]
 mod tests {
-    use portico_model::{Action, Hostname};
+    use portico_model::{Action, Hostname, PortId};
 
     use super::*;
     use crate::fixtures::rule;
@@ -75,7 +76,7 @@ mod tests {
             traffic: Traffic::Https,
             rules,
         };
-        let bytes = [table_head(PortId::tcp(443)), table_entry(&host, 443)].concat();
+        let bytes = [table_head("port-443", Shards::ONE), table_entry(&host, 443)].concat();
 
         let table = RouteConfiguration::decode(bytes.as_slice()).unwrap();
         let routes = table.virtual_hosts.iter().flat_map(|host| &host.routes);

@@ -3,6 +3,8 @@
 use std::io;
 use std::net::{SocketAddr, TcpListener, UdpSocket};
 
+const RETRIES: usize = 16;
+
 /// A port that was free, and that no other Portico on this machine picks while this lives.
 pub struct PortClaim {
     address: SocketAddr,
@@ -15,14 +17,19 @@ impl PortClaim {
     pub fn new(address: SocketAddr) -> io::Result<Self> {
         // Envoy binds with `SO_REUSEPORT`, and would share a port with another Envoy without a word.
         // A plain socket is refused.
-        let probe = TcpListener::bind(address)?;
-        Self::retake(probe.local_addr()?, false)
+        Self::probe(address, false, || TcpListener::bind(address)?.local_addr())
     }
 
     /// Like [`Self::new`]. A TCP port with the same number is another port.
     pub fn udp(address: SocketAddr) -> io::Result<Self> {
-        let probe = UdpSocket::bind(address)?;
-        Self::retake(probe.local_addr()?, true)
+        Self::probe(address, true, || UdpSocket::bind(address)?.local_addr())
+    }
+
+    /// The kernel knows nothing of claims, so the free port that it picks may have one.
+    fn probe(address: SocketAddr, udp: bool, bind: impl Fn() -> io::Result<SocketAddr>) -> io::Result<Self> {
+        let attempt = || Self::retake(bind()?, udp);
+        let retries = if address.port() == 0 { RETRIES } else { 0 };
+        (0..retries).find_map(|_| attempt().ok()).map_or_else(attempt, Ok)
     }
 
     /// For a port that one of this process's own Envoys has only just been told to give up.
@@ -67,6 +74,13 @@ mod platform {
 #[cfg(all(test, target_os = "linux"))]
 mod tests {
     use super::*;
+
+    #[test]
+    fn any_free_port_is_one_without_a_claim() {
+        let claims: io::Result<Vec<_>> =
+            (0..400).map(|_| PortClaim::new(([127, 0, 0, 1], 0).into())).collect();
+        assert_eq!(claims.unwrap().len(), 400);
+    }
 
     #[test]
     fn a_claim_keeps_out_other_claims_but_not_the_listener() {

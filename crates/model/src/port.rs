@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use crate::{Hostname, Origin, Str};
+use crate::{Hostname, Origin, Shards, Str};
 
 /// TCP and UDP number their ports apart.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -31,6 +31,8 @@ pub struct Port {
     /// Clients come over IPv6, and perhaps over IPv4 too.
     pub ipv6: bool,
     pub transport: Transport,
+    /// It counts only where the port serves HTTP.
+    pub shards: Shards,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]

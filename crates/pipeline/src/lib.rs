@@ -14,6 +14,7 @@ mod pipeline;
 mod proxy;
 mod suspect;
 mod table;
+mod tables;
 
 pub use binder::Binder;
 pub use inquiry::Inquiry;

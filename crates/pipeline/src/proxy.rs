@@ -7,12 +7,12 @@ use std::sync::Arc;
 use bytes::Bytes;
 use portico_envoy::{has_table, port_name, rejection_reason};
 use portico_model::{
-    BackendTls, Certificate, Change, Fingerprint, Guard, Host, Part, Port, PortId, ProxyId, Rejection, Str,
-    Traffic,
+    BackendTls, Certificate, Change, Fingerprint, Guard, Host, Part, Port, PortId, ProxyId, Rejection,
+    Shards, Str, Traffic,
 };
 use portico_xds::{Resource, ResourceType, Update, Version};
 
-use crate::table::Table;
+use crate::tables::Tables;
 use crate::{Binder, Inquiry, assignment};
 
 type Key = (ResourceType, Str);
@@ -32,7 +32,7 @@ pub(crate) struct Proxy {
 struct OpenPort {
     port: Arc<Port>,
     bound: SocketAddr,
-    table: Table,
+    tables: Tables,
 }
 
 /// What one run has encoded, before it is compared with what was emitted.
@@ -95,9 +95,8 @@ impl Proxy {
             }
         }
         for port in std::mem::take(&mut draft.changed_tables) {
-            match self.ports.get_mut(&port) {
-                Some(open) if has_table(&open.port) => draft.put(open.table.assemble()),
-                _ => draft.remove(ResourceType::Routes, port_name(port)),
+            if let Some(open) = self.ports.get_mut(&port).filter(|open| has_table(&open.port)) {
+                open.tables.assemble_changed().into_iter().for_each(|table| draft.put(table));
             }
         }
         self.emit(draft)
@@ -108,7 +107,7 @@ impl Proxy {
     }
 
     pub(crate) fn hosts(&self) -> impl Iterator<Item = (SocketAddr, &Arc<Host>)> {
-        self.ports.values().flat_map(|open| open.table.hosts().map(|host| (open.bound, host)))
+        self.ports.values().flat_map(|open| open.tables.hosts().map(|host| (open.bound, host)))
     }
 
     pub(crate) fn suspects(
@@ -121,13 +120,14 @@ impl Proxy {
     ) -> Option<Inquiry> {
         self.resources.get(&(r#type, name.into())).filter(|current| current.version == version)?;
         let message = rejection_reason(message);
-        let open_port = || self.ports.values().find(|open| port_name(open.port.id) == name);
         let (origin, piece) = match r#type {
             ResourceType::Routes => {
-                return Some(Inquiry::among(open_port()?.table.hosts().cloned().collect(), message));
+                let table = self.ports.values().find_map(|open| open.tables.named(name))?;
+                return Some(Inquiry::among(table.hosts().cloned().collect(), message));
             }
             ResourceType::Listener => {
-                open_port().map(|open| (&open.port.origin, Fingerprint::of(&open.port)))?
+                let open = self.ports.values().find(|open| port_name(open.port.id) == name)?;
+                (&open.port.origin, Fingerprint::of(&open.port))
             }
             ResourceType::Secret => {
                 self.certificates.get(name).map(|it| (&it.origin, Fingerprint::of(&(id, it))))?
@@ -139,7 +139,9 @@ impl Proxy {
                 self.modules.get(name).map(|it| (it.origin(), it.piece()))?
             }
             // The rest hold no text of a user's but checked names and parsed addresses.
-            ResourceType::Cluster | ResourceType::Endpoints => return Some(Inquiry::settled(None)),
+            ResourceType::Cluster | ResourceType::Endpoints | ResourceType::Scope => {
+                return Some(Inquiry::settled(None));
+            }
         };
         Some(Inquiry::settled(Some(Rejection { origin: origin.clone(), piece, message: message.into() })))
     }
@@ -149,20 +151,23 @@ impl Proxy {
             Part::Port(port) => {
                 let open = self.ports.entry(port.id).or_insert_with(|| {
                     let bound = binder.bind(id, port.id);
-                    let table = Table::new(port.id, binder.advertise(port.id.number, bound));
-                    draft.changed_tables.insert(port.id);
-                    OpenPort { port: port.clone(), bound, table }
+                    let tables = Tables::new(port.id, binder.advertise(port.id.number, bound), port.shards);
+                    let open = OpenPort { port: port.clone(), bound, tables };
+                    open.offer_tables(draft);
+                    open
                 });
-                if has_table(&port) != has_table(&open.port) {
-                    draft.changed_tables.insert(port.id);
+                let old = std::mem::replace(&mut open.port, port.clone());
+                if (has_table(&old), old.shards) != (has_table(&port), port.shards) {
+                    open.withdraw_tables(draft);
+                    open.tables.rearrange(port.shards);
+                    open.offer_tables(draft);
                 }
                 draft.changed_listeners.insert(port.id);
-                open.port = port;
             }
             Part::Host(host) => {
                 if let Some(open) = self.ports.get_mut(&host.port) {
                     draft.touch(&host);
-                    if let Some(replaced) = open.table.put(host) {
+                    if let Some(replaced) = open.tables.put(&host) {
                         draft.touch(&replaced);
                     }
                 }
@@ -205,14 +210,13 @@ impl Proxy {
     fn remove(&mut self, part: &Part, draft: &mut Draft) {
         match part {
             Part::Port(port) => {
-                self.ports.remove(&port.id);
+                self.ports.remove(&port.id).inspect(|open| open.withdraw_tables(draft));
                 draft.remove(ResourceType::Listener, port_name(port.id));
-                draft.remove(ResourceType::Routes, port_name(port.id));
             }
             Part::Host(host) => {
                 if let Some(open) = self.ports.get_mut(&host.port) {
                     draft.touch(host);
-                    open.table.remove(&host.hostname);
+                    open.tables.remove(&host.hostname);
                 }
             }
             Part::Certificate(certificate) => {
@@ -251,12 +255,28 @@ impl Proxy {
 }
 
 impl OpenPort {
+    fn offer_tables(&self, draft: &mut Draft) {
+        draft.changed_tables.insert(self.port.id);
+        if has_table(&self.port) && self.port.shards != Shards::ONE {
+            for name in self.tables.names() {
+                draft.put(Resource::encode(ResourceType::Scope, name.clone(), &portico_envoy::scope(name)));
+            }
+        }
+    }
+
+    fn withdraw_tables(&self, draft: &mut Draft) {
+        for name in self.tables.names() {
+            draft.remove(ResourceType::Scope, name.clone());
+            draft.remove(ResourceType::Routes, name.clone());
+        }
+    }
+
     fn listener(&self) -> Resource {
         let mut bound = self.bound;
         if self.port.ipv6 && bound.ip().is_unspecified() {
             bound.set_ip(Ipv6Addr::UNSPECIFIED.into());
         }
-        let hosts = self.table.hosts().map(Arc::as_ref);
+        let hosts = self.tables.hosts().map(Arc::as_ref);
         let streams: Vec<_> = hosts.filter(|host| host.traffic == Traffic::Stream).collect();
         let listener = portico_envoy::listener(&self.port, &streams, bound);
         Resource {

@@ -1,47 +1,52 @@
-//! One port's route table, kept piece by piece.
+//! One route table, kept piece by piece.
 
 use std::collections::BTreeMap;
 use std::collections::btree_map::Entry;
 use std::sync::Arc;
 
 use bytes::Bytes;
-use portico_model::{Guard, Host, Hostname, Origin, PortId, Script};
+use portico_model::{Guard, Host, Hostname, Origin, Script, Shards, Str};
 use portico_xds::{Resource, ResourceType};
 
 pub(crate) struct Table {
-    port: PortId,
-    advertised_port: u16,
+    name: Str,
+    shards: Shards,
     hosts: BTreeMap<Hostname, Encoded<Host>>,
     /// Each with the number of rules that run it.
     scripts: BTreeMap<Origin, (Encoded<Script>, usize)>,
 }
 
-struct Encoded<T> {
+#[derive(Clone)]
+pub(crate) struct Encoded<T> {
     model: Arc<T>,
     piece: Piece,
 }
 
+#[derive(Clone)]
 struct Piece {
     bytes: Bytes,
     hash: blake3::Hash,
 }
 
 impl<T> Encoded<T> {
-    fn new(model: &Arc<T>, bytes: Vec<u8>) -> Self {
+    pub(crate) fn new(model: &Arc<T>, bytes: Vec<u8>) -> Self {
         Self { model: model.clone(), piece: Piece { hash: blake3::hash(&bytes), bytes: bytes.into() } }
     }
 }
 
 impl Table {
-    pub(crate) fn new(port: PortId, advertised_port: u16) -> Self {
-        Self { port, advertised_port, hosts: BTreeMap::new(), scripts: BTreeMap::new() }
+    pub(crate) fn new(name: Str, shards: Shards) -> Self {
+        Self { name, shards, hosts: BTreeMap::new(), scripts: BTreeMap::new() }
+    }
+
+    pub(crate) fn name(&self) -> &Str {
+        &self.name
     }
 
     /// Returns the host that it replaces.
-    pub(crate) fn put(&mut self, host: Arc<Host>) -> Option<Arc<Host>> {
-        scripts(&host).for_each(|script| self.hold(script));
-        let encoded = Encoded::new(&host, portico_envoy::table_entry(&host, self.advertised_port));
-        let replaced = self.hosts.insert(host.hostname.clone(), encoded)?.model;
+    pub(crate) fn put(&mut self, host: Encoded<Host>) -> Option<Arc<Host>> {
+        scripts(&host.model).for_each(|script| self.hold(script));
+        let replaced = self.hosts.insert(host.model.hostname.clone(), host)?.model;
         self.release(&replaced);
         Some(replaced)
     }
@@ -61,7 +66,7 @@ impl Table {
         let hosts = self.hosts.values_mut().map(|host| &mut host.piece);
         let pieces =
             Vec::from_iter(hosts.chain(self.scripts.values_mut().map(|(script, _)| &mut script.piece)));
-        let mut body = portico_envoy::table_head(self.port);
+        let mut body = portico_envoy::table_head(&self.name, self.shards);
         let mut offset = body.len();
         let mut hashes = blake3::hash(&body).as_bytes().to_vec();
         body.reserve_exact(pieces.iter().map(|piece| piece.bytes.len()).sum());
@@ -78,7 +83,7 @@ impl Table {
         }
         Resource {
             r#type: ResourceType::Routes,
-            name: portico_envoy::port_name(self.port),
+            name: self.name.clone(),
             version: portico_xds::Version::of(&hashes),
             body,
             needs: Vec::new(),

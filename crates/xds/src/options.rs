@@ -7,6 +7,8 @@ pub struct Options {
     /// How long a removed cluster stays after a proxy has accepted routes without it. A route table
     /// is acknowledged before every worker uses it, and requests under way may still retry.
     pub grace: Duration,
+    /// How long a removed scope stays. A listener that drains goes on using it, and nothing says when that ends.
+    pub drain: Duration,
     /// How long routes wait for clusters to be acknowledged, and the server for a stream's first requests.
     pub patience: Duration,
     /// How long [`Server::probe`](crate::Server::probe) may take.
@@ -23,6 +25,8 @@ impl Default for Options {
     fn default() -> Self {
         Self {
             grace: Duration::from_secs(5),
+            // Envoy drains for ten minutes.
+            drain: Duration::from_mins(11),
             patience: Duration::from_secs(10),
             probe_timeout: Duration::from_secs(10),
             keepalive: Duration::from_secs(30),

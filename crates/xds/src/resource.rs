@@ -15,11 +15,14 @@ pub enum ResourceType {
     Endpoints,
     Secret,
     Listener,
+    /// Leads some of a listener's requests to a route table of their own.
+    Scope,
     Routes,
 }
 
 impl ResourceType {
-    pub const ALL: [Self; 5] = [Self::Cluster, Self::Endpoints, Self::Secret, Self::Listener, Self::Routes];
+    pub const ALL: [Self; 6] =
+        [Self::Cluster, Self::Endpoints, Self::Secret, Self::Listener, Self::Scope, Self::Routes];
 
     pub const fn type_url(self) -> &'static str {
         match self {
@@ -27,6 +30,7 @@ impl ResourceType {
             Self::Endpoints => "type.googleapis.com/envoy.config.endpoint.v3.ClusterLoadAssignment",
             Self::Secret => "type.googleapis.com/envoy.extensions.transport_sockets.tls.v3.Secret",
             Self::Listener => "type.googleapis.com/envoy.config.listener.v3.Listener",
+            Self::Scope => "type.googleapis.com/envoy.config.route.v3.ScopedRouteConfiguration",
             Self::Routes => "type.googleapis.com/envoy.config.route.v3.RouteConfiguration",
         }
     }
@@ -37,7 +41,7 @@ impl ResourceType {
 
     /// Whether a proxy may ask for all there is, and takes a resource left out of a full list as removed.
     pub(crate) const fn is_listed_whole(self) -> bool {
-        matches!(self, Self::Cluster | Self::Listener)
+        matches!(self, Self::Cluster | Self::Listener | Self::Scope)
     }
 }
 
@@ -48,6 +52,7 @@ impl fmt::Display for ResourceType {
             Self::Endpoints => "endpoints",
             Self::Secret => "secret",
             Self::Listener => "listener",
+            Self::Scope => "scope",
             Self::Routes => "routes",
         })
     }

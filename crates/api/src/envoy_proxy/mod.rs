@@ -49,6 +49,11 @@ pub struct EnvoyProxySpec {
     /// Envoy's worker threads. The default is the CPU limit rounded up, or 2 if there is none.
     #[schemars(range(min = 1, max = 1024))]
     pub concurrency: Option<u16>,
+    /// Into how many route tables each port's hosts are split. With thousands of hosts, more make a route's change
+    /// quicker to apply, and cost CPU time on each request. The default is 1. Changing it drains connections.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schemars(with = "u8", extend("enum" = [1, 2, 4, 8, 16, 32, 64]))]
+    pub route_shards: Option<u8>,
     /// What a Gateway's own EnvoyProxy may set of that which otherwise comes only from the class. It counts only
     /// in the EnvoyProxy of a GatewayClass.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]

@@ -1,11 +1,12 @@
 //! What a proxy is started with: who it is, and where the rest comes from.
 //!
 //! [`Bootstrap`] is for an Envoy on this machine. `pod` builds on it for one in a cluster, which adds the
-//! `credentials` for the xDS server and the ports of its `lifecycle`.
+//! `credentials` for the xDS server and the ports of its `lifecycle`. Both keep only some `stats`.
 
 mod credentials;
 mod lifecycle;
 mod pod;
+mod stats;
 
 use std::net::SocketAddr;
 use std::path::{Path, PathBuf};
@@ -80,6 +81,7 @@ fn document(proxy: &ProxyId, protocol: XdsProtocol, admin: Value, static_resourc
         // A backend that gets no requests then costs little memory.
         "cluster_manager": {"enable_deferred_cluster_creation": true},
         "deferred_stat_options": {"enable_deferred_creation_stats": true},
+        "stats_config": stats::config(),
         "overload_manager": {"resource_monitors": [connection_limit()]},
         // The default of 100 refuses even `[a-z]{1,63}`. The compiler has a limit of its own.
         "layered_runtime": {"layers": [{

@@ -121,11 +121,16 @@ impl Rig {
             resource.needs.iter().for_each(|secret| has(ResourceType::Secret, secret));
             match resource.r#type {
                 ResourceType::Listener => {
-                    let has_table = served.contains_key(&(ResourceType::Routes, resource.name.clone()));
+                    let shard = format!("{}-of-", resource.name);
+                    let has_table = served.keys().any(|(r#type, name)| {
+                        *r#type == ResourceType::Routes
+                            && (*name == resource.name || name.starts_with(&shard))
+                    });
                     let serves_http =
                         String::from_utf8_lossy(&resource.body).contains("HttpConnectionManager");
                     assert_eq!(has_table, serves_http, "{resource:?}");
                 }
+                ResourceType::Scope => has(ResourceType::Routes, &resource.name),
                 ResourceType::Cluster => has(ResourceType::Endpoints, &resource.name),
                 _ => {}
             }

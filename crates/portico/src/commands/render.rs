@@ -163,6 +163,8 @@ fn statuses(compiler: &Compiler) -> Vec<ObjectStatus<'_>> {
 struct GatewayResources {
     gateway: String,
     listeners: Vec<Value>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    scopes: Vec<Value>,
     routes: Vec<Value>,
     clusters: Vec<Value>,
     endpoints: Vec<Value>,
@@ -179,6 +181,7 @@ fn resources(pipeline: &Pipeline, proxies: Vec<ProxyId>) -> anyhow::Result<Vec<G
         let Some(gateway) = gateways.get_mut(proxy) else { continue };
         let list = match resource.r#type {
             ResourceType::Listener => &mut gateway.listeners,
+            ResourceType::Scope => &mut gateway.scopes,
             ResourceType::Routes => &mut gateway.routes,
             ResourceType::Cluster => &mut gateway.clusters,
             ResourceType::Endpoints => &mut gateway.endpoints,

@@ -27,6 +27,7 @@ use clap::{Args, ValueHint};
 use portico_compiler::Settings;
 use portico_launcher::PortClaim;
 use portico_manifest::{Manifests, Watcher};
+use portico_model::Shards;
 use portico_pipeline::{Binder, Pipeline};
 use portico_xds::{ByNodeCluster, Options, Server};
 use prometheus_client::registry::Registry;
@@ -71,6 +72,13 @@ pub(crate) struct RunArgs {
     /// Run no Envoy: serve xDS to your own
     #[arg(long, conflicts_with = "envoy")]
     no_envoy: bool,
+    /// As `routeShards` of an EnvoyProxy, for Gateways that have none
+    #[arg(long, env = "PORTICO_ROUTE_SHARDS", default_value = "1", value_name = "N", value_parser = parse_shards)]
+    route_shards: Shards,
+}
+
+fn parse_shards(text: &str) -> anyhow::Result<Shards> {
+    text.parse().ok().and_then(Shards::new).context("it must be 1, 2, 4, 8, 16, 32 or 64")
 }
 
 pub(crate) fn run(args: RunArgs, format: logging::Format) -> anyhow::Result<ExitCode> {
@@ -110,7 +118,14 @@ pub(crate) fn run(args: RunArgs, format: logging::Format) -> anyhow::Result<Exit
     let binder: Box<dyn Binder> = if args.no_envoy { Box::new(args.proxy) } else { Box::new(ports) };
     let mut registry = Registry::default();
     let parts = Parts {
-        pipeline: Pipeline::new(Settings { system_roots: roots::find(), ..args.input.settings() }, binder),
+        pipeline: Pipeline::new(
+            Settings {
+                system_roots: roots::find(),
+                route_shards: args.route_shards,
+                ..args.input.settings()
+            },
+            binder,
+        ),
         server: server.clone(),
         events: xds_events,
         sandbox: host::sandbox_command()?,

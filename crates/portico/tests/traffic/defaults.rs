@@ -7,7 +7,7 @@ use tokio::net::TcpStream;
 use tokio::task::JoinSet;
 use tokio::time::timeout;
 
-use crate::scene::{Scene, play};
+use crate::scene::{GATEWAY, Scene, Stage, play, route};
 
 /// Envoy's breakers would open at 1,024.
 const CROWD: usize = CONNECTIONS * STREAMS_PER_CONNECTION;
@@ -76,4 +76,22 @@ async fn idle_timeouts_are_on(scene: &Scene) {
         &dump["configs"][0]["active_state"]["listener"]["filter_chains"][0]["filters"][0]["typed_config"];
     assert_eq!(manager["stream_idle_timeout"], "300s");
     assert_eq!(manager["common_http_protocol_options"]["idle_timeout"], "3600s");
+}
+
+#[tokio::test]
+async fn a_backend_has_few_statistics_and_among_them_those_of_its_requests() {
+    let rules = serde_json::json!([{"backendRefs": [{"name": "v1", "port": 80}]}]);
+    let scene = Stage::new()
+        .await
+        .with("shop.yaml", &(GATEWAY.to_owned() + &route("shop", rules)))
+        .start("delta")
+        .await;
+    scene.client.expect("http://shop.test/ => v1").await;
+
+    let page = scene.run.ask_envoy("/stats?format=json&filter=default/v1").await;
+    let stats = page["stats"].as_array().unwrap();
+    let named =
+        |suffix: &str| stats.iter().find(|stat| stat["name"].as_str().is_some_and(|it| it.ends_with(suffix)));
+    assert_eq!(named(".upstream_rq_2xx").unwrap()["value"], 1);
+    assert!(named(".membership_healthy").is_some() && stats.len() < 20, "{page}");
 }

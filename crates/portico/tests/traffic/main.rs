@@ -21,5 +21,6 @@ mod rejections;
 mod routing;
 mod scene;
 mod sessions;
+mod shards;
 mod streams;
 mod wasm;

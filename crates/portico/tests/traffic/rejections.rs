@@ -39,7 +39,9 @@ async fn only_the_faulty_policy_suffers(xds_protocol: &str, mode: &str, faulty: 
     scene.client.wait_for("http://sound.test/ => v1 | sees x-stamp: after").await;
     scene.client.expect("http://first.test/ => 500").await;
     scene.client.expect("http://second.test/ => 500").await;
-    assert_eq!(scene.run.envoy_stat("http.port-80.rds.port-80.update_rejected").await, 0);
+    let page = scene.run.ask_envoy("/stats?format=json&filter=rds.*update_rejected").await;
+    let rejected = page["stats"].as_array().unwrap().iter().map(|table| table["value"].as_u64());
+    assert_eq!(rejected.max(), Some(Some(0)));
 
     save(&scene, [&after, &after, &after]);
     scene.client.wait_for("http://first.test/ => v1 | sees x-stamp: after").await;

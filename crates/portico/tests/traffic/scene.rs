@@ -80,6 +80,13 @@ pub(crate) fn is_about_a_quarter(count: usize) -> bool {
     (50..=150).contains(&count)
 }
 
+/// [`GATEWAY`], with an EnvoyProxy.
+pub(crate) fn gateway_with(settings: Value) -> String {
+    let reference = "{parametersRef: {group: gateway.portico.dev, kind: EnvoyProxy, name: settings}}";
+    GATEWAY.replace("spec: {", &format!("spec: {{infrastructure: {reference}, "))
+        + &document("gateway.portico.dev/v1alpha1", "EnvoyProxy", "settings", settings)
+}
+
 /// An HTTPRoute on `edge` for the host `NAME.test`.
 pub(crate) fn route(name: &str, rules: Value) -> String {
     let spec =

@@ -270,7 +270,7 @@ impl Ledger {
             if !self.subscription.covers(&name) {
                 self.retirement.remove(&name);
                 self.forget(&name);
-            } else if matches!(self.r#type, ResourceType::Cluster | ResourceType::Endpoints) {
+            } else if !matches!(self.r#type, ResourceType::Secret | ResourceType::Routes) {
                 let old = self.retirement.remove(&name).and_then(|it| it.resource);
                 self.changed(&name, old);
             }

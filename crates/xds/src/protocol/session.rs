@@ -12,7 +12,7 @@ use smol_str::SmolStr;
 use super::channel::Channel;
 use super::ledger::Ledger;
 use super::{Notice, Request, Response, Variant};
-use crate::ResourceType::{self, Cluster, Endpoints, Listener, Routes, Secret};
+use crate::ResourceType::{self, Cluster, Endpoints, Listener, Routes, Scope, Secret};
 use crate::snapshot::{Generation, Snapshot};
 use crate::{Options, Resource};
 
@@ -107,11 +107,12 @@ impl Session {
         self.send(Cluster, now, &mut responses);
         self.send(Endpoints, now, &mut responses);
         if let Some(routable) = self.routable(now) {
-            for r#type in [Listener, Routes] {
+            for r#type in [Listener, Scope, Routes] {
                 self.channel_mut(r#type).ledger.follow(&routable);
             }
             self.send(Listener, now, &mut responses);
             self.send(Secret, now, &mut responses);
+            self.send(Scope, now, &mut responses);
             self.send(Routes, now, &mut responses);
             if self.channel(Cluster).ledger.snapshot.generation < latest.generation {
                 responses.extend(self.step(now));
@@ -161,12 +162,25 @@ impl Session {
         if r#type.is_listed_whole() {
             // A changed cluster or listener warms until it gets these anew, and does not ask for them.
             let touched: Vec<_> = channel.touched().cloned().collect();
+            if r#type == Listener && !touched.is_empty() {
+                self.resend_scopes(now);
+            }
             for resource in touched {
                 if r#type == Cluster {
                     self.resend(Endpoints, &resource.name, now);
                 }
                 resource.needs.iter().for_each(|secret| self.resend(Secret, secret, now));
             }
+        }
+    }
+
+    /// A listener that takes its scopes on a subscription of its own does not ask for them either.
+    fn resend_scopes(&mut self, now: Instant) {
+        let scopes = self.channel(Scope).ledger.table().clone();
+        if !scopes.is_empty() {
+            // A proxy that had no use for scopes may have left their removal unanswered.
+            self.channel_mut(Scope).stop_waiting();
+            scopes.keys().for_each(|name| self.resend(Scope, name, now));
         }
     }
 
@@ -203,7 +217,8 @@ impl Session {
             self.channel(Routes).ledger.oldest_in_use().map_or(accepted, |it| it.min(accepted));
         for Channel { ledger, .. } in &mut self.channels {
             let accepted = if matches!(ledger.r#type, Cluster | Endpoints) { for_clusters } else { accepted };
-            ledger.retirement.start_grace(accepted, now + self.options.grace);
+            let grace = if ledger.r#type == Scope { self.options.drain } else { self.options.grace };
+            ledger.retirement.start_grace(accepted, now + grace);
         }
     }
 

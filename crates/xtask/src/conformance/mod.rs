@@ -43,6 +43,9 @@ pub(crate) struct Arguments {
     /// How many of the parallel tests run at once. They mostly wait, so this may exceed the cores
     #[arg(long, default_value_t = 6, value_parser = clap::value_parser!(u16).range(1..))]
     parallel: u16,
+    /// Sets `routeShards` for the class
+    #[arg(long, value_name = "N", conflicts_with = "report")]
+    route_shards: Option<u8>,
     /// Uses the running cluster, and keeps it
     #[arg(long)]
     reuse: bool,
@@ -86,7 +89,14 @@ impl Arguments {
             cluster.install_crds(&crds)?;
         }
         suite.load_images(&cluster)?;
-        cluster.install_portico_with(&portico, &[&workspace::root().join("conformance/values.yaml")])?;
+        let more = tempfile::NamedTempFile::new()?;
+        let shards =
+            self.route_shards.map(|count| format!("gatewayClass: {{envoyProxy: {{routeShards: {count}}}}}"));
+        std::fs::write(&more, shards.unwrap_or_default())?;
+        cluster.install_portico_with(
+            &portico,
+            &[&workspace::root().join("conformance/values.yaml"), more.path()],
+        )?;
 
         // The suite reads the features once, before it waits for anything.
         let features = "--for=jsonpath={.status.supportedFeatures[0].name}";

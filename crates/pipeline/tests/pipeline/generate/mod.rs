@@ -131,7 +131,10 @@ impl Generator {
                 {"name": "alt", "port": self.pick(&[81, 82]), "protocol": self.pick(&["TCP", "TCP", "UDP"])},
                 {"name": "datagrams", "port": 80, "protocol": "UDP"},
             ]}),
-            Kind::EnvoyProxy => json!({"lua": {"validationType": self.pick(&["Strict", "InsecureSyntax"])}}),
+            Kind::EnvoyProxy => json!({
+                "lua": {"validationType": self.pick(&["Strict", "InsecureSyntax"])},
+                "routeShards": self.pick(&[1, 2, 4]),
+            }),
             Kind::EnvoyExtensionPolicy => self.extension_policy(),
             Kind::SecurityPolicy => json!({"targetRefs": [target("HTTPRoute", self.pick(&NAMES))]}),
         };

@@ -6,8 +6,8 @@ use std::os::unix::fs::symlink;
 use portico_testkit::Folder;
 use serde_json::{Value, json};
 
-use super::{KEY, gateway_with, hidden, logged};
-use crate::scene::{GATEWAY, Scene, Stage, policy, route, scripted_route};
+use super::{KEY, hidden, logged};
+use crate::scene::{GATEWAY, Scene, Stage, gateway_with, policy, route, scripted_route};
 
 /// Serves each piece of code on a host of its own, and holds it to its outcome.
 async fn try_all(stage: Stage, attempts: &[(&str, &str)]) -> Scene {

@@ -2,8 +2,8 @@
 
 use serde_json::json;
 
-use super::{KEY, gateway_with, hidden, logged};
-use crate::scene::{GATEWAY, Stage, scripted_route, stamping};
+use super::{KEY, hidden, logged};
+use crate::scene::{GATEWAY, Stage, gateway_with, scripted_route, stamping};
 
 #[tokio::test]
 async fn a_handler_that_throws_closes_its_request_unless_it_fails_open() {

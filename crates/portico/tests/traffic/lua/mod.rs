@@ -9,7 +9,7 @@ use anyhow::Context;
 use portico_testkit::eventually;
 use serde_json::{Value, json};
 
-use crate::scene::{GATEWAY, Scene, Stage, document, play, scripted_route, stamping};
+use crate::scene::{GATEWAY, Scene, Stage, play, scripted_route, stamping};
 
 /// The header on which a [`hidden`] script runs its code.
 const KEY: &str = "x-key: sesame";
@@ -36,13 +36,6 @@ fn hidden(code: &str) -> String {
             function(value, key) return unseen(value)[unseen(key)] end)
         end"
     )
-}
-
-/// [`GATEWAY`], with an EnvoyProxy.
-fn gateway_with(settings: Value) -> String {
-    let reference = "{parametersRef: {group: gateway.portico.dev, kind: EnvoyProxy, name: settings}}";
-    GATEWAY.replace("spec: {", &format!("spec: {{infrastructure: {reference}, "))
-        + &document("gateway.portico.dev/v1alpha1", "EnvoyProxy", "settings", settings)
 }
 
 /// The first line that a script has logged with `text` in it.

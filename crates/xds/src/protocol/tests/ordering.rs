@@ -45,6 +45,19 @@ fn a_changed_cluster_gets_its_endpoints_again_and_a_listener_its_secrets() {
 }
 
 #[test]
+fn a_listener_gets_its_scopes_again_and_an_old_scope_outlasts_the_drain() {
+    for mut rig in VARIANTS.map(|it| Rig::warm(it, "backend a; routes r >a; scope x >r; listener l scoped")) {
+        assert_eq!(rig.apply("listener l scoped 2"), "listener l; scope x");
+        rig.apply("backend b; routes q >b; scope y >q; listener l scoped 3; -scope x; -routes r; -backend a");
+        assert_eq!(rig.wait(rig.options.drain - Duration::from_secs(1)), "");
+        assert!(rig.holds(Routes, "q") && rig.holds(Routes, "r") && rig.holds(Cluster, "a"));
+        rig.wait(LONG);
+        assert!(!rig.holds(Routes, "r") && !rig.holds(Cluster, "a") && rig.is_synced());
+        assert_eq!(rig.session.backlog(), 0);
+    }
+}
+
+#[test]
 fn a_cluster_without_endpoints_is_told_that_it_has_none() {
     for mut rig in VARIANTS.map(|it| Rig::warm(it, "")) {
         assert_eq!(rig.apply("cluster a"), "cluster a; endpoints a");

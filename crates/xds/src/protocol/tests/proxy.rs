@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use smol_str::SmolStr;
 
-use crate::ResourceType::{self, Cluster, Endpoints, Listener, Routes, Secret};
+use crate::ResourceType::{self, Cluster, Endpoints, Listener, Routes, Scope, Secret};
 use crate::protocol::{Interest, Nonce, Request, Response, Variant};
 use crate::{Resource, Version};
 
@@ -34,7 +34,7 @@ struct Watch {
 
 pub(super) struct Proxy {
     variant: Variant,
-    watches: [Watch; 5],
+    watches: [Watch; ResourceType::ALL.len()],
     /// Clusters that wait for endpoints, and those that have heard of them.
     pub(super) warming: BTreeSet<SmolStr>,
     warmed: BTreeSet<SmolStr>,
@@ -121,17 +121,20 @@ impl Proxy {
             }
             Listener => self.draining.extend(references(&removed)),
             Secret | Routes => assert!(!self.wanted(r#type).contains(name), "{removed:?} is still in use"),
-            Endpoints => {}
+            Endpoints | Scope => {}
         }
     }
 
     fn wanted(&self, r#type: ResourceType) -> BTreeSet<SmolStr> {
         let listeners = self.held(Listener).values();
         match r#type {
-            Cluster | Listener => BTreeSet::new(),
+            Cluster | Listener | Scope => BTreeSet::new(),
             Endpoints => self.held(Cluster).keys().cloned().collect(),
             Secret => listeners.flat_map(|it| it.needs.clone()).collect(),
-            Routes => listeners.flat_map(|it| references(it)).chain(self.draining.clone()).collect(),
+            Routes => {
+                let named = listeners.chain(self.held(Scope).values()).flat_map(|it| references(it));
+                named.chain(self.draining.clone()).collect()
+            }
         }
     }
 
@@ -150,6 +153,10 @@ impl Proxy {
     }
 
     fn request(&mut self, r#type: ResourceType) -> Option<Request> {
+        let is_scoped = |listener: &Arc<Resource>| words(listener).any(|it| it == "scoped");
+        if r#type == Scope && !self.held(Listener).values().any(is_scoped) {
+            return None;
+        }
         let wanted = self.wanted(r#type);
         let watch = &mut self.watches[r#type as usize];
         watch.held.retain(|name, _| r#type.is_listed_whole() || wanted.contains(name));
