@@ -113,6 +113,8 @@ impl PodBootstrap {
             "--config-yaml".into(),
             node.to_string(),
             "--disable-hot-restart".into(),
+            // Envoy would only warn of them, and searching for them is much of what a route table costs it.
+            "--ignore-unknown-dynamic-fields".into(),
         ]
     }
 
