@@ -26,7 +26,7 @@ pub(crate) struct Proxy {
     /// By the cluster that loads each.
     modules: BTreeMap<Str, Guard>,
     /// As last emitted.
-    resources: BTreeMap<Key, Resource>,
+    resources: BTreeMap<Key, Arc<Resource>>,
 }
 
 struct OpenPort {
@@ -39,7 +39,7 @@ struct OpenPort {
 #[derive(Default)]
 struct Draft {
     /// `None` for one that is gone.
-    resources: BTreeMap<Key, Option<Resource>>,
+    resources: BTreeMap<Key, Option<Arc<Resource>>>,
     changed_tables: BTreeSet<PortId>,
     changed_listeners: BTreeSet<PortId>,
 }
@@ -53,7 +53,7 @@ impl Draft {
     }
 
     fn put(&mut self, resource: Resource) {
-        self.resources.insert((resource.r#type, resource.name.clone()), Some(resource));
+        self.resources.insert((resource.r#type, resource.name.clone()), Some(resource.into()));
     }
 
     fn remove(&mut self, r#type: ResourceType, name: Str) {
@@ -103,7 +103,7 @@ impl Proxy {
     }
 
     pub(crate) fn resources(&self) -> impl Iterator<Item = &Resource> {
-        self.resources.values()
+        self.resources.values().map(Arc::as_ref)
     }
 
     pub(crate) fn hosts(&self) -> impl Iterator<Item = (SocketAddr, &Arc<Host>)> {

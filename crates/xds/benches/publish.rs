@@ -77,7 +77,7 @@ async fn start(clients: usize) -> (Server, Vec<Client>) {
 }
 
 fn update(resources: impl IntoIterator<Item = Resource>) -> Update {
-    Update { put: resources.into_iter().collect(), removed: Vec::new() }
+    Update::new(resources, Vec::new())
 }
 
 fn publish(criterion: &mut Criterion) {

@@ -153,7 +153,7 @@ impl Group {
                 self.reported.remove(removed);
             }
             // A version that comes back after another is news again.
-            for Resource { r#type, name, version, .. } in &update.put {
+            for Resource { r#type, name, version, .. } in update.put.iter().map(Arc::as_ref) {
                 if let Some(reported) = self.reported.get_mut(&(*r#type, name.clone()))
                     && current.table(*r#type).get(name).is_none_or(|it| it.version != *version)
                 {

@@ -143,11 +143,16 @@ impl fmt::Debug for Resource {
 /// A change to a group's resources, applied as a whole: first `removed`, then `put`.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Update {
-    pub put: Vec<Resource>,
+    /// Shared, so that a publisher that keeps its resources holds no second copy.
+    pub put: Vec<Arc<Resource>>,
     pub removed: Vec<(ResourceType, SmolStr)>,
 }
 
 impl Update {
+    pub fn new(put: impl IntoIterator<Item = Resource>, removed: Vec<(ResourceType, SmolStr)>) -> Self {
+        Self { put: put.into_iter().map(Arc::new).collect(), removed }
+    }
+
     pub fn is_empty(&self) -> bool {
         self.put.is_empty() && self.removed.is_empty()
     }

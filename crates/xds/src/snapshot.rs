@@ -71,7 +71,7 @@ impl Snapshot {
             let table = &mut self.tables[resource.r#type as usize];
             if table.get(&resource.name).is_none_or(|held| held.version != resource.version) {
                 self.varied += usize::from(resource.variants.is_some());
-                let replaced = table.insert(resource.name.clone(), Arc::new(resource));
+                let replaced = table.insert(resource.name.clone(), resource);
                 self.varied -= usize::from(replaced.is_some_and(|it| it.variants.is_some()));
                 changed = true;
             }

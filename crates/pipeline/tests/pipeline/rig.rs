@@ -66,7 +66,8 @@ impl Rig {
                 assert!(served.remove(key).is_some(), "{key:?} was never there");
             }
             for resource in &update.put {
-                let before = served.insert((resource.r#type, resource.name.clone()), resource.clone());
+                let before =
+                    served.insert((resource.r#type, resource.name.clone()), Resource::clone(resource));
                 let is_new = |before: Resource| match (&before.variants, &resource.variants) {
                     (None, None) => before.body != resource.body,
                     // The change may show only in some other place's form.

@@ -4,6 +4,7 @@
 //! that route well, and a new one would only start by failing it.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
 use std::time::Instant;
 
 use portico_api::Str;
@@ -23,7 +24,7 @@ pub(super) struct Publisher {
 struct Held {
     until: Option<Instant>,
     is_from_start: bool,
-    resources: BTreeMap<(ResourceType, Str), Resource>,
+    resources: BTreeMap<(ResourceType, Str), Arc<Resource>>,
 }
 
 impl Publisher {

@@ -112,7 +112,7 @@ impl Identify for ByToken {
 async fn a_stream_gets_only_its_own_group_for_as_long_as_its_credential_lasts() {
     let served = Served::start(Options::default(), ByToken).await;
     served.put([opaque(Secret, "theirs", "key")]);
-    served.server.publish("mine", Update { put: vec![opaque(Secret, "mine", "key")], removed: Vec::new() });
+    served.server.publish("mine", Update::new(vec![opaque(Secret, "mine", "key")], Vec::new()));
     let request = || subscribe(Secret, ["mine".into(), "theirs".into()]);
 
     let response = Client::connect(&served, "mine", request()).await.answer(None).await;
@@ -140,7 +140,7 @@ async fn an_attachment_is_its_groups_alone_and_lasts_while_a_proxy_has_its_clust
 
     let mut proxy = Client::connect(&served, GROUP, subscribe(Cluster, [])).await;
     soon(proxy.responses.message()).await.unwrap();
-    served.server.publish(GROUP, Update { put: Vec::new(), removed: vec![(Cluster, "a/b".into())] });
+    served.server.publish(GROUP, Update::new(Vec::new(), vec![(Cluster, "a/b".into())]));
     assert_eq!(fetch(GROUP).await.0, 200);
     drop(proxy);
     eventually(async || fetch(GROUP).await.0 == 404).await;

@@ -75,10 +75,10 @@ impl Proxy {
     }
 
     async fn switch(&self, from: &str, to: &str) {
-        let put = backend(to).await.into_iter().chain([routes("r", ANY_PATH, to)]).collect();
+        let put: Vec<_> = backend(to).await.into_iter().chain([routes("r", ANY_PATH, to)]).collect();
         self.xds
             .server
-            .publish(GROUP, Update { put, removed: vec![(Cluster, from.into()), (Endpoints, from.into())] });
+            .publish(GROUP, Update::new(put, vec![(Cluster, from.into()), (Endpoints, from.into())]));
     }
 
     async fn admin_shows(&self, path: &str, text: &str) -> bool {
@@ -191,11 +191,11 @@ async fn envoy_holds_the_cluster_ack_until_warming_ends() {
 async fn a_listener_gives_its_address_to_one_of_another_name() {
     for api_type in API_TYPES {
         let mut proxy = Proxy::serving(api_type).await;
-        let put =
+        let put: Vec<_> =
             backend("second").await.into_iter().chain(proxy.site("m", "q", ANY_PATH, "second")).collect();
         let removed = vec![(Listener, "l".into()), (Routes, "r".into())];
         under_traffic(proxy.port.address(), async {
-            proxy.xds.server.publish(GROUP, Update { put, removed });
+            proxy.xds.server.publish(GROUP, Update::new(put, removed));
             answers(proxy.port.address(), "second").await;
         })
         .await;
@@ -258,7 +258,7 @@ async fn a_new_proxy_serves_all_but_what_it_rejects() {
             answers(ports[n].address(), "b").await;
         }
         let removed = vec![(Cluster, "timeless".into()), (Listener, "broken".into())];
-        proxy.xds.server.publish(GROUP, Update { put: vec![routes("site2", ANY_PATH, "b")], removed });
+        proxy.xds.server.publish(GROUP, Update::new(vec![routes("site2", ANY_PATH, "b")], removed));
         answers(ports[2].address(), "b").await;
         proxy.xds.synced().await;
         proxy.xds.assert_no_rejection();

@@ -55,7 +55,7 @@ impl Served {
     }
 
     pub(crate) fn put(&self, resources: impl IntoIterator<Item = Resource>) {
-        self.server.publish(GROUP, Update { put: resources.into_iter().collect(), removed: Vec::new() });
+        self.server.publish(GROUP, Update::new(resources, Vec::new()));
     }
 
     pub(crate) async fn synced(&self) {

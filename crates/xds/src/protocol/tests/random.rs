@@ -1,7 +1,6 @@
 //! Seeded edits, delays, rejections, probes and reconnects. The rig checks every delivery.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::sync::Arc;
 use std::time::Duration;
 
 use rand::rngs::StdRng;
@@ -70,7 +69,7 @@ fn run(variant: Variant, seed: u64) {
             0..15 => rig.publish(&editor.edit()),
             15..17 => rig.reconnect(&editor.edit()),
             17..19 => rig.proxy.draining.clear(),
-            19..21 => rig.session.probe(Arc::new(update("listener probe").put.remove(0))),
+            19..21 => rig.session.probe(update("listener probe").put.remove(0)),
             21..26 => {
                 rig.now += Duration::from_secs(3);
                 rig.step();

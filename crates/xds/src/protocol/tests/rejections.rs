@@ -1,4 +1,3 @@
-use std::sync::Arc;
 use std::time::Duration;
 
 use super::VARIANTS;
@@ -16,7 +15,7 @@ fn sixteen(template: &str) -> String {
 }
 
 fn offer(rig: &mut Rig, listener: &str) {
-    rig.session.probe(Arc::new(update(listener).put.remove(0)));
+    rig.session.probe(update(listener).put.remove(0));
     rig.step();
 }
 

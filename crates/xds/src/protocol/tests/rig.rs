@@ -28,7 +28,7 @@ pub(super) fn update(text: &str) -> Update {
             } else {
                 let needs = body.split(' ').filter_map(|it| it.strip_prefix('$')).map(Into::into).collect();
                 let version = Version::of(body.as_bytes());
-                update.put.push(Resource {
+                update.put.push(Arc::new(Resource {
                     r#type,
                     name: name.into(),
                     version,
@@ -36,7 +36,7 @@ pub(super) fn update(text: &str) -> Update {
                     needs,
                     variants: None,
                     attachment: None,
-                });
+                }));
             }
         }
     }
