@@ -1,15 +1,22 @@
 //! Two HTTP servers that answer with their names, so that a reply shows which one a route or an endpoint leads to.
 
-use std::convert::Infallible;
 use std::net::{IpAddr, SocketAddr};
+use std::time::Duration;
 
 use anyhow::{Context, Result};
 use bytes::Bytes;
+use http::header::CONNECTION;
+use http::{Request, Response};
 use http_body_util::Full;
+use hyper::body::Incoming;
 use hyper::server::conn::http1;
 use hyper::service::service_fn;
 use hyper_util::rt::TokioIo;
 use tokio::net::TcpListener;
+
+/// A request header that has the backend close its connection. A proxy would otherwise keep one for every Service
+/// that was ever asked, and run out of ports.
+pub(crate) const ONCE: &str = "x-bench-once";
 
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 pub(crate) enum Colour {
@@ -52,11 +59,24 @@ impl Backends {
 async fn serve(ip: IpAddr, colour: Colour) -> Result<SocketAddr> {
     let listener = TcpListener::bind((ip, 0)).await.with_context(|| format!("cannot listen on {ip}"))?;
     let address = listener.local_addr()?;
-    let answer = move |_| async move { Ok::<_, Infallible>(http::Response::new(Full::new(colour.body()))) };
+    let answer = move |request: Request<Incoming>| async move {
+        let connection = if request.headers().contains_key(ONCE) { "close" } else { "keep-alive" };
+        Response::builder().header(CONNECTION, connection).body(Full::new(colour.body()))
+    };
     tokio::spawn(async move {
-        while let Ok((stream, _)) = listener.accept().await {
-            stream.set_nodelay(true).ok();
-            tokio::spawn(http1::Builder::new().serve_connection(TokioIo::new(stream), service_fn(answer)));
+        loop {
+            match listener.accept().await {
+                Ok((stream, _)) => {
+                    stream.set_nodelay(true).ok();
+                    tokio::spawn(
+                        http1::Builder::new().serve_connection(TokioIo::new(stream), service_fn(answer)),
+                    );
+                }
+                Err(error) => {
+                    eprintln!("warning: a backend cannot accept a connection: {error}");
+                    tokio::time::sleep(Duration::from_secs(1)).await;
+                }
+            }
         }
     });
     Ok(address)

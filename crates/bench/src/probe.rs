@@ -14,7 +14,7 @@ use tokio::io::{AsyncRead, AsyncWrite};
 use tokio::net::TcpStream;
 use tokio::time::timeout;
 
-use crate::backend::Colour;
+use crate::backend::{Colour, ONCE};
 use crate::objects::Target;
 
 /// How long anything may take. A control plane that writes five statuses a second needs 17 minutes for 5,000.
@@ -31,11 +31,13 @@ pub(crate) struct Probe {
     connection: Option<Connection>,
     /// A connection over TLS serves only this host.
     last_host: String,
+    /// Whether it is visiting every route, once each.
+    sweeping: bool,
 }
 
 impl Probe {
     pub(crate) fn new(proxy: SocketAddr) -> Self {
-        Self { proxy, connection: None, last_host: String::new() }
+        Self { proxy, connection: None, last_host: String::new(), sweeping: false }
     }
 
     /// The body of a 200. Anything else is an error, and is not retried.
@@ -46,7 +48,8 @@ impl Probe {
             Some(connection) if reusable && !connection.is_closed() => connection,
             _ => self.connect(target).await?,
         };
-        let request = http::Request::get(&target.path).header("host", &target.host).body(Empty::new())?;
+        let request = http::Request::get(&target.path).header("host", &target.host);
+        let request = if self.sweeping { request.header(ONCE, "1") } else { request }.body(Empty::new())?;
         let exchange = async {
             connection.ready().await?;
             let reply = connection.send_request(request).await?;
@@ -75,13 +78,13 @@ impl Probe {
 
     /// When the last route that had to be waited for was served. Those after it are only confirmed.
     pub(crate) async fn until_all_served(
-        &mut self,
+        proxy: SocketAddr,
         targets: impl Iterator<Item = Target>,
     ) -> Result<Instant> {
-        let mut served = None;
+        let (mut probe, mut served) = (Self { sweeping: true, ..Self::new(proxy) }, None);
         for target in targets {
-            if served.is_none() || self.get(&target).await.is_err() {
-                served = Some(self.until_served(&target, None).await?);
+            if served.is_none() || probe.get(&target).await.is_err() {
+                served = Some(probe.until_served(&target, None).await?);
             }
         }
         served.context("there are no routes")

@@ -203,7 +203,7 @@ impl Trial<'_> {
     }
 
     async fn served(&self, routes: impl Iterator<Item = usize>) -> Result<Instant> {
-        Probe::new(self.proxy).until_all_served(routes.map(|route| self.stage.shape.target(route))).await
+        Probe::until_all_served(self.proxy, routes.map(|route| self.stage.shape.target(route))).await
     }
 }
 

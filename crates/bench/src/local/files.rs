@@ -13,6 +13,9 @@ use crate::objects::Shape;
 use crate::probe::Probe;
 use crate::report::{Metric, Report, Row, milliseconds};
 
+/// Envoy sets up a cluster on its first request, so asking 50,000 routes would take minutes.
+const MOST_ROUTES_ASKED: usize = 5_000;
+
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 pub(crate) struct Plan {
@@ -55,13 +58,13 @@ pub(crate) async fn run(plan: Plan) -> Result<()> {
 
 async fn start_and_create(run: &mut Run, samples: usize, mut row: Row<'_>) -> Result<()> {
     let (Scene { routes, shape, .. }, control) = (run.scene, run.processes.clone());
-    let mut probe = Probe::new(run.proxy);
-    let served = run.watching(probe.until_all_served((0..routes).map(|route| shape.target(route)))).await?;
+    let asked = (0..routes).step_by(routes.div_ceil(MOST_ROUTES_ASKED)).map(|route| shape.target(route));
+    let served = run.watching(Probe::until_all_served(run.proxy, asked)).await?;
     control.settle().await?;
     row.add(Metric::START_TO_TRAFFIC, [(served - run.started).as_secs_f64()]);
     row.add(Metric::START_CPU, [control.cpu()?.as_secs_f64()]);
 
-    let envoy = run.envoy()?;
+    let (envoy, mut probe) = (run.envoy()?, Probe::new(run.proxy));
     for number in routes..routes + samples {
         envoy.settle().await?;
         let (cpu, written) = (control.cpu()?, run.add_routes(number..number + 1)?);
