@@ -1,26 +1,28 @@
 //! Decides, with no I/O, whether one object needs writing to.
 
+use std::cell::LazyCell;
 use std::sync::Arc;
 
 use portico_api::Diagnostic;
 use portico_api::status::{Condition, ConditionStatus, Report, Status};
-use portico_model::Fingerprint;
-use serde_json::Value;
+use serde_json::{Value, json};
 
-use super::merge::Digest;
-use super::observation::{Stored, has_shared_status};
+use super::digest::Digest;
+use super::observation::{StatusCopy, Stored, has_shared_status};
 use crate::backoff::Backoff;
 
 #[derive(Default)]
 pub(super) struct Entry {
     stored: Option<Box<Stored>>,
     report: Option<Arc<Report>>,
+    /// Of `report`'s status, once that has been worked out.
+    wanted: Option<Digest>,
     /// `report` is Portico's last word on a Gateway or ListenerSet that is no longer its own.
     is_parting: bool,
     /// Of the diagnostics that have their Events.
-    announced: Option<Fingerprint>,
+    announced: Option<Digest>,
     /// Of what was last wanted, and what the server made of it. It may prune fields, or have no room.
-    settled: Option<Fingerprint>,
+    settled: Option<Digest>,
     pub(super) backoff: Backoff,
 }
 
@@ -31,7 +33,7 @@ pub(super) struct Job {
     pub(super) status: Option<Value>,
     pub(super) events: Vec<Diagnostic>,
     wanted: Digest,
-    announces: Fingerprint,
+    announces: Digest,
 }
 
 impl Entry {
@@ -43,7 +45,7 @@ impl Entry {
         let share = |stored: &Option<Box<Stored>>| stored.as_ref().map(|it| (it.uid.clone(), it.digest));
         // Whoever has written since may be the Gateway's new controller.
         if self.is_parting && share(&stored) != share(&self.stored) {
-            (self.report, self.is_parting) = (None, false);
+            (self.report, self.wanted, self.is_parting) = (None, None, false);
         }
         self.stored = stored;
     }
@@ -51,7 +53,11 @@ impl Entry {
     pub(super) fn report(&mut self, report: Option<Arc<Report>>) {
         let parting = self.report.take().filter(|_| report.is_none()).and_then(|last| parting(&last));
         self.is_parting = parting.is_some();
-        self.report = report.or(parting);
+        (self.report, self.wanted) = (report.or(parting), None);
+    }
+
+    pub(super) fn last_report(&self) -> Option<&Report> {
+        self.report.as_deref()
     }
 
     /// A replica that does not lead only notes what the leader has done.
@@ -68,19 +74,19 @@ impl Entry {
             return None;
         }
 
-        let wanted_status = serde_json::to_value(status).ok()?;
-        let wanted = Digest::of(&wanted_status, controller_name);
+        let mut wanted_status = LazyCell::new(|| json!(status));
+        let wanted = *self.wanted.get_or_insert_with(|| Digest::of(&wanted_status, controller_name));
         let is_anothers = status.is_none() && !has_shared_status(stored.served.kind);
         let is_written = is_anothers
             || wanted == stored.digest
-            || self.settled == Some(Fingerprint::of(&(wanted, stored.digest)));
+            || self.settled == Some(Digest::of_value(&(wanted, stored.digest)));
 
         let reported = self.report.iter().flat_map(|it| it.diagnostics.iter().chain(&stored.unknown_fields));
         let mut events: Vec<_> = reported.chain(stored.fault.as_deref()).collect();
         events.dedup();
         let texts: Vec<_> =
             events.iter().map(|it| (&it.field, &it.message, it.inner_position.map(|at| at.line))).collect();
-        let announces = Fingerprint::of(&(&stored.uid, stored.generation, texts));
+        let announces = Digest::of_value(&(&stored.uid, stored.generation, texts));
         // Events are written before status, so a status that another leader wrote vouches for them.
         let is_vouched_for =
             is_written && wanted != Digest::NOTHING && (self.announced.is_none() || !is_leading);
@@ -93,7 +99,7 @@ impl Entry {
 
         (is_leading && !(is_written && events.is_empty())).then(|| Job {
             stored: stored.clone(),
-            status: (!is_written).then_some(wanted_status),
+            status: (!is_written).then(|| wanted_status.take()),
             events: events.into_iter().cloned().collect(),
             wanted,
             announces,
@@ -105,13 +111,20 @@ impl Entry {
         self.announced = Some(job.announces);
         self.backoff = Backoff::default();
         let Some(result) = result else { return };
-        self.settled = Some(Fingerprint::of(&(job.wanted, result.digest)));
+        self.settled = Some(Digest::of_value(&(job.wanted, result.digest)));
         // The watch may be behind the answer, or already past it.
         if let Some(stored) =
             self.stored.as_ref().filter(|it| it.resource_version == job.stored.resource_version)
         {
             let (fault, unknown_fields) = (stored.fault.clone(), stored.unknown_fields.clone());
             self.observe(Some(Box::new(Stored { fault, unknown_fields, ..result })));
+        }
+    }
+
+    /// After a conflict. The next try then does not depend on the watch.
+    pub(super) fn distrust_copy(&mut self) {
+        if let Some(stored) = &mut self.stored {
+            stored.status = StatusCopy::Dropped;
         }
     }
 

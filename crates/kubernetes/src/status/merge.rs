@@ -1,7 +1,6 @@
 //! Portico's share of a status that others write to as well.
 
-use portico_model::Fingerprint;
-use serde_json::{Map, Value, json};
+use serde_json::{Value, json};
 
 /// The condition types that Gateway API gives to an object's controller. Others are someone else's.
 const OWN_CONDITIONS: [&str; 8] = [
@@ -14,12 +13,12 @@ const OWN_CONDITIONS: [&str; 8] = [
     "ResolvedRefs",
     "SupportedVersion",
 ];
-const TIME: &str = "lastTransitionTime";
+pub(super) const TIME: &str = "lastTransitionTime";
 /// Left out when it is 0.
 const SET_COUNT: &str = "attachedListenerSets";
 
 /// A list in a status whose entries have conditions.
-struct Section {
+pub(super) struct Section {
     field: &'static str,
     /// The field that tells entries apart.
     key: &'static str,
@@ -34,57 +33,21 @@ const SECTIONS: [Section; 3] = [
 ];
 
 impl Section {
-    fn named(field: &str) -> Option<&'static Self> {
+    pub(super) fn named(field: &str) -> Option<&'static Self> {
         SECTIONS.iter().find(|section| section.field == field)
     }
 
-    fn is_own(&self, entry: &Value, controller_name: &str) -> bool {
+    pub(super) fn is_own(&self, entry: &Value, controller_name: &str) -> bool {
         self.shared_up_to.is_none() || entry["controllerName"] == controller_name
     }
 }
 
-fn items(list: &Value) -> &[Value] {
+pub(super) fn items(list: &Value) -> &[Value] {
     list.as_array().map_or(&[], Vec::as_slice)
 }
 
-fn is_own_condition(condition: &Value) -> bool {
+pub(super) fn is_own_condition(condition: &Value) -> bool {
     OWN_CONDITIONS.iter().any(|own| condition["type"] == *own)
-}
-
-/// Stands for all of a status that is Portico's, apart from times and the order of entries.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(super) struct Digest(Option<Fingerprint>);
-
-impl Digest {
-    pub(super) const NOTHING: Self = Self(None);
-
-    pub(super) fn of(status: &Value, controller_name: &str) -> Self {
-        let share = own_share(status, controller_name);
-        Self((!share.is_empty()).then(|| Fingerprint::of(&canonical(share.into()))))
-    }
-}
-
-fn canonical(mut value: Value) -> String {
-    value.sort_all_objects();
-    value.to_string()
-}
-
-fn own_share(holder: &Value, controller_name: &str) -> Map<String, Value> {
-    let share_of = |field: &str, value: &Value| {
-        let own: Vec<_> = match Section::named(field) {
-            Some(section) => {
-                items(value).iter().filter(|entry| section.is_own(entry, controller_name)).collect()
-            }
-            None if field == "conditions" => items(value).iter().filter(|it| is_own_condition(it)).collect(),
-            None => return value.clone(),
-        };
-        let mut own: Vec<_> = own.iter().map(|it| canonical(own_share(it, controller_name).into())).collect();
-        own.sort_unstable();
-        own.into()
-    };
-    let fields = holder.as_object().into_iter().flatten().filter(|(field, _)| *field != TIME);
-    let shares = fields.map(|(field, value)| (field.clone(), share_of(field, value)));
-    shares.filter(|(_, share)| !share.is_null() && !share.as_array().is_some_and(Vec::is_empty)).collect()
 }
 
 /// The conditions of Portico's entries in the lists that controllers share.
@@ -157,6 +120,7 @@ fn merge_conditions(stored: &[Value], wanted: &[Value], now: &str) -> Vec<Value>
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::status::digest::Digest;
 
     const US: &str = "portico.dev/test";
 
@@ -205,16 +169,6 @@ mod tests {
         let cleared = merge(&stored, &Value::Null, US, "now");
         assert_eq!(cleared, json!({"parents": [theirs]}));
         assert_eq!(Digest::of(&cleared, US), Digest::NOTHING);
-    }
-
-    #[test]
-    fn order_and_empty_lists_make_no_difference() {
-        let (a, b) = (condition("Accepted", "True", None), condition("Programmed", "True", None));
-        let digest = |status| Digest::of(&status, US);
-        assert_eq!(
-            digest(json!({"conditions": [a, b], "addresses": []})),
-            digest(json!({"conditions": [b, a]}))
-        );
     }
 
     #[test]

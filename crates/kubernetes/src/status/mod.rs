@@ -2,11 +2,14 @@
 //!
 //! Every replica keeps an `entry` per object, with the latest report and an `observation` of what is stored,
 //! so a new leader knows at once what is left to do. `write` does it, with `merge` and `events`.
+//! `digest` compares statuses, and `recounts` holds back those that can wait.
 
+mod digest;
 mod entry;
 mod events;
 mod merge;
 mod observation;
+mod recounts;
 #[cfg(test)]
 mod tests;
 mod write;
@@ -20,10 +23,12 @@ use portico_api::{ObjectId, Str};
 use prometheus_client::registry::Registry;
 use tokio::sync::{mpsc, watch};
 use tokio::task::JoinSet;
+use tokio::time::{Instant, sleep_until};
 
 use self::entry::{Entry, Job};
 pub use self::observation::Observation;
 use self::observation::Stored;
+use self::recounts::Recounts;
 use self::write::Scribe;
 use crate::api::Error;
 
@@ -49,6 +54,7 @@ impl StatusWriter {
         let writer = Writer {
             scribe: Scribe::new(client, controller_name, registry),
             entries: HashMap::new(),
+            recounts: Recounts::default(),
             queue: Queue::default(),
             busy: HashSet::new(),
             jobs: JoinSet::new(),
@@ -59,7 +65,9 @@ impl StatusWriter {
     }
 
     pub fn report(&self, reports: Vec<(ObjectId, Option<Arc<Report>>)>) {
-        self.0.send(Message::Reports(reports)).ok();
+        if !reports.is_empty() {
+            self.0.send(Message::Reports(reports)).ok();
+        }
     }
 
     /// To be called after [`Self::report`] for the same update: an observed object that has no report loses
@@ -72,6 +80,7 @@ impl StatusWriter {
 struct Writer {
     scribe: Scribe,
     entries: HashMap<ObjectId, Entry>,
+    recounts: Recounts,
     queue: Queue,
     /// Objects with a job, or with a pause after one that failed.
     busy: HashSet<ObjectId>,
@@ -82,6 +91,8 @@ struct Writer {
 impl Writer {
     async fn run(mut self, mut inbox: mpsc::UnboundedReceiver<Message>, mut leading: watch::Receiver<bool>) {
         loop {
+            let now = Instant::now();
+            let recounts_due = self.recounts.due(now);
             tokio::select! {
                 biased;
                 Ok(()) = leading.changed() => {
@@ -89,6 +100,11 @@ impl Writer {
                     (self.jobs, self.pauses) = (JoinSet::new(), JoinSet::new());
                     self.busy.clear();
                     self.entries.keys().for_each(|id| self.queue.push(id.clone()));
+                }
+                () = sleep_until(recounts_due.unwrap_or(now)), if recounts_due.is_some() => {
+                    for (id, report) in self.recounts.release(Instant::now()) {
+                        self.edit(id, |entry| entry.report(Some(report)));
+                    }
                 }
                 Some(Ok((id, job, outcome))) = self.jobs.join_next() => self.finish(id, &job, outcome),
                 Some(Ok(id)) = self.pauses.join_next() => self.resume(id),
@@ -108,7 +124,12 @@ impl Writer {
     fn take(&mut self, message: Message) {
         match message {
             Message::Reports(reports) => {
-                reports.into_iter().for_each(|(id, report)| self.edit(id, |entry| entry.report(report)));
+                for (id, report) in reports {
+                    let current = self.entries.get(&id).and_then(Entry::last_report);
+                    if !self.recounts.hold(&id, current, report.as_ref()) {
+                        self.edit(id, |entry| entry.report(report));
+                    }
+                }
             }
             Message::Observations(observations) => {
                 observations.into_iter().for_each(|it| self.edit(it.id, |entry| entry.observe(it.stored)));
@@ -152,7 +173,10 @@ impl Writer {
                 entry.finish(job, result);
                 true
             }
-            Err(error) if error.is_conflict() || error.is_not_found() => entry.has_moved_since(job),
+            Err(error) if error.is_conflict() || error.is_not_found() => {
+                entry.distrust_copy();
+                entry.has_moved_since(job)
+            }
             Err(error) => {
                 tracing::warn!(object = %id, "cannot write status, will retry: {error}");
                 false

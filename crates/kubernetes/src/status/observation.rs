@@ -1,9 +1,12 @@
 //! What the writer remembers of an object as the cluster stores it.
 
+use std::sync::Arc;
+
 use portico_api::{Diagnostic, Kind, ObjectId, Str};
 use serde_json::Value;
 
-use super::merge::{Digest, shared_conditions};
+use super::digest::Digest;
+use super::merge::shared_conditions;
 use crate::api::Served;
 
 /// One sighting of an object.
@@ -21,14 +24,23 @@ pub(super) struct Stored {
     pub(super) resource_version: Str,
     pub(super) generation: Option<i64>,
     pub(super) digest: Digest,
-    /// Nobody has written a status, so there is none to read before writing.
-    pub(super) is_blank: bool,
+    pub(super) status: StatusCopy,
     /// Portico has written its parents or ancestors for this generation.
     pub(super) is_judged: bool,
     /// Why the object cannot be decoded.
     pub(super) fault: Option<Box<Diagnostic>>,
     /// Announced only if the object turns out to be Portico's.
     pub(super) unknown_fields: Box<[Diagnostic]>,
+}
+
+/// A write needs the whole status, for its times and for what others have put there.
+#[derive(Clone, Debug)]
+pub(super) enum StatusCopy {
+    Blank,
+    /// Only where a write is likely to come: of a Gateway, and of an object that has changed since it was judged.
+    Kept(Arc<Value>),
+    /// It has to be fetched.
+    Dropped,
 }
 
 /// Whether each controller has entries of its own in this kind's status.
@@ -66,15 +78,23 @@ impl Stored {
     pub(super) fn of(served: &Served, document: &Value, controller_name: &str) -> Self {
         let (metadata, status) = (&document["metadata"], &document["status"]);
         let text = |field: &str| metadata[field].as_str().unwrap_or_default().into();
+        let judged = || shared_conditions(status, controller_name).map(|it| &it["observedGeneration"]);
+        let is_judged = judged().any(|generation| *generation == metadata["generation"]);
+        let copy = if status.is_null() {
+            StatusCopy::Blank
+        } else if served.kind == Kind::Gateway || (!is_judged && judged().next().is_some()) {
+            StatusCopy::Kept(Arc::new(status.clone()))
+        } else {
+            StatusCopy::Dropped
+        };
         Self {
             served: served.clone(),
             uid: text("uid"),
             resource_version: text("resourceVersion"),
             generation: metadata["generation"].as_i64(),
             digest: Digest::of(status, controller_name),
-            is_blank: status.is_null(),
-            is_judged: shared_conditions(status, controller_name)
-                .any(|condition| condition["observedGeneration"] == metadata["generation"]),
+            status: copy,
+            is_judged,
             fault: None,
             unknown_fields: Box::default(),
         }

@@ -1,6 +1,7 @@
 //! Carries out one job: Events first, then status.
 
 use std::collections::HashMap;
+use std::sync::Arc;
 
 use k8s_openapi::jiff::Timestamp;
 use kube::Client;
@@ -12,10 +13,11 @@ use prometheus_client::registry::Registry;
 use serde_json::value::RawValue;
 use serde_json::{Value, json};
 
+use super::digest::Digest;
 use super::entry::Job;
 use super::events;
-use super::merge::{Digest, merge};
-use super::observation::Stored;
+use super::merge::merge;
+use super::observation::{StatusCopy, Stored};
 use crate::api::{Error, FIELD_MANAGER, timely};
 
 /// An object with more faults than this gets the rest as these are mended.
@@ -65,12 +67,14 @@ impl Scribe {
         wanted: &Value,
     ) -> Result<Option<Stored>, Error> {
         let served = &known.served;
-        let (stored, status) = if known.is_blank {
-            (known.clone(), Value::Null)
-        } else {
-            let Some(raw) = served.get(&self.client, id).await? else { return Ok(None) };
-            let mut document = outline(raw.get())?;
-            (Stored::of(served, &document, &self.controller_name), document["status"].take())
+        let (stored, status) = match &known.status {
+            StatusCopy::Blank => (known.clone(), Arc::default()),
+            StatusCopy::Kept(status) => (known.clone(), Arc::clone(status)),
+            StatusCopy::Dropped => {
+                let Some(raw) = served.get(&self.client, id).await? else { return Ok(None) };
+                let mut document = outline(raw.get())?;
+                (Stored::of(served, &document, &self.controller_name), Arc::new(document["status"].take()))
+            }
         };
         if (&stored.uid, stored.generation) != (&known.uid, known.generation) {
             return Ok(None);

@@ -6,6 +6,7 @@ use portico_api::{Diagnostic, FieldPath, Object, ObjectId};
 use serde_json::Value;
 use serde_json::value::RawValue;
 
+use super::unmanaged;
 use crate::api::Served;
 use crate::status::Observation;
 
@@ -23,7 +24,7 @@ impl Change {
     }
 
     pub(super) fn decode(served: &Served, id: ObjectId, raw: &RawValue, controller_name: &str) -> Self {
-        let (document, decoded) = match serde_json::from_str::<Value>(raw.get()) {
+        let (document, decoded) = match unmanaged::parse(raw) {
             Ok(document) => {
                 let decoded = Object::decode(id.kind, &document);
                 (document, decoded)

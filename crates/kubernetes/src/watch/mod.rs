@@ -2,7 +2,7 @@
 //!
 //! - `kinds` has a task for each kind and namespace, `definitions` one for the CRDs. Both use `follow`.
 //! - `versions` tells a new list from the last.
-//! - `decode` cuts an object down, and `gate` decides which Secrets and ConfigMaps are fetched.
+//! - `unmanaged` and `decode` cut an object down, and `gate` decides which Secrets and ConfigMaps are fetched.
 //! - `health` logs and counts.
 
 mod decode;
@@ -11,6 +11,7 @@ mod follow;
 mod gate;
 mod health;
 mod kinds;
+mod unmanaged;
 mod versions;
 
 use std::collections::BTreeSet;

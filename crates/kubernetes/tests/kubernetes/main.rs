@@ -1,4 +1,5 @@
 //! The watches against an API server in memory, for what a real one does not do on demand.
 
 mod server;
+mod status;
 mod watches;

@@ -53,8 +53,14 @@ impl Server {
 
 impl State {
     pub(crate) fn put(&mut self, plural: &'static str, name: &str, spec: Value) {
+        self.put_whole(plural, name, json!({"spec": spec}));
+    }
+
+    pub(crate) fn put_whole(&mut self, plural: &'static str, name: &str, mut object: Value) {
         let version = (self.history.len() + 1).to_string();
-        let mut object = json!({"metadata": {"name": name, "namespace": "shop", "resourceVersion": version}, "spec": spec});
+        for (field, value) in [("name", name), ("namespace", "shop"), ("resourceVersion", &version)] {
+            object["metadata"][field] = value.into();
+        }
         if plural == CRDS {
             object["metadata"]["annotations"] = json!({"gateway.networking.k8s.io/bundle-version": "v1.4.1"});
         }
@@ -102,6 +108,11 @@ impl State {
         } else if uri.path().ends_with(VERSION) {
             let resources: Vec<_> = Kind::ALL.iter().map(|kind| json!({"name": kind.plural()})).collect();
             (200, json!({"groupVersion": VERSION, "resources": resources}))
+        } else if last == "status" {
+            // The write is counted, and changes nothing.
+            let written =
+                self.objects.iter().find(|((of, name), _)| parent.ends_with(&format!("{of}/{name}")));
+            written.map_or(failure(404), |(_, object)| (200, object.clone()))
         } else if parent.ends_with("/secrets") {
             self.objects
                 .get(&("secrets", last.to_owned()))
