@@ -94,10 +94,16 @@ impl Compiler {
 
     /// Brings everything up to date, and gives what changed since the last call.
     pub fn compile(&mut self) -> Changes {
-        let pass = self.run_pass();
+        let mut pass = self.commit();
+        // As when a status that was written comes back through the watch.
+        if pass.is_quiet() {
+            return Changes::default();
+        }
+        self.run_stages(&mut pass);
         let changes = Changes::collect(&self.stages, &self.reports, pass);
         // A pass with nothing to do lets go of what the last one replaced.
-        self.run_pass();
+        let mut idle = self.commit();
+        self.run_stages(&mut idle);
         for check in &changes.checks_dropped {
             self.inputs.verdicts.set(check.clone(), None);
         }
@@ -107,19 +113,21 @@ impl Compiler {
         changes
     }
 
-    fn run_pass(&mut self) -> Pass {
+    fn commit(&mut self) -> Pass {
         let mut pass = Pass::default();
         self.inputs.commit(&mut pass);
+        pass
+    }
 
+    fn run_stages(&mut self, pass: &mut Pass) {
         let inputs = &self.inputs;
         let Stages { gateways, routes, policies, backend_tls, hosts } = &mut self.stages;
-        gateways.run(&mut pass, inputs);
-        routes.run(&mut pass, inputs, gateways);
-        policies.run(&mut pass, inputs, gateways, routes);
-        backend_tls.run(&mut pass, inputs);
-        hosts.run(&mut pass, inputs, gateways, routes, policies, backend_tls);
-        self.reports.run(&mut pass, inputs, &self.stages);
-        pass
+        gateways.run(pass, inputs);
+        routes.run(pass, inputs, gateways);
+        policies.run(pass, inputs, gateways, routes);
+        backend_tls.run(pass, inputs);
+        hosts.run(pass, inputs, gateways, routes, policies, backend_tls);
+        self.reports.run(pass, inputs, &self.stages);
     }
 
     /// What Portico says of each object that is its to handle, in order.

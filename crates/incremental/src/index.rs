@@ -1,11 +1,11 @@
 //! A table's keys, grouped by something in their rows.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use crate::multimap::MultiMap;
 use crate::pass::Cells;
-use crate::{Key, Pass, Table};
+use crate::{Key, Pass, Table, set_of};
 
 /// A key may be in any number of groups. A group exists while it has a member.
 pub struct Index<G, K> {
@@ -29,10 +29,14 @@ impl<G: Key, K: Key> Index<G, K> {
         source: &'s Table<K, V>,
         groups_of: impl Fn(&'s K, &'s V) -> Groups,
     ) {
+        self.turned = Vec::new();
+        if source.replaced.is_empty() {
+            return;
+        }
         let mut existed = BTreeMap::new();
         for (key, old) in &source.replaced {
-            let groups = |row: Option<&'s V>| -> BTreeSet<Arc<G>> {
-                row.into_iter().flat_map(|row| groups_of(key, row)).map(Arc::new).collect()
+            let groups = |row: Option<&'s V>| {
+                set_of(row.into_iter().flat_map(|row| groups_of(key, row)).map(Arc::new))
             };
             let (before, after) = (groups(old.as_deref()), groups(source.peek(key)));
             for group in before.symmetric_difference(&after) {
@@ -45,8 +49,8 @@ impl<G: Key, K: Key> Index<G, K> {
             }
         }
         pass.changed.extend(existed.keys().map(|group| self.cells.of(&**group)));
-        existed.retain(|group, existed| *existed != self.has(group));
-        self.turned = existed.into_keys().collect();
+        let turned = existed.into_iter().filter(|(group, existed)| *existed != self.has(group));
+        self.turned = turned.map(|(group, _)| group).collect();
     }
 
     /// A lookup that is not recorded, for use outside steps.

@@ -31,3 +31,10 @@ pub use table::{Input, RowChange, Table};
 pub trait Key: Ord + std::hash::Hash {}
 
 impl<T: Ord + std::hash::Hash> Key for T {}
+
+/// `collect` would bring a sort for each type, and together those are half a megabyte of code.
+fn set_of<T: Ord>(members: impl IntoIterator<Item = T>) -> std::collections::BTreeSet<T> {
+    let mut set = std::collections::BTreeSet::new();
+    set.extend(members);
+    set
+}

@@ -6,6 +6,8 @@ use std::collections::{BTreeSet, HashMap};
 use std::hash::Hash;
 use std::sync::Arc;
 
+use crate::set_of;
+
 pub(crate) struct MultiMap<G, K>(HashMap<G, Members<K>>);
 
 enum Members<K> {
@@ -28,7 +30,7 @@ impl<G: Eq + Hash, K: Ord> MultiMap<G, K> {
             }
             Entry::Occupied(mut entry) => match entry.get_mut() {
                 Members::One(only) => {
-                    let both = BTreeSet::from([only.clone(), key]);
+                    let both = set_of([only.clone(), key]);
                     entry.insert(Members::Many(Box::new(both)));
                 }
                 Members::Many(members) => {

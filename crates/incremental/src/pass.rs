@@ -26,6 +26,11 @@ pub struct Pass {
 }
 
 impl Pass {
+    /// Whether nothing has changed so far.
+    pub fn is_quiet(&self) -> bool {
+        self.changed.is_empty()
+    }
+
     /// How many rows each step computed. Steps that computed none are left out.
     pub fn into_runs(self) -> BTreeMap<&'static str, usize> {
         self.runs

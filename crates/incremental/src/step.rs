@@ -5,7 +5,7 @@ use std::ops::Deref;
 use std::sync::Arc;
 
 use crate::pass::Cell;
-use crate::{Index, Key, Pass, Reads, Table};
+use crate::{Index, Key, Pass, Reads, Table, set_of};
 
 /// The keys for which a step runs: those of a table, the groups of an index, or both of a pair.
 pub trait Domain<K> {
@@ -100,9 +100,12 @@ impl<K: Key, V: PartialEq> Step<K, V> {
         domain: impl Domain<K>,
         compute: impl Fn(&mut Reads, &K, Option<&V>) -> Option<V>,
     ) {
-        let outdated = pass.changed.iter().flat_map(|cell| self.readers.of(*cell)).cloned();
-        let due: BTreeSet<Arc<K>> = outdated.chain(domain.turned()).collect();
         self.table.begin_pass();
+        let outdated = pass.changed.iter().flat_map(|cell| self.readers.of(*cell)).cloned();
+        let due = set_of(outdated.chain(domain.turned()));
+        if due.is_empty() {
+            return;
+        }
         let mut new_reads = Vec::new();
         for key in due {
             let mut reads = Reads::default();

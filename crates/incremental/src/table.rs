@@ -91,6 +91,9 @@ impl<K: Key, V: PartialEq> Input<K, V> {
 
     pub fn commit(&mut self, pass: &mut Pass) {
         self.table.begin_pass();
+        if self.staged.is_empty() {
+            return;
+        }
         for (key, value) in std::mem::take(&mut self.staged) {
             self.table.write(pass, Arc::new(key), value);
         }
