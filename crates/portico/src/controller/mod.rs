@@ -16,17 +16,16 @@ pub(crate) use self::args::ControllerArgs;
 use self::replica::Replica;
 use crate::admin::Admin;
 
-/// Compiling has a thread of its own, and the rest is mostly waiting. Each further thread would cost memory.
-const WORKER_THREADS: usize = 2;
-
 pub(crate) fn run(args: ControllerArgs) -> anyhow::Result<ExitCode> {
-    let runtime =
-        tokio::runtime::Builder::new_multi_thread().worker_threads(WORKER_THREADS).enable_all().build();
+    // Compiling has a thread of its own, and the rest is mostly waiting. To pass that among threads would cost a
+    // quarter more CPU for each change.
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
     let runtime = runtime.context("cannot start the runtime")?;
-    let outcome = runtime.block_on(serve(args));
+    // A task is woken without a system call, unlike the future that is blocked on.
+    let outcome = runtime.block_on(runtime.spawn(serve(args)));
     // A name lookup that hangs must not hold up the end.
     runtime.shutdown_background();
-    outcome.map(|()| ExitCode::SUCCESS)
+    outcome?.map(|()| ExitCode::SUCCESS)
 }
 
 async fn serve(args: ControllerArgs) -> anyhow::Result<()> {
