@@ -67,7 +67,7 @@ spec:
             httpGet:
               path: /readyz
               port: admin
-            periodSeconds: 2
+            periodSeconds: 1
             timeoutSeconds: 5
           livenessProbe:
             httpGet:

@@ -70,7 +70,7 @@ fn document(proxy: &ProxyId, protocol: XdsProtocol, admin: Value, static_resourc
                 "grpc_services": [{"envoy_grpc": {
                     "cluster_name": XDS_CLUSTER,
                     // By default the pause grows to 30 seconds, in which endpoints go stale.
-                    "retry_policy": {"retry_back_off": {"base_interval": "0.25s", "max_interval": "3s"}},
+                    "retry_policy": {"retry_back_off": {"base_interval": "0.25s", "max_interval": "1s"}},
                 }}],
                 "set_node_on_first_message_only": true,
             },
@@ -112,7 +112,8 @@ fn static_cluster(name: &str, address: Value) -> Value {
     json!({
         "name": name,
         "type": "STATIC",
-        "connect_timeout": "5s",
+        // A proxy that dials a replica which has just ended hears nothing, and waits this long.
+        "connect_timeout": "2s",
         "load_assignment": {
             "cluster_name": name,
             "endpoints": [{"lb_endpoints": [{"endpoint": {"address": address}}]}],
