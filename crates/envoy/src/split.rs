@@ -16,7 +16,7 @@ const SHARES: u64 = 10_000;
 
 pub(crate) fn is_needed(forward: &Forward) -> bool {
     (forward.backends.len() > 1 && matches!(forward.session.as_deref(), Some(Session::Cookie(_))))
-        || forward.backends.iter().any(|backend| backend.filters != BackendFilters::default())
+        || forward.backends.iter().any(|backend| *backend.filters != BackendFilters::default())
 }
 
 /// Envoy draws one number for a request and holds it against each route's share, so the shares are running
@@ -46,7 +46,8 @@ pub(crate) fn routes(matcher: &Match, action: &Action, forward: &Forward, site: 
 
 /// What the rule would do if it had no other backend.
 fn only(backend: &Backend, action: &Action, forward: &Forward) -> Action {
-    let BackendFilters { mirrors, redirect, host_rewrite, path_rewrite } = backend.filters.clone();
+    let BackendFilters { mirrors, redirect, host_rewrite, path_rewrite } =
+        BackendFilters::clone(&backend.filters);
     let target = match (&backend.cluster, redirect) {
         (None, _) => Target::Respond(forward.invalid_status),
         (Some(_), Some(redirect)) => Target::Redirect(redirect),
@@ -60,8 +61,8 @@ fn only(backend: &Backend, action: &Action, forward: &Forward) -> Action {
     };
     Action {
         target,
-        request_headers: compose(&action.request_headers, &backend.request_headers),
-        response_headers: compose(&action.response_headers, &backend.response_headers),
+        request_headers: compose(&action.request_headers, &backend.request_headers).into(),
+        response_headers: compose(&action.response_headers, &backend.response_headers).into(),
         cors: None,
     }
 }

@@ -9,8 +9,8 @@ use crate::{Cluster, Cors, Retry, Session, Sparse, Str};
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Action {
     pub target: Target,
-    pub request_headers: HeaderChanges,
-    pub response_headers: HeaderChanges,
+    pub request_headers: Sparse<HeaderChanges>,
+    pub response_headers: Sparse<HeaderChanges>,
     pub cors: Option<Box<Cors>>,
 }
 
@@ -18,8 +18,8 @@ impl Action {
     pub fn respond(status: u16) -> Self {
         Self {
             target: Target::Respond(status),
-            request_headers: HeaderChanges::default(),
-            response_headers: HeaderChanges::default(),
+            request_headers: Sparse::default(),
+            response_headers: Sparse::default(),
             cors: None,
         }
     }
@@ -69,7 +69,7 @@ pub struct Backend {
     /// Applied after the action's own changes, as are `response_headers`.
     pub request_headers: Sparse<HeaderChanges>,
     pub response_headers: Sparse<HeaderChanges>,
-    pub filters: BackendFilters,
+    pub filters: Sparse<BackendFilters>,
 }
 
 impl Backend {
@@ -137,6 +137,11 @@ pub struct HeaderChanges {
     pub set: Vec<(Str, Str)>,
     pub add: Vec<(Str, Str)>,
     pub remove: Vec<Str>,
+}
+
+impl Usual for BackendFilters {
+    const USUAL: &Self =
+        &Self { mirrors: Vec::new(), redirect: None, host_rewrite: None, path_rewrite: None };
 }
 
 impl Usual for HeaderChanges {

@@ -12,6 +12,14 @@ pub trait Usual: PartialEq + 'static {
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Sparse<T>(Option<Box<T>>);
 
+impl<T: Usual + Clone> Sparse<T> {
+    pub fn edit(&mut self, edit: impl FnOnce(&mut T)) {
+        let mut value = T::clone(self);
+        edit(&mut value);
+        *self = value.into();
+    }
+}
+
 impl<T: Usual> From<T> for Sparse<T> {
     fn from(value: T) -> Self {
         Self((value != *T::USUAL).then(|| Box::new(value)))

@@ -78,7 +78,9 @@ impl<'a> Securer<'a> {
         let Target::Forward(forward) = &mut action.target else { return };
         for backend in &mut forward.backends {
             backend.cluster = backend.cluster.take().and_then(|plain| self.cluster(reads, &plain));
-            backend.filters.mirrors.retain_mut(|mirror| self.replace(reads, &mut mirror.cluster));
+            backend
+                .filters
+                .edit(|own| own.mirrors.retain_mut(|mirror| self.replace(reads, &mut mirror.cluster)));
         }
         forward.mirrors.retain_mut(|mirror| self.replace(reads, &mut mirror.cluster));
         if forward.backends.iter().all(|backend| backend.cluster.is_none()) {

@@ -31,7 +31,13 @@ impl RuleScope<'_> {
         let filters = BackendFilters { mirrors, redirect, host_rewrite, path_rewrite };
         let (request_headers, response_headers) = (request_headers.into(), response_headers.into());
         let weight = spec.weight.unwrap_or(1);
-        Ok((weight > 0).then_some(Backend { cluster, weight, request_headers, response_headers, filters }))
+        Ok((weight > 0).then_some(Backend {
+            cluster,
+            weight,
+            request_headers,
+            response_headers,
+            filters: filters.into(),
+        }))
     }
 
     /// Notes the fault where a reference does not resolve.

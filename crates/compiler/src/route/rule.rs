@@ -162,8 +162,8 @@ impl RuleScope<'_> {
         };
         Ok(Action {
             target,
-            request_headers: effects.request_headers,
-            response_headers: effects.response_headers,
+            request_headers: effects.request_headers.into(),
+            response_headers: effects.response_headers.into(),
             cors: effects.cors,
         })
     }

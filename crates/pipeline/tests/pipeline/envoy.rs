@@ -192,7 +192,7 @@ async fn a_probe_tells_sound_matches_and_actions_from_unsound_ones() {
     let matching = |pattern: &str| Piece::Match(Match::path(PathMatch::Regex(pattern.into())));
     let setting = |name: &str| {
         let request_headers = HeaderChanges { set: vec![(name.into(), "1".into())], ..Default::default() };
-        Piece::Action(Action { request_headers, ..Action::respond(200) }.into())
+        Piece::Action(Action { request_headers: request_headers.into(), ..Action::respond(200) }.into())
     };
 
     assert_eq!(probe(matching("[a-z]{1,63}")).await, "Accepted");
