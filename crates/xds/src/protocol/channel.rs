@@ -31,6 +31,8 @@ pub(super) struct Channel {
     pub(super) answered: Option<Arc<Snapshot>>,
     /// The last state that the proxy accepted in full.
     pub(super) accepted: Option<Generation>,
+    /// No round may begin. Trials go on, since what holds the channel may need one to be put right.
+    pub(super) is_held: bool,
     round: Option<Arc<Snapshot>>,
     /// The rest of the round, with the next batch last.
     batches: Vec<Vec<SmolStr>>,
@@ -49,6 +51,7 @@ impl Channel {
             ledger,
             answered: None,
             accepted: None,
+            is_held: false,
             round: None,
             batches: Vec::new(),
             narrowing: false,
@@ -70,6 +73,11 @@ impl Channel {
 
     pub(super) fn is_between_rounds(&self) -> bool {
         self.flight.is_none() && self.batches.is_empty()
+    }
+
+    /// One that is no longer waited for counts.
+    pub(super) fn has_had_answer(&self) -> bool {
+        self.nonce > Nonce::from(self.flight.is_some())
     }
 
     pub(super) fn waiting_since(&self) -> Option<Instant> {
@@ -128,6 +136,9 @@ impl Channel {
             }
             if let Some(round) = self.round.take() {
                 self.end_round(round);
+            }
+            if self.is_held && self.ledger.owes_any() {
+                return self.trial_to_withdraw.is_some().then(|| self.launch(Vec::new(), None, now));
             }
             self.batches = self.ledger.take_owed();
             let snapshot = Arc::clone(&self.ledger.snapshot);

@@ -77,8 +77,9 @@ pub(super) struct Ledger {
     owed: BTreeMap<SmolStr, Owed>,
     /// Rejected on their own, and not put right since.
     refused: BTreeMap<SmolStr, Version>,
-    /// Route tables that came back from retirement, and when the version that the proxy holds was last seen.
+    /// Route tables and secrets that came back from retirement, and when the version that the proxy holds was last seen.
     returned: BTreeMap<SmolStr, Generation>,
+    has_new_return: bool,
 }
 
 impl Ledger {
@@ -93,6 +94,7 @@ impl Ledger {
             owed: BTreeMap::new(),
             refused: BTreeMap::new(),
             returned: BTreeMap::new(),
+            has_new_return: false,
         }
     }
 
@@ -111,6 +113,21 @@ impl Ledger {
 
     pub(super) fn has_refusals(&self) -> bool {
         !self.refused.is_empty()
+    }
+
+    /// Whether the proxy waits for its first version of something.
+    pub(super) fn awaits_any(&self) -> bool {
+        let is_coming = |name: &SmolStr| self.lookup(name).is_some() && !self.refused.contains_key(name);
+        self.gaps.iter().any(|(name, gap)| matches!(gap.held, Held::Nothing) && is_coming(name))
+    }
+
+    /// Whether something that the proxy still holds has come back from retirement since the last call.
+    pub(super) fn take_return(&mut self) -> bool {
+        std::mem::take(&mut self.has_new_return)
+    }
+
+    pub(super) fn refuses_returned(&self) -> bool {
+        self.refused.keys().any(|name| self.returned.contains_key(name))
     }
 
     /// Whether a whole list has entries that cannot be rolled back, for want of knowing what came before.
@@ -146,8 +163,11 @@ impl Ledger {
         match (&retired, self.r#type) {
             // Its endpoints have gone stale. Sending it again puts fresh ones ahead of the routes.
             (Some(_), ResourceType::Cluster) => self.resend(name),
-            (Some(retired), ResourceType::Routes) if self.subscription.covers(name) => {
+            (Some(retired), ResourceType::Routes | ResourceType::Secret)
+                if self.subscription.covers(name) =>
+            {
                 self.returned.entry(name.clone()).or_insert(retired.last_seen);
+                self.has_new_return = true;
             }
             _ => {}
         }

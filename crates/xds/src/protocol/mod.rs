@@ -1,6 +1,6 @@
 //! What one stream is sent, and when: a state machine with no I/O and no clock.
 //!
-//! - A [`Session`] orders the types among themselves.
+//! - A [`Session`] orders the types among themselves, and its `Gate` holds listeners back.
 //! - A `Channel` per type keeps one response in flight, and narrows a rejection down.
 //! - Its `Ledger` knows how the proxy differs from a shared snapshot, with the help of a
 //!   `Subscription` (what the proxy asks for) and a `Retirement` (what it keeps for now).
@@ -8,6 +8,7 @@
 //! Each records only differences, so that a proxy in step costs next to nothing.
 
 mod channel;
+mod gate;
 mod ledger;
 mod retirement;
 mod session;

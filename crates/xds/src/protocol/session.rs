@@ -10,6 +10,7 @@ use std::time::Instant;
 use smol_str::SmolStr;
 
 use super::channel::Channel;
+use super::gate::{Gate, SHARED};
 use super::ledger::Ledger;
 use super::{Notice, Request, Response, Variant};
 use crate::ResourceType::{self, Cluster, Endpoints, Listener, Routes, Scope, Secret};
@@ -29,6 +30,7 @@ pub(crate) struct Session {
     options: Options,
     latest: Arc<Snapshot>,
     channels: [Channel; ResourceType::ALL.len()],
+    gate: Gate,
     started: Instant,
     /// The proxy is configured already, so it may be using types that it has not yet asked for.
     resumed: bool,
@@ -43,6 +45,7 @@ impl Session {
             options,
             channels: ResourceType::ALL
                 .map(|it| Channel::new(Ledger::new(it, variant, Arc::clone(&snapshot)))),
+            gate: Gate::new(options.patience),
             started: now,
             resumed: false,
             behind: Some((snapshot.generation, now)),
@@ -110,10 +113,8 @@ impl Session {
             for r#type in [Listener, Scope, Routes] {
                 self.channel_mut(r#type).ledger.follow(&routable);
             }
-            self.send(Listener, now, &mut responses);
-            self.send(Secret, now, &mut responses);
-            self.send(Scope, now, &mut responses);
-            self.send(Routes, now, &mut responses);
+            self.send_listeners(now, &mut responses);
+            SHARED.into_iter().for_each(|r#type| self.send(r#type, now, &mut responses));
             if self.channel(Cluster).ledger.snapshot.generation < latest.generation {
                 responses.extend(self.step(now));
             }
@@ -132,6 +133,7 @@ impl Session {
         let is_expecting = ResourceType::ALL.into_iter().any(|it| self.is_expected(it, now));
         (releases.min().filter(|_| self.may_release()).into_iter())
             .chain(self.cluster_timeout())
+            .chain(self.gate.deadline().filter(|_| self.routable(now).is_some()))
             .chain(is_expecting.then(|| self.started + self.options.patience))
             .min()
     }
@@ -153,6 +155,15 @@ impl Session {
     pub(crate) fn backlog(&self) -> usize {
         let ledgers = self.channels.iter().map(|it| &it.ledger);
         ledgers.map(|it| it.retirement.iter().len() + it.subscription.excess()).sum()
+    }
+
+    fn send_listeners(&mut self, now: Instant, responses: &mut Vec<Response>) {
+        if self.gate.review(&mut self.channels, now) {
+            // There may turn out to be nothing to send, and so nothing to wait for.
+            SHARED.into_iter().for_each(|r#type| self.send(r#type, now, responses));
+        }
+        self.channel_mut(Listener).is_held = self.gate.review(&mut self.channels, now);
+        self.send(Listener, now, responses);
     }
 
     fn send(&mut self, r#type: ResourceType, now: Instant, responses: &mut Vec<Response>) {
@@ -177,6 +188,7 @@ impl Session {
     /// A listener that takes its scopes on a subscription of its own does not ask for them either.
     fn resend_scopes(&mut self, now: Instant) {
         let scopes = self.channel(Scope).ledger.table().clone();
+        self.gate.listeners_sent(&scopes, now);
         if !scopes.is_empty() {
             // A proxy that had no use for scopes may have left their removal unanswered.
             self.channel_mut(Scope).stop_waiting();

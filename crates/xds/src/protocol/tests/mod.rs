@@ -1,5 +1,6 @@
 //! The state machine against a model of Envoy, in scripted and in random orders of events.
 
+mod gate;
 mod ordering;
 mod proxy;
 mod random;

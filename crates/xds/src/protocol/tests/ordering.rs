@@ -135,7 +135,7 @@ fn a_draining_table_that_comes_back_keeps_its_clusters_until_it_is_replaced() {
         rig.apply("-listener l; -routes r; -backend a");
         rig.proxy.silent_on = Some(Routes);
         rig.apply("backend b; routes r >b bad; listener l >r");
-        assert_eq!(rig.wait(LONG), "");
+        assert_eq!(rig.wait(LONG), "listener l");
     }
 }
 

@@ -141,7 +141,8 @@ impl Proxy {
     /// All that it has to say for now.
     pub(super) fn requests(&mut self) -> Vec<Request> {
         let mut requests = Vec::new();
-        for r#type in ResourceType::ALL {
+        // It asks for a scope's table before it answers for the scope.
+        for r#type in [Cluster, Endpoints, Secret, Listener, Routes, Scope] {
             let has_started =
                 !self.watches[Cluster as usize].version.is_empty() || !self.held(Cluster).is_empty();
             let is_paused = r#type == Cluster && !self.warming.is_empty();

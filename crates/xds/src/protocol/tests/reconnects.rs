@@ -33,7 +33,7 @@ fn a_server_that_never_knew_a_cluster_removes_it_just_as_carefully() {
     let mut rig = Rig::warm(Variant::Delta, SITE);
     rig.snapshot = Arc::new(Snapshot::first(update("backend b; routes r >b; listener m >r"), rig.now));
     rig.reconnect("");
-    assert_eq!(rig.settle(), "cluster b; endpoints b; listener m -l; routes r");
+    assert_eq!(rig.settle(), "cluster b; endpoints b; routes r; listener m -l");
     assert!(!rig.holds(Listener, "l"));
     assert_eq!(rig.wait(rig.options.grace), "cluster -a; endpoints -a");
 }
