@@ -34,13 +34,18 @@ pub(crate) fn grpc_service(cluster: &Cluster) -> GrpcService {
     GrpcService { target_specifier: Some(target), ..Default::default() }
 }
 
-pub(crate) fn filters(rule: &Origin, guards: &[Guard]) -> Vec<TypedExtensionConfig> {
+pub(crate) fn filters(
+    rule: &Origin,
+    guards: &[Guard],
+    sharded: anchor::Sharded,
+) -> Vec<TypedExtensionConfig> {
+    let anchor = || anchor::filter(rule, guards, sharded);
     let mut filters = Vec::new();
     for guard in guards {
         match guard {
             Guard::Lua(script) => filters.push(lua::filter(script)),
             Guard::Processor(processor) => filters.push(ext_proc::filter(processor)),
-            Guard::Wasm(module) => filters.extend([wasm::filter(module), anchor::filter(rule, guards)]),
+            Guard::Wasm(module) => filters.extend([wasm::filter(module), anchor()]),
             Guard::ExternalAuth(auth) => filters.push(external_auth::filter(auth)),
             // The rule's action already refuses every request.
             Guard::Closed(_) => {}
@@ -52,7 +57,7 @@ pub(crate) fn filters(rule: &Origin, guards: &[Guard]) -> Vec<TypedExtensionConf
         .rposition(|guard| matches!(guard, Guard::Wasm(_)))
         .is_some_and(|last| last + 1 < guards.len())
     {
-        filters.push(anchor::filter(rule, guards));
+        filters.push(anchor());
     }
     filters
 }

@@ -3,7 +3,7 @@
 //! | Model | Envoy | Modules |
 //! |---|---|---|
 //! | `Port` | a [`listener`], and for each shard a [`table_head`] and a [`scope`] | `listener`, `connection_manager`, `tls`, `shard` |
-//! | `Host` | a [`table_entry`], or for a stream a part of the listener | `table`, `misdirected`, `stream` |
+//! | `Host` | a [`table_entry`], or for a stream a part of the listener | `table`, `malformed`, `misdirected`, `stream` |
 //! | `Rule` | a route | `route`, `matching`, `forward`, `split`, `retry`, `session`, `redirect`, `rewrite`, `headers`, `cors` |
 //! | `Guard` | a filter in a route, and for a script a [`script_entry`] in its table | `guard`, `lua`, `ext_proc`, `external_auth` |
 //! | `Wasm` | also a [`module_loader`], and a filter that keeps requests on their route | `wasm`, `anchor` |
@@ -32,6 +32,7 @@ mod headers;
 mod json;
 mod listener;
 mod lua;
+mod malformed;
 mod matching;
 mod misdirected;
 mod probe;

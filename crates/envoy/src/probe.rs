@@ -59,7 +59,7 @@ fn routes(piece: &Piece) -> Vec<Route> {
             ..route::answer(PROBE_NAME, &Match::EVERYTHING, 200)
         }],
         Piece::Guard(guard) => {
-            let filters = guard::filters(guard.origin(), std::slice::from_ref(guard));
+            let filters = guard::filters(guard.origin(), std::slice::from_ref(guard), None);
             route::guarded(&Match::EVERYTHING, filters, &Action::respond(200), site)
         }
         Piece::Match(matcher) => vec![route::answer(PROBE_NAME, matcher, 200)],

@@ -4,6 +4,7 @@ use envoy_types::pb::envoy::config::core::v3::TypedExtensionConfig;
 use envoy_types::pb::envoy::config::route::v3::{DirectResponseAction, Route, route};
 use portico_model::{Action, Hostname, Match, Origin, Rule, Scheme, Target};
 
+use crate::anchor::Sharded;
 use crate::matching::route_match;
 use crate::{cors, forward, guard, headers, redirect, session, split};
 
@@ -15,9 +16,10 @@ pub(crate) struct Site<'a> {
     pub(crate) port: u16,
 }
 
-pub(crate) fn for_rule(rule: &Rule, site: Site<'_>) -> Vec<Route> {
+pub(crate) fn for_rule(rule: &Rule, site: Site<'_>, sharded: Sharded) -> Vec<Route> {
     let Origin { kind, namespace, name, .. } = &rule.origin;
-    let mut routes = guarded(&rule.matcher, guard::filters(&rule.origin, &rule.guards), &rule.action, site);
+    let filters = guard::filters(&rule.origin, &rule.guards, sharded);
+    let mut routes = guarded(&rule.matcher, filters, &rule.action, site);
     for route in &mut routes {
         route.name = format!("{kind}/{namespace}/{name}/rule/{}", rule.index);
     }

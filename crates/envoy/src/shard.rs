@@ -41,7 +41,7 @@ pub fn table_name(port: PortId, shards: Shards, shard: usize) -> Str {
     if shards == Shards::ONE { port_name(port) } else { format!("{}{shard}", prefix(port, shards)).into() }
 }
 
-fn prefix(port: PortId, shards: Shards) -> String {
+pub(crate) fn prefix(port: PortId, shards: Shards) -> String {
     format!("{}-of-{}-", port_name(port), shards.count())
 }
 
@@ -89,6 +89,19 @@ pub(crate) fn key(port: PortId, shards: Shards) -> HeaderValueOption {
     let term = |bit| format!("(request.host.matches('{}')?0:{})", even_in(bit), 1 << bit);
     let number = Vec::from_iter((0..shards.bits()).map(term)).join("+");
     headers::set_format(KEY, &format!("{}%CEL({number})%", prefix(port, shards)))
+}
+
+/// Lua that sets the key anew through the handle `h`, as [`key`] does, for a request whose headers may have changed.
+pub(crate) fn key_script(port: PortId, shards: Shards) -> String {
+    let (prefix, count) = (prefix(port, shards), shards.count());
+    let codes = CODES.map(|code| code.to_string()).join(",");
+    format!(
+        "local codes,hash,headers={{{codes}}},0,h:headers() \
+         for c in (headers:get(':authority') or ''):match('^[^:]*'):gmatch('[0-9a-zA-Z]') do \
+         hash=bit.bxor(hash,codes[tonumber(c,36)+1]) end \
+         local key='{prefix}'..hash%{count} \
+         if headers:get('{KEY}')~=key then headers:replace('{KEY}',key) h:clearRouteCache() end"
+    )
 }
 
 /// Matches an authority whose host, in any case, has an even number of the characters with this bit.

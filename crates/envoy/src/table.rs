@@ -4,11 +4,11 @@
 //! per script, and a change to one host encodes no other.
 
 use envoy_types::pb::envoy::config::route::v3::{RouteConfiguration, VirtualHost};
-use portico_model::{Host, Match, Port, Scheme, Shards, TlsMode, Traffic, Transport};
+use portico_model::{Host, Port, Scheme, Shards, TlsMode, Traffic, Transport};
 use prost::Message;
 
 use crate::route::{self, Site};
-use crate::{misdirected, retry, shard};
+use crate::{malformed, misdirected, retry, shard};
 
 /// Whether the port's listener asks for a route table.
 pub fn has_table(port: &Port) -> bool {
@@ -20,18 +20,10 @@ pub fn has_table(port: &Port) -> bool {
 }
 
 pub fn table_head(name: &str, shards: Shards) -> Vec<u8> {
-    // Envoy strips one trailing dot. With two, a name would miss its host, yet reach a backend as that
-    // host's.
-    let malformed = VirtualHost {
-        name: "malformed-host".into(),
-        domains: vec!["*.".into()],
-        routes: vec![route::answer("malformed-host", &Match::EVERYTHING, 400)],
-        ..Default::default()
-    };
     let key = (shards != Shards::ONE).then(|| shard::KEY.into());
     let head = RouteConfiguration {
         name: name.into(),
-        virtual_hosts: vec![malformed],
+        virtual_hosts: vec![malformed::trailing_dots()],
         // Unlike `strip_any_host_port`, this leaves the port in the Host header that the backend gets.
         ignore_port_in_host_matching: true,
         request_headers_to_remove: key.into_iter().chain([misdirected::STAMP.into()]).collect(),
@@ -41,18 +33,19 @@ pub fn table_head(name: &str, shards: Shards) -> Vec<u8> {
 }
 
 /// `advertised_port` is where clients reach the host, which a redirect may have to name.
-pub fn table_entry(host: &Host, advertised_port: u16) -> Vec<u8> {
+pub fn table_entry(host: &Host, advertised_port: u16, shards: Shards) -> Vec<u8> {
     let is_tls = host.traffic != Traffic::Http;
     let scheme = if is_tls { Scheme::Https } else { Scheme::Http };
     let site = Site { scheme, hostname: &host.hostname, port: advertised_port };
     let misdirected = is_tls.then(|| misdirected::refuse_others(&host.listener));
     // A request for a stream's host came through an HTTPS listener beside it, so is always misdirected.
     let rules = if host.traffic == Traffic::Stream { &[] } else { host.rules.as_slice() };
-    let rules = rules.iter().flat_map(|rule| route::for_rule(rule, site));
+    let sharded = (shards != Shards::ONE).then_some((host.port, shards));
+    let rules = rules.iter().flat_map(|rule| route::for_rule(rule, site, sharded));
     let host = VirtualHost {
         name: host.hostname.to_string(),
         domains: vec![host.hostname.to_string()],
-        routes: misdirected.into_iter().chain(rules).collect(),
+        routes: malformed::refusal(&host.hostname).into_iter().chain(misdirected).chain(rules).collect(),
         retry_policy: Some(retry::unsent()),
         ..Default::default()
     };
@@ -76,7 +69,7 @@ mod tests {
             traffic: Traffic::Https,
             rules,
         };
-        let bytes = [table_head("port-443", Shards::ONE), table_entry(&host, 443)].concat();
+        let bytes = [table_head("port-443", Shards::ONE), table_entry(&host, 443, Shards::ONE)].concat();
 
         let table = RouteConfiguration::decode(bytes.as_slice()).unwrap();
         let routes = table.virtual_hosts.iter().flat_map(|host| &host.routes);

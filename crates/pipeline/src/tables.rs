@@ -34,7 +34,7 @@ impl Tables {
 
     /// Returns the host that it replaces.
     pub(crate) fn put(&mut self, host: &Arc<Host>) -> Option<Arc<Host>> {
-        let encoded = Encoded::new(host, portico_envoy::table_entry(host, self.advertised_port));
+        let encoded = Encoded::new(host, portico_envoy::table_entry(host, self.advertised_port, self.shards));
         let mut replaced = None;
         for shard in shards_of(&host.hostname, self.shards) {
             self.changed.insert(shard);

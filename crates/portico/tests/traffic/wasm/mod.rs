@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
 use self::shelf::Shelf;
-use crate::scene::{GATEWAY, Scene, Stage, document, route};
+use crate::scene::{GATEWAY, Scene, Stage, document, gateway_with, route};
 
 fn obliging() -> Vec<u8> {
     wat::parse_str(include_str!("obliging.wat")).unwrap()
@@ -112,6 +112,32 @@ async fn a_module_changes_and_answers_requests_but_stays_confined() {
     assert_eq!(scene.backends[1].seen("/secret").len(), 0);
     let fetches = scene.run.envoy_stat("wasm.remote_load_fetch_successes").await;
     assert!(fetches <= 3, "{fetches} fetches: routes do not find the code that clusters have loaded");
+}
+
+#[tokio::test]
+async fn shards_change_no_outcome_of_a_module() {
+    let (shelf, code) = (Shelf::start().await, obliging());
+    shelf.put("module", &code);
+    let guarded = |name, hostnames: &[&str]| {
+        guarded_route(name, module(&shelf.url("module"), &code, 1))
+            .replace(&format!(r#"["{name}.test"]"#), &json!(hostnames).to_string())
+    };
+    // The module rewrites the host to `other.test`.
+    let alphabet = "abcdefghijklmnopqrstuvwxyz-0123456789.test";
+    let one_rule = guarded("all", &["a.test", "other.test", alphabet]);
+    let two_rules = guarded("wildcard", &["*.test"]) + &plain_route("other", "v2");
+    for shards in [1, 64] {
+        let stage = Stage::new().await.with("gateway.yaml", &gateway_with(json!({"routeShards": shards})));
+        let scene = stage.with("routes.yaml", &one_rule).start("delta").await;
+        scene.client.expect("http://a.test/ | x-do: host => v1").await;
+        for host in ["other.test", "Other.TEST.:80", alphabet] {
+            scene.client.expect(&format!("http://a/ | host: {host} | x-do: drop => v1")).await;
+        }
+        scene.folder.write("routes.yaml", &two_rules);
+        scene.client.wait_for("http://other.test/ => v2").await;
+        scene.client.wait_for("http://b.test/ => v1").await;
+        scene.client.expect("http://b.test/ | x-do: host => 500").await;
+    }
 }
 
 #[tokio::test]

@@ -2,6 +2,7 @@
 (module
   (import "env" "proxy_get_header_map_value" (func $get (param i32 i32 i32 i32 i32) (result i32)))
   (import "env" "proxy_replace_header_map_value" (func $set (param i32 i32 i32 i32 i32) (result i32)))
+  (import "env" "proxy_remove_header_map_value" (func $remove (param i32 i32 i32) (result i32)))
   (import "env" "proxy_get_buffer_bytes" (func $read (param i32 i32 i32 i32 i32) (result i32)))
   (import "env" "proxy_send_local_response" (func $reply (param i32 i32 i32 i32 i32 i32 i32 i32) (result i32)))
   (import "env" "proxy_http_call" (func $call (param i32 i32 i32 i32 i32 i32 i32 i32 i32 i32) (result i32)))
@@ -20,6 +21,7 @@
   (data (i32.const 160) "other.test")
   (data (i32.const 180) "not today")
   (data (i32.const 200) "nobody")
+  (data (i32.const 220) "x-portico-shard")
   (global $free (mut i32) (i32.const 1024))
   (global $order (mut i32) (i32.const 0))
 
@@ -52,6 +54,7 @@
     (if (call $is (i32.const 0x70 (; path ;))) (then (call $change_path)))
     (if (call $is (i32.const 0x68 (; host ;)))
       (then (drop (call $set (i32.const 0) (i32.const 140) (i32.const 10) (i32.const 160) (i32.const 10)))))
+    (if (call $is (i32.const 0x64 (; drop ;))) (then (drop (call $remove (i32.const 0) (i32.const 220) (i32.const 15)))))
     (if (call $is (i32.const 0x63 (; call ;)))
       (then (call $report (call $call (i32.const 200) (i32.const 6) (i32.const 0) (i32.const 0) (i32.const 0)
         (i32.const 0) (i32.const 0) (i32.const 0) (i32.const 1000) (i32.const 0)))))
