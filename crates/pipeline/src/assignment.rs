@@ -17,7 +17,7 @@ pub(crate) fn encode(cluster: Arc<Cluster>, endpoints: Arc<Endpoints>) -> Resour
         move |place| select(&selected, place),
         move |selection| form(&cluster, &endpoints, selection),
     );
-    Resource { version, variants: Some(variants), ..anywhere }
+    Resource::new(anywhere.r#type, anywhere.name, version, anywhere.body).with_variants(variants)
 }
 
 fn select(endpoints: &Endpoints, place: &Place) -> Selection {

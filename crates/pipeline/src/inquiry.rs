@@ -142,7 +142,7 @@ mod tests {
         let message = bad.first().map(|&index| describe(index)).unwrap_or_default();
         let found = futures::executor::block_on(Inquiry::among(vec![host], &message).run(|listener| {
             probes += 1;
-            let text = String::from_utf8_lossy(&listener.body);
+            let text = String::from_utf8_lossy(&listener.body.parts()[0]);
             let fault = bad.iter().find(|index| text.contains(&format!("/<{index}>")));
             std::future::ready(fault.map_or(Probe::Accepted, |&index| Probe::Rejected(describe(index))))
         }));

@@ -2,7 +2,7 @@
 //!
 //! - [`Pipeline`] runs the compiler and hands each Gateway's changes to its `proxy`, which encodes them and
 //!   passes on only the resources whose bytes differ.
-//! - A `table` keeps the bytes and hash of each host, so that a route's edit encodes only its own hosts.
+//! - A `table` keeps the bytes of each host, joined in `runs`, so that a route's edit encodes only its own hosts.
 //! - An `assignment` has a form for each place whose proxies use other endpoints.
 //! - A [`Binder`] says where each port is really opened.
 //! - When Envoy rejects a resource, an [`Inquiry`] finds the pieces at fault among the `suspect`s.
@@ -12,6 +12,7 @@ mod binder;
 mod inquiry;
 mod pipeline;
 mod proxy;
+mod runs;
 mod suspect;
 mod table;
 mod tables;

@@ -191,7 +191,7 @@ impl Proxy {
                     &portico_envoy::cluster(&cluster),
                 );
                 if let Some(tls) = &cluster.tls {
-                    resource.needs.extend(tls.client_certificate.clone());
+                    resource = resource.with_needs(tls.client_certificate.clone());
                     self.backend_tls.insert(resource.name.clone(), tls.clone());
                 }
                 draft.put(resource);
@@ -200,8 +200,7 @@ impl Proxy {
             Part::Module(wasm) => {
                 let loader =
                     Resource::encode(ResourceType::Cluster, wasm.id(), &portico_envoy::module_loader(&wasm));
-                draft
-                    .put(Resource { attachment: Some(Bytes::from_owner(wasm.code.bytes.clone())), ..loader });
+                draft.put(loader.with_attachment(Some(Bytes::from_owner(wasm.code.bytes.clone()))));
                 self.modules.insert(wasm.id(), Guard::Wasm(wasm));
             }
         }
@@ -279,10 +278,8 @@ impl OpenPort {
         let hosts = self.tables.hosts().map(Arc::as_ref);
         let streams: Vec<_> = hosts.filter(|host| host.traffic == Traffic::Stream).collect();
         let listener = portico_envoy::listener(&self.port, &streams, bound);
-        Resource {
-            needs: portico_envoy::secret_names(&self.port).into_iter().cloned().collect(),
-            ..Resource::encode(ResourceType::Listener, port_name(self.port.id), &listener)
-        }
+        Resource::encode(ResourceType::Listener, port_name(self.port.id), &listener)
+            .with_needs(portico_envoy::secret_names(&self.port).into_iter().cloned())
     }
 }
 

@@ -1,14 +1,15 @@
 //! One port's hosts, shared out among its route tables.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
+use bytes::Bytes;
 use itertools::Itertools;
 use portico_envoy::{shards_of, table_name};
 use portico_model::{Host, Hostname, PortId, Shards, Str};
 use portico_xds::Resource;
 
-use crate::table::{Encoded, Table};
+use crate::table::{EncodedScript, Table, scripts};
 
 pub(crate) struct Tables {
     port: PortId,
@@ -34,11 +35,18 @@ impl Tables {
 
     /// Returns the host that it replaces.
     pub(crate) fn put(&mut self, host: &Arc<Host>) -> Option<Arc<Host>> {
-        let encoded = Encoded::new(host, portico_envoy::table_entry(host, self.advertised_port, self.shards));
+        let encoded = Bytes::from(portico_envoy::table_entry(host, self.advertised_port, self.shards));
+        let mut encoded_scripts = BTreeMap::new();
+        for script in scripts(host) {
+            encoded_scripts.entry(&script.origin).or_insert_with(|| {
+                let known = self.tables.iter().find_map(|table| table.encoded(script));
+                known.cloned().unwrap_or_else(|| EncodedScript::new(script))
+            });
+        }
         let mut replaced = None;
         for shard in shards_of(&host.hostname, self.shards) {
             self.changed.insert(shard);
-            replaced = self.tables[shard].put(encoded.clone());
+            replaced = self.tables[shard].put(host, encoded.clone(), &encoded_scripts);
         }
         replaced
     }

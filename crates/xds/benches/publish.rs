@@ -20,15 +20,7 @@ const CLUSTERS: usize = 5000;
 
 fn cluster(index: usize, revision: u64) -> Resource {
     let body = format!("{revision:0100}").into_bytes();
-    Resource {
-        r#type: ResourceType::Cluster,
-        name: format!("c{index}").into(),
-        version: Version::of(&body),
-        body: body.into(),
-        needs: Vec::new(),
-        variants: None,
-        attachment: None,
-    }
+    Resource::new(ResourceType::Cluster, format!("c{index}"), Version::of(&body), body.into())
 }
 
 struct Client {

@@ -89,7 +89,7 @@ impl Groups {
     }
 
     pub(crate) fn attachment(&self, group: &str, cluster: &str) -> Option<Bytes> {
-        self.lock().get(group)?.attached.get(cluster)?.upgrade()?.attachment.clone()
+        self.lock().get(group)?.attached.get(cluster)?.upgrade()?.attachment().cloned()
     }
 
     pub(crate) fn join(self: &Arc<Self>, name: SmolStr, node: SmolStr) -> Membership {
@@ -161,7 +161,7 @@ impl Group {
                 }
             }
         }
-        let attached = update.put.iter().filter(|it| it.attachment.is_some());
+        let attached = update.put.iter().filter(|it| it.attachment().is_some());
         let attached = Vec::from_iter(attached.map(|it| it.name.clone()));
         let next = match current {
             Some(current) => current.next(update, since),

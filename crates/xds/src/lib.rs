@@ -2,7 +2,7 @@
 //!
 //! Callers [publish](Server::publish) changes to a group's [`Resource`]s and read [`Event`]s back.
 //!
-//! - `snapshot` holds a group's resources as immutable states that all its streams share.
+//! - `snapshot` holds a group's resources as immutable states that all its streams share. Each has an encoded `body`.
 //! - `protocol` decides what one stream is sent, and when. It is a pure state machine, the same for
 //!   delta and state of the world.
 //! - `wire` turns gRPC bytes into its requests, and its responses into bytes.
@@ -12,6 +12,7 @@
 //! - `groups` knows who is connected, and `server` is the public face.
 
 mod attachment;
+mod body;
 mod event;
 mod groups;
 mod identify;
@@ -25,6 +26,7 @@ mod snapshot;
 mod stream;
 mod wire;
 
+pub use body::Body;
 pub use event::{Event, GroupStatus};
 pub use identify::{ByNodeCluster, Identify, Identity};
 pub use options::Options;

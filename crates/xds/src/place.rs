@@ -76,7 +76,7 @@ impl View {
             Some((before, seen)) => self.follow(&before, published, seen),
             None => {
                 let mut seen = published.clone();
-                let varied = published.values().filter(|it| it.variants.is_some());
+                let varied = published.values().filter(|it| it.variants().is_some());
                 seen.extend(varied.map(|it| (it.name.clone(), self.form(it))));
                 seen
             }
@@ -98,6 +98,6 @@ impl View {
     }
 
     fn form(&self, resource: &Arc<Resource>) -> Arc<Resource> {
-        resource.variants.as_ref().map_or_else(|| Arc::clone(resource), |variants| variants.at(&self.place))
+        resource.variants().map_or_else(|| Arc::clone(resource), |variants| variants.at(&self.place))
     }
 }

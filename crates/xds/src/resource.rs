@@ -6,7 +6,7 @@ use std::sync::Arc;
 use bytes::Bytes;
 use smol_str::SmolStr;
 
-use crate::Variants;
+use crate::{Body, Variants};
 
 /// The kinds of resource that the server delivers, in the order a proxy needs them.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -107,29 +107,58 @@ pub struct Resource {
     pub name: SmolStr,
     pub version: Version,
     /// The encoded message, with no `Any` around it.
-    pub body: Bytes,
-    /// The secrets that a listener or a cluster uses. Empty for other types.
-    pub needs: Vec<SmolStr>,
-    /// For endpoints only: what streams are sent in place of `body`. `version` must change when any of them does.
-    pub variants: Option<Variants>,
-    /// For clusters only: a file that the group's proxies can fetch for as long as one of them has the cluster.
-    /// `body` must change when it does.
-    pub attachment: Option<Bytes>,
+    pub body: Body,
+    extras: Option<Box<Extras>>,
+}
+
+/// What few resources have.
+#[derive(Clone, Default, PartialEq, Eq)]
+struct Extras {
+    needs: Vec<SmolStr>,
+    variants: Option<Variants>,
+    attachment: Option<Bytes>,
 }
 
 impl Resource {
+    pub fn new(r#type: ResourceType, name: impl Into<SmolStr>, version: Version, body: Body) -> Self {
+        Self { r#type, name: name.into(), version, body, extras: None }
+    }
+
     /// Encodes `message`, and versions it by its bytes.
     pub fn encode(r#type: ResourceType, name: impl Into<SmolStr>, message: &impl prost::Message) -> Self {
-        let body = Bytes::from(message.encode_to_vec());
-        Self {
-            r#type,
-            name: name.into(),
-            version: Version::of(&body),
-            body,
-            needs: Vec::new(),
-            variants: None,
-            attachment: None,
-        }
+        let body = message.encode_to_vec();
+        Self::new(r#type, name, Version::of(&body), body.into())
+    }
+
+    /// The secrets that a listener or a cluster uses.
+    pub fn with_needs(mut self, secrets: impl IntoIterator<Item = SmolStr>) -> Self {
+        self.extras.get_or_insert_default().needs = secrets.into_iter().collect();
+        self
+    }
+
+    /// For endpoints only: what streams are sent in place of `body`. `version` must change when any of them does.
+    pub fn with_variants(mut self, variants: Variants) -> Self {
+        self.extras.get_or_insert_default().variants = Some(variants);
+        self
+    }
+
+    /// For clusters only: a file that the group's proxies can fetch for as long as one of them has the cluster.
+    /// `body` must change when it does.
+    pub fn with_attachment(mut self, attachment: Option<Bytes>) -> Self {
+        self.extras.get_or_insert_default().attachment = attachment;
+        self
+    }
+
+    pub fn needs(&self) -> &[SmolStr] {
+        self.extras.as_ref().map_or(&[], |extras| &extras.needs)
+    }
+
+    pub fn variants(&self) -> Option<&Variants> {
+        self.extras.as_ref()?.variants.as_ref()
+    }
+
+    pub fn attachment(&self) -> Option<&Bytes> {
+        self.extras.as_ref()?.attachment.as_ref()
     }
 }
 

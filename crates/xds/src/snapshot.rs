@@ -54,25 +54,23 @@ impl Snapshot {
         for (r#type, name) in update.removed {
             let Some(removed) = self.tables[r#type as usize].remove(&name) else { continue };
             changed = true;
-            self.varied -= usize::from(removed.variants.is_some());
+            self.varied -= usize::from(removed.variants().is_some());
             if matches!(r#type, ResourceType::Cluster | ResourceType::Endpoints) {
                 if self.departed.len() == DEPARTED_KEPT {
                     self.departed.pop_front();
                 }
                 // A proxy that still has the cluster has fetched its attachment.
-                let light = removed
-                    .attachment
-                    .is_some()
-                    .then(|| Resource { attachment: None, ..Resource::clone(&removed) });
+                let light =
+                    removed.attachment().is_some().then(|| Resource::clone(&removed).with_attachment(None));
                 self.departed.push_back(light.map_or(removed, Arc::new));
             }
         }
         for resource in update.put {
             let table = &mut self.tables[resource.r#type as usize];
             if table.get(&resource.name).is_none_or(|held| held.version != resource.version) {
-                self.varied += usize::from(resource.variants.is_some());
+                self.varied += usize::from(resource.variants().is_some());
                 let replaced = table.insert(resource.name.clone(), resource);
-                self.varied -= usize::from(replaced.is_some_and(|it| it.variants.is_some()));
+                self.varied -= usize::from(replaced.is_some_and(|it| it.variants().is_some()));
                 changed = true;
             }
         }

@@ -30,7 +30,7 @@ async fn a_proxy_fetches_its_own_gateways_module_and_no_others() {
     let loader = Resource::encode(ResourceType::Cluster, wasm.id(), &portico_envoy::module_loader(&wasm));
     let replica = Replica::start().await;
     let publish = |group, resource| replica.server.publish(group, Update::new(vec![resource], Vec::new()));
-    publish(EDGE, Resource { attachment: Some(CONTENT.into()), ..loader.clone() });
+    publish(EDGE, loader.clone().with_attachment(Some(CONTENT.into())));
     // This makes the other Gateway's proxy ask for the very same URL.
     publish("default/other", loader);
 

@@ -143,8 +143,9 @@ fn generated_objects_reach_every_feature() {
     for seed in 0..200 {
         let rig = Rig::settled(World::new(seed).objects());
         for (_, resource) in rig.pipeline.resources() {
-            let json =
-                portico_envoy::to_json(resource.r#type.type_url(), &resource.body).unwrap().to_string();
+            let json = portico_envoy::to_json(resource.r#type.type_url(), &resource.body.to_vec())
+                .unwrap()
+                .to_string();
             missing.retain(|feature| !json.contains(&format!("\"{feature}\"")));
             types.insert(resource.r#type);
         }

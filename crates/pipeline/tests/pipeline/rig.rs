@@ -68,7 +68,7 @@ impl Rig {
             for resource in &update.put {
                 let before =
                     served.insert((resource.r#type, resource.name.clone()), Resource::clone(resource));
-                let is_new = |before: Resource| match (&before.variants, &resource.variants) {
+                let is_new = |before: Resource| match (before.variants(), resource.variants()) {
                     (None, None) => before.body != resource.body,
                     // The change may show only in some other place's form.
                     _ => before.version != resource.version,
@@ -119,7 +119,7 @@ impl Rig {
         let has =
             |r#type, name: &Str| assert!(served.contains_key(&(r#type, name.clone())), "no {type} {name}");
         for resource in served.values() {
-            resource.needs.iter().for_each(|secret| has(ResourceType::Secret, secret));
+            resource.needs().iter().for_each(|secret| has(ResourceType::Secret, secret));
             match resource.r#type {
                 ResourceType::Listener => {
                     let shard = format!("{}-of-", resource.name);
@@ -128,7 +128,7 @@ impl Rig {
                             && (*name == resource.name || name.starts_with(&shard))
                     });
                     let serves_http =
-                        String::from_utf8_lossy(&resource.body).contains("HttpConnectionManager");
+                        String::from_utf8_lossy(&resource.body.to_vec()).contains("HttpConnectionManager");
                     assert_eq!(has_table, serves_http, "{resource:?}");
                 }
                 ResourceType::Scope => has(ResourceType::Routes, &resource.name),

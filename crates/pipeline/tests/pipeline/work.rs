@@ -55,7 +55,7 @@ fn a_table_holds_a_script_once_and_only_while_a_rule_runs_it() {
         let spec = json!({"targetRefs": targets, "lua": [{"inline": "-- marker"}]});
         rig.pipeline.compiler_mut().put(with_spec(Kind::EnvoyExtensionPolicy, "shared", spec));
         rig.settle();
-        let bodies = rig.pipeline.resources().map(|(_, resource)| resource.body);
+        let bodies = rig.pipeline.resources().map(|(_, resource)| resource.body.to_vec());
         bodies.map(|body| String::from_utf8_lossy(&body).matches("-- marker").count()).sum::<usize>()
     };
     assert_eq!(copies("Gateway", "edge"), 2, "one on each port");
@@ -120,7 +120,7 @@ fn the_work_for_a_change_does_not_grow_with_the_other_routes() {
 
         let moved = apply(&mut rig, [slice("r0", "127.0.0.2")]);
         let resources = moved.updates.values().flatten().flat_map(|update| &update.put);
-        let bytes: usize = resources.map(|resource| resource.body.len()).sum();
+        let bytes: usize = resources.map(|resource| resource.body.size()).sum();
         let changes = [
             vec![route("new", "/")],
             vec![route("r0", "/new")],

@@ -187,7 +187,7 @@ fn resources(pipeline: &Pipeline, proxies: Vec<ProxyId>) -> anyhow::Result<Vec<G
             ResourceType::Endpoints => &mut gateway.endpoints,
             ResourceType::Secret => &mut gateway.secrets,
         };
-        list.push(portico_envoy::to_json(resource.r#type.type_url(), &resource.body)?);
+        list.push(portico_envoy::to_json(resource.r#type.type_url(), &resource.body.to_vec())?);
     }
     Ok(gateways.into_values().collect())
 }

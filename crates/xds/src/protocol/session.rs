@@ -180,7 +180,7 @@ impl Session {
                 if r#type == Cluster {
                     self.resend(Endpoints, &resource.name, now);
                 }
-                resource.needs.iter().for_each(|secret| self.resend(Secret, secret, now));
+                resource.needs().iter().for_each(|secret| self.resend(Secret, secret, now));
             }
         }
     }

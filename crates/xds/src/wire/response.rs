@@ -40,21 +40,17 @@ pub(crate) fn encode(variant: Variant, response: Response) -> impl Iterator<Item
 
     let mut resources = response.resources.into_iter();
     let mut chunk = head;
-    let mut large_body = None;
+    let mut large_body = Vec::new().into_iter();
     iter::from_fn(move || {
-        large_body.take().or_else(|| {
-            large_body = fill(&mut chunk, variant, &mut resources);
+        large_body.next().or_else(|| {
+            large_body = fill(&mut chunk, variant, &mut resources).into_iter();
             (!chunk.is_empty()).then(|| std::mem::take(&mut chunk).into())
         })
     })
 }
 
-/// Adds resources to `chunk` until it is full, or up to a large body, which it returns.
-fn fill(
-    chunk: &mut Vec<u8>,
-    variant: Variant,
-    resources: impl Iterator<Item = Arc<Resource>>,
-) -> Option<Bytes> {
+/// Adds resources to `chunk` until it is full, or up to a large body, whose parts it returns.
+fn fill(chunk: &mut Vec<u8>, variant: Variant, resources: impl Iterator<Item = Arc<Resource>>) -> Vec<Bytes> {
     for resource in resources {
         put_header(chunk, RESPONSE_RESOURCES, entry_length(variant, &resource));
         if variant == Variant::Delta {
@@ -63,16 +59,16 @@ fn fill(
             put_header(chunk, RESOURCE_CONTENT, any_length(&resource));
         }
         put_text(chunk, ANY_TYPE_URL, resource.r#type.type_url());
-        put_header(chunk, ANY_VALUE, resource.body.len());
-        if resource.body.len() > CHUNK_BYTES {
-            return Some(resource.body.clone());
+        put_header(chunk, ANY_VALUE, resource.body.size());
+        if resource.body.size() > CHUNK_BYTES {
+            return resource.body.parts().to_vec();
         }
-        chunk.put_slice(&resource.body);
+        resource.body.parts().iter().for_each(|part| chunk.put_slice(part));
         if chunk.len() >= CHUNK_BYTES {
             break;
         }
     }
-    None
+    Vec::new()
 }
 
 fn entry_length(variant: Variant, resource: &Resource) -> usize {
@@ -85,7 +81,7 @@ fn entry_length(variant: Variant, resource: &Resource) -> usize {
 }
 
 fn any_length(resource: &Resource) -> usize {
-    field_length(resource.r#type.type_url().len()) + field_length(resource.body.len())
+    field_length(resource.r#type.type_url().len()) + field_length(resource.body.size())
 }
 
 fn field_length(content: usize) -> usize {

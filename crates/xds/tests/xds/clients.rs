@@ -23,15 +23,7 @@ use crate::served::{GROUP, Served, eventually, soon};
 
 fn opaque(r#type: ResourceType, name: &str, body: impl Into<Vec<u8>>) -> Resource {
     let body: Vec<u8> = body.into();
-    Resource {
-        r#type,
-        name: name.into(),
-        version: Version::of(&body),
-        body: body.into(),
-        needs: Vec::new(),
-        variants: None,
-        attachment: None,
-    }
+    Resource::new(r#type, name, Version::of(&body), body.into())
 }
 
 fn subscribe(r#type: ResourceType, names: impl IntoIterator<Item = String>) -> DeltaDiscoveryRequest {
@@ -133,7 +125,7 @@ async fn an_attachment_is_its_groups_alone_and_lasts_while_a_proxy_has_its_clust
         let response = served.server.service().call(request.body(Default::default()).unwrap()).await.unwrap();
         (response.status().as_u16(), response.into_body().collect().await.unwrap().to_bytes())
     };
-    served.put([Resource { attachment: Some("code".into()), ..opaque(Cluster, "a/b", "loader") }]);
+    served.put([opaque(Cluster, "a/b", "loader").with_attachment(Some("code".into()))]);
     assert_eq!(fetch(GROUP).await, (200, "code".into()));
     assert_eq!(fetch("another").await, (404, "".into()));
     assert_eq!(fetch("").await, (403, "".into()));
@@ -164,7 +156,7 @@ async fn each_place_gets_its_own_variant_which_is_encoded_once() {
             opaque(Endpoints, "e", if is_near { near } else { "far" })
         };
         let variants = Variants::new(|place| place.node.as_deref() == Some("near"), encode);
-        Resource { variants: Some(variants), ..opaque(Endpoints, "e", near) }
+        opaque(Endpoints, "e", near).with_variants(variants)
     };
     let next_body = async |client: &mut Client| {
         let [resource] = client.answer(None).await.resources.try_into().unwrap();
@@ -218,8 +210,8 @@ async fn large_messages_pass_both_ways_and_a_change_costs_one_resource() {
         response
             .resources
             .iter()
-            .map(|it| &it.resource.as_ref().unwrap().value)
-            .eq(clusters.iter().map(|it| &it.body))
+            .map(|it| it.resource.clone().unwrap().value)
+            .eq(clusters.iter().map(|it| it.body.to_vec()))
     );
 
     let initial_resource_versions = response.resources.into_iter().map(|it| (it.name, it.version)).collect();

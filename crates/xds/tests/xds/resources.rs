@@ -136,8 +136,7 @@ pub(crate) fn listener(name: &str, at: SocketAddr, table: &str, secret: Option<&
         let config_type = Some(core::transport_socket::ConfigType::TypedConfig(any(&context)));
         core::TransportSocket { name: "tls".into(), config_type }
     });
-    let needs = secret.into_iter().map(Into::into).collect();
-    Resource { needs, ..Resource::encode(ResourceType::Listener, name, &listener) }
+    Resource::encode(ResourceType::Listener, name, &listener).with_needs(secret.map(Into::into))
 }
 
 /// A listener that binds nothing, with its routes inline.

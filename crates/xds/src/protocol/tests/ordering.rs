@@ -89,7 +89,7 @@ fn steady_edits_starve_neither_routes_nor_removals() {
             rig.deliver_request();
             rig.deliver_request();
         }
-        assert!(rig.proxy.held(Routes)["r"].body.starts_with(b"r >b29"));
+        assert!(rig.proxy.held(Routes)["r"].body.to_vec().starts_with(b"r >b29"));
         assert!(rig.proxy.held(Cluster).keys().all(|it| it[1..].parse::<u32>().unwrap() > 200));
     }
 }

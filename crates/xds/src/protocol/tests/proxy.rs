@@ -12,7 +12,7 @@ use crate::protocol::{Interest, Nonce, Request, Response, Variant};
 use crate::{Resource, Version};
 
 pub(super) fn words(resource: &Resource) -> impl Iterator<Item = &str> {
-    str::from_utf8(&resource.body).unwrap().split(' ')
+    str::from_utf8(&resource.body.parts()[0]).unwrap().split(' ')
 }
 
 pub(super) fn references(resource: &Resource) -> impl Iterator<Item = SmolStr> {
@@ -130,7 +130,7 @@ impl Proxy {
         match r#type {
             Cluster | Listener | Scope => BTreeSet::new(),
             Endpoints => self.held(Cluster).keys().cloned().collect(),
-            Secret => listeners.flat_map(|it| it.needs.clone()).collect(),
+            Secret => listeners.flat_map(|it| it.needs().to_vec()).collect(),
             Routes => {
                 let named = listeners.chain(self.held(Scope).values()).flat_map(|it| references(it));
                 named.chain(self.draining.clone()).collect()

@@ -50,7 +50,7 @@ fn a_rejected_version_is_not_sent_again_and_the_last_good_one_stays() {
         rig.apply("listener l >r $s bad");
         assert!(rig.apply("listener m").starts_with(rig.either("listener m", "listener l m")));
         assert_eq!(rig.rejected(), ["l"]);
-        assert_eq!(rig.proxy.held(Listener)["l"].body, "l >r $s");
+        assert_eq!(rig.proxy.held(Listener)["l"].body.to_vec(), b"l >r $s");
         rig.apply("listener l >r $s");
         assert!(rig.is_synced());
     }
@@ -73,7 +73,7 @@ fn a_rejected_cluster_holds_up_no_route() {
     for mut rig in VARIANTS.map(|it| Rig::warm(it, SITE)) {
         rig.apply("cluster x bad; backend b; routes r >b >x");
         assert_eq!(rig.rejected(), ["x"]);
-        assert_eq!(rig.proxy.held(Routes)["r"].body, "r >b >x");
+        assert_eq!(rig.proxy.held(Routes)["r"].body.to_vec(), b"r >b >x");
     }
 }
 

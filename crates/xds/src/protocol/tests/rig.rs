@@ -26,17 +26,10 @@ pub(super) fn update(text: &str) -> Update {
             if kind.starts_with('-') {
                 update.removed.push((r#type, name.into()));
             } else {
-                let needs = body.split(' ').filter_map(|it| it.strip_prefix('$')).map(Into::into).collect();
-                let version = Version::of(body.as_bytes());
-                update.put.push(Arc::new(Resource {
-                    r#type,
-                    name: name.into(),
-                    version,
-                    body: body.to_owned().into(),
-                    needs,
-                    variants: None,
-                    attachment: None,
-                }));
+                let needs = body.split(' ').filter_map(|it| it.strip_prefix('$')).map(Into::into);
+                let resource =
+                    Resource::new(r#type, name, Version::of(body.as_bytes()), Vec::from(body).into());
+                update.put.push(Arc::new(resource.with_needs(needs)));
             }
         }
     }
