@@ -12,11 +12,22 @@ fn main() {
     if !is("CARGO_CFG_TARGET_OS", "linux") || !is("PROFILE", "release") {
         return;
     }
-    // Linux maps code 64 KiB at a time. Sorted by crate, what only other commands run stays out.
+    // Linux maps code 64 KiB at a time, so what runs together should lie together.
     println!("cargo::rustc-link-arg-bins=-Wl,--sort-section=name");
+    if has_default_linker() {
+        println!("cargo::rerun-if-changed=offline.ld");
+        println!("cargo::rustc-link-arg-bins=-T{}/offline.ld", env!("CARGO_MANIFEST_DIR"));
+    }
     if env::var("HOST") == env::var("TARGET") && glibc().is_some_and(|version| version >= GLIBC_FOR_PACKING) {
         println!("cargo::rustc-link-arg-bins=-Wl,-z,pack-relative-relocs");
     }
+}
+
+/// Neither mold nor gold can add a script to its own.
+fn has_default_linker() -> bool {
+    let flags = env::var("CARGO_ENCODED_RUSTFLAGS").unwrap_or_default();
+    env::var_os("RUSTC_LINKER").is_none()
+        && !["fuse-ld", "ld-path", "linker"].iter().any(|it| flags.contains(it))
 }
 
 fn glibc() -> Option<[u32; 2]> {

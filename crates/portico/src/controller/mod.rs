@@ -17,6 +17,8 @@ use self::replica::Replica;
 use crate::admin::Admin;
 
 pub(crate) fn run(args: ControllerArgs) -> anyhow::Result<ExitCode> {
+    // By default freed pages stay for a second, in which a start adds a tenth to the peak.
+    mimalloc::option_set(mimalloc::sys::mi_option_purge_delay, 0);
     // Compiling has a thread of its own, and the rest is mostly waiting. To pass that among threads would cost a
     // quarter more CPU for each change.
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();

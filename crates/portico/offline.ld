@@ -1,0 +1,17 @@
+/* Linux maps code 64 KiB at a time, so code that is never run takes memory if it lies among code that is.
+   This moves what a controller at rest has no use for out of the way. A wrong entry costs only memory. */
+SECTIONS {
+  .text.offline : {
+    /* Reading files, and the other commands */
+    *(.text.*serde_saphyr* .text.*granit_parser* .text.*file_config* .text._ZN6notify* .text.*$notify..*)
+    *(.text.*3cel[0-9]* .text.*$cel..* .text.*antlr4rust* .text.*kube_cel* .text.*schemars* .text.*json_schema_props*)
+    *(.text.*prost_reflect* .text.*regex_automata* .text.*regex_syntax* .text.*aho_corasick* .text.*annotate_snippets* .text.*clap_complete*)
+    *(.text.*7portico3run* .text.*portico..run* .text.*7portico8commands* .text.*portico..commands*)
+    *(.text.*portico_launcher* .text.*3zip[0-9]* .text.*zlib_rs*)
+    /* The sandbox's process */
+    *(.text.*portico_lua_tools* .text.*full_moon* .text.*mlua*)
+    *(.text.*portico_lua*analysis* .text.*portico_lua*simulation* .text.*portico_lua*sandbox* .text.*portico_lua*judge*)
+    /* Faults, and features of libraries that go unused */
+    *(.text.*serde_path_to_error* .text.*fmt..Debug* .text.*regex_lite* .text.*jsonpath_rust* .text.*4pest[0-9]*)
+  }
+} INSERT AFTER .text;
