@@ -3,10 +3,12 @@
 use std::net::IpAddr;
 use std::ops::Range;
 use std::sync::Mutex;
+use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, anyhow, ensure};
 use futures::{StreamExt, TryStreamExt, stream};
 use kube::api::{ApiResource, DeleteParams, DynamicObject, GroupVersionKind, ListParams, Patch};
+use kube::core::Request;
 use kube::{Api, Client};
 use serde_json::{Value, json};
 
@@ -102,6 +104,17 @@ impl Stage {
             address.and_then(|it| it.parse().ok()).context("the Gateway's status has no IP address")
         })
         .await
+    }
+
+    /// How long the routes, Services and EndpointSlices take to arrive, asked for at once and left unread.
+    pub(super) async fn time_lists(&self) -> Result<Duration> {
+        let started = Instant::now();
+        let fetch = async |api: &Api<DynamicObject>| -> Result<String> {
+            let request = Request::new(api.resource_url()).list(&ListParams::default())?;
+            Ok(api.clone().into_client().request_text(request).await?)
+        };
+        tokio::try_join!(fetch(&self.routes), fetch(&self.services), fetch(&self.slices))?;
+        Ok(started.elapsed())
     }
 
     pub(super) async fn create_route(&self, number: usize) -> Result<()> {

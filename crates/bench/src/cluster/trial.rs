@@ -5,6 +5,7 @@ use std::ops::Range;
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
+use regex::Regex;
 use tokio::time::sleep;
 use tokio::try_join;
 
@@ -27,6 +28,9 @@ const CHURN_SECONDS: usize = 5;
 const WORKLOAD_BUDGET: Duration = Duration::from_mins(2);
 /// How long a restarted control plane is watched for status writes, after the last.
 const WRITES_END: Duration = Duration::from_secs(2);
+/// Long enough for work that a control plane puts off, to do it for several changes at once.
+const AFTERMATH: Duration = Duration::from_secs(2);
+const API_SERVER: &str = "^(kube-apiserver|etcd) ";
 
 /// Each change leads to a Service that no route has used, which is the most work for a control plane.
 pub(super) fn spare_services(samples: usize) -> usize {
@@ -44,6 +48,8 @@ pub(super) async fn run(
     eprintln!("{size} routes: {}", contender.name);
     let spare = |batch: usize| size + batch * samples..size + (batch + 1) * samples;
     stage.create_gateway(&contender.class).await?;
+    let api = Processes::matching(&Regex::new(API_SERVER)?)?;
+    let api_cpu = api.cpu()?;
     let control = contender.start().await?;
     let (trial, peak) = unless_crashed(&control, async {
         let ip = match contender.address {
@@ -52,7 +58,12 @@ pub(super) async fn run(
         };
         let trial = Trial { stage, size, proxy: SocketAddr::new(ip, PORT) };
         trial.cold_start(&control, &mut row).await?;
-        trial.create(&control.processes, spare(0), &mut row).await?;
+        row.add(Metric::START_API_CPU, [(api.cpu()? - api_cpu).as_secs_f64()]);
+        let proxy = contender.proxy()?;
+        if let Some(proxy) = &proxy {
+            row.add(Metric::START_PROXY_CPU, [proxy.cpu()?.as_secs_f64()]);
+        }
+        trial.create(&control.processes, proxy.as_ref(), spare(0), &mut row).await?;
         trial.switch(&control.processes, spare(1), &mut row).await?;
         trial.churn(&control.processes, spare(2), &mut row).await?;
         Ok((trial, control.processes.peak_mib()?))
@@ -66,6 +77,7 @@ pub(super) async fn run(
     // A proxy that outlives its control plane keeps serving, so only a new route shows that it is back.
     let marker = spare(3).start;
     stage.create_route(marker).await?;
+    row.add(Metric::RESTART_LISTS, [stage.time_lists().await?.as_secs_f64()]);
     let writes_before = stage.watch.status_writes_except(&name(marker));
     let control = contender.start().await?;
     unless_crashed(&control, trial.restart(&control, marker, writes_before, &mut row)).await?;
@@ -100,10 +112,18 @@ impl Trial<'_> {
         Ok(())
     }
 
-    async fn create(&self, control: &Processes, routes: Range<usize>, row: &mut Row<'_>) -> Result<()> {
-        let mut probe = Probe::new(self.proxy);
+    async fn create(
+        &self,
+        control: &Processes,
+        proxy: Option<&Processes>,
+        routes: Range<usize>,
+        row: &mut Row<'_>,
+    ) -> Result<()> {
+        sleep(AFTERMATH).await;
+        let (mut probe, cpu_at_first, mut changes) = (Probe::new(self.proxy), control.cpu()?, 0);
         for number in within_budget(routes) {
             let (target, name) = (self.stage.shape.target(number), name(number));
+            let proxy_cpu = proxy.map(Processes::cpu).transpose()?;
             let (cpu, sent) = (control.cpu()?, Instant::now());
             let ((), served, accepted) = try_join!(
                 self.stage.create_route(number),
@@ -114,6 +134,9 @@ impl Trial<'_> {
             row.add(Metric::CREATE_TO_TRAFFIC, [milliseconds(served - sent)]);
             row.add(Metric::CREATE_TO_STATUS, [milliseconds(accepted - sent)]);
             row.add(Metric::CREATE_CPU, [milliseconds(control.cpu()? - cpu)]);
+            if let Some((proxy, before)) = proxy.zip(proxy_cpu) {
+                row.add(Metric::CREATE_PROXY_CPU, [milliseconds(proxy.cpu()? - before)]);
+            }
 
             self.stage.delete_route(number).await?;
             // The proxy, too, must be done with the deletion before the next sample.
@@ -121,7 +144,10 @@ impl Trial<'_> {
                 sleep(Duration::from_millis(10)).await;
             }
             control.settle().await?;
+            changes += 2;
         }
+        sleep(AFTERMATH).await;
+        row.add(Metric::CREATE_MEAN_CPU, [milliseconds(control.cpu()? - cpu_at_first) / f64::from(changes)]);
         Ok(())
     }
 

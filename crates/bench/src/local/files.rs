@@ -65,6 +65,7 @@ async fn start_and_create(run: &mut Run, samples: usize, mut row: Row<'_>) -> Re
     row.add(Metric::START_CPU, [control.cpu()?.as_secs_f64()]);
 
     let (envoy, mut probe) = (run.envoy()?, Probe::new(run.proxy));
+    row.add(Metric::START_PROXY_CPU, [envoy.cpu()?.as_secs_f64()]);
     for number in routes..routes + samples {
         envoy.settle().await?;
         let (cpu, written) = (control.cpu()?, run.add_routes(number..number + 1)?);

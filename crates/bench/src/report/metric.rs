@@ -25,6 +25,8 @@ metrics! {
     CREATE_TO_TRAFFIC "create-to-traffic" "New route to first 200" "ms";
     CREATE_TO_STATUS "create-to-status" "New route to status" "ms";
     CREATE_CPU "create-cpu" "CPU per new route" "ms";
+    CREATE_MEAN_CPU "create-mean-cpu" "Mean CPU per route made or deleted, with what is put off" "ms";
+    CREATE_PROXY_CPU "create-proxy-cpu" "Proxy's CPU per new route" "ms";
     SWITCH_TO_TRAFFIC "switch-to-traffic" "Backend change to traffic" "ms";
     SWITCH_CPU "switch-cpu" "CPU per backend change" "ms";
     SWITCH_REQUESTS "switch-requests" "Requests during backend changes" "";
@@ -37,6 +39,9 @@ metrics! {
     START_TO_TRAFFIC "start-to-traffic" "Cold start to every route served" "s";
     START_TO_STATUS "start-to-status" "Cold start to every status" "s";
     START_CPU "start-cpu" "CPU of a cold start" "s";
+    START_API_CPU "start-api-cpu" "API server's and etcd's CPU in a cold start" "s";
+    START_PROXY_CPU "start-proxy-cpu" "Proxy's CPU in a cold start" "s";
+    RESTART_LISTS "restart-lists" "Fetching the lists, and no more" "s";
     RESTART_TO_TRAFFIC "restart-to-traffic" "Restart to serving" "s";
     RESTART_WRITES "restart-writes" "Status writes after a restart" "";
     PEAK_MEMORY "peak-memory" "Control plane's peak memory" "MiB";
