@@ -4,11 +4,12 @@
 //! - `cluster` runs the workloads on a cluster, for any implementation.
 //! - `local` runs those that need no cluster, through `portico run`.
 //! - `objects` are the routes and Services, `backend` answers for them, and `probe` sends them requests.
-//! - `process` reads what another process costs.
+//! - `load` keeps up traffic and endpoint churn, and `process` reads what another process costs.
 //! - `report` turns samples into tables and plots.
 
 mod backend;
 mod cluster;
+mod load;
 mod local;
 mod objects;
 mod probe;

@@ -54,7 +54,8 @@ fn settings(script: &Script, name: &str) -> Vec<String> {
         format!("may_stream = {}", may_mention("bodyChunks") || may_mention("trailers")),
     ];
     if may_mention("json") {
-        settings.push(format!("json = {}", quote(&compact(JSON))));
+        static SETTING: LazyLock<String> = LazyLock::new(|| format!("json = {}", quote(&compact(JSON))));
+        settings.push(SETTING.clone());
     }
     if is_strict(script) {
         settings.extend([

@@ -2,10 +2,9 @@
 //!
 //! - `stage` writes the objects, and `watch` sees what becomes of the routes.
 //! - `contender` starts and stops an implementation, and finds its processes.
-//! - `trial` holds the workloads, for which `load` keeps up traffic and endpoint churn.
+//! - `trial` holds the workloads.
 
 mod contender;
-mod load;
 mod stage;
 mod trial;
 mod watch;

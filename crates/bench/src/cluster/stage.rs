@@ -23,6 +23,7 @@ pub(super) struct Stage {
     pub(super) shape: Shape,
     pub(super) watch: RouteWatch,
     backends: Backends,
+    classes: Api<DynamicObject>,
     gateways: Api<DynamicObject>,
     routes: Api<DynamicObject>,
     services: Api<DynamicObject>,
@@ -51,6 +52,7 @@ impl Stage {
             shape,
             watch: RouteWatch::start(routes.clone()),
             backends: Backends::start(node).await?,
+            classes: Api::all_with(client.clone(), &resource("gateway.networking.k8s.io", "GatewayClass")),
             gateways: api("gateway.networking.k8s.io", "Gateway"),
             routes,
             services: api("", "Service"),
@@ -104,6 +106,15 @@ impl Stage {
             address.and_then(|it| it.parse().ok()).context("the Gateway's status has no IP address")
         })
         .await
+    }
+
+    /// Of the class and the Gateway, less the counts of routes.
+    pub(super) async fn parent_statuses(&self, class: &str) -> Result<[Value; 2]> {
+        let mut gateway = self.gateways.get(GATEWAY).await?.data["status"].take();
+        for listener in gateway["listeners"].as_array_mut().into_iter().flatten() {
+            listener["attachedRoutes"].take();
+        }
+        Ok([self.classes.get(class).await?.data["status"].take(), gateway])
     }
 
     /// How long the routes, Services and EndpointSlices take to arrive, asked for at once and left unread.

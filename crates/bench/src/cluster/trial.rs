@@ -10,9 +10,9 @@ use tokio::time::sleep;
 use tokio::try_join;
 
 use super::contender::{Contender, ControlPlane};
-use super::load::Load;
 use super::stage::Stage;
 use crate::backend::Colour;
+use crate::load::Load;
 use crate::objects::{PORT, name};
 use crate::probe::Probe;
 use crate::process::Processes;
@@ -79,8 +79,12 @@ pub(super) async fn run(
     stage.create_route(marker).await?;
     row.add(Metric::RESTART_LISTS, [stage.time_lists().await?.as_secs_f64()]);
     let writes_before = stage.watch.status_writes_except(&name(marker));
+    let parents_before = stage.parent_statuses(&contender.class).await?;
     let control = contender.start().await?;
-    unless_crashed(&control, trial.restart(&control, marker, writes_before, &mut row)).await?;
+    let writes = unless_crashed(&control, trial.restart(&control, marker, writes_before, &mut row)).await?;
+    let parents = stage.parent_statuses(&contender.class).await?;
+    let parents_changed = parents.iter().zip(&parents_before).filter(|(now, before)| now != before).count();
+    row.add(Metric::RESTART_WRITES, [(writes + parents_changed) as f64]);
     row.add(Metric::PEAK_MEMORY, [peak.max(control.processes.peak_mib()?)]);
 
     stage.delete_gateway().await?;
@@ -177,7 +181,8 @@ impl Trial<'_> {
             }
             self.step_through(services).await
         };
-        let churning = load.with_churn(self.stage, CHURNED..self.size, work);
+        let churning =
+            load.with_churn(async |it| self.stage.move_endpoint(it).await, CHURNED..self.size, work);
         let times = load.with_traffic(self.proxy, &targets, churning).await?;
         row.add(Metric::CHURN_TO_TRAFFIC, times);
         row.add(Metric::CHURN_REQUESTS, [load.requests.get().into()]);
@@ -185,13 +190,14 @@ impl Trial<'_> {
         control.settle().await
     }
 
+    /// Gives the number of writes to the other routes' status.
     async fn restart(
         &self,
         control: &ControlPlane,
         marker: usize,
         writes_before: usize,
         row: &mut Row<'_>,
-    ) -> Result<()> {
+    ) -> Result<usize> {
         let served = self.served([marker].into_iter().chain(0..self.size)).await?;
         row.add(Metric::RESTART_TO_TRAFFIC, [(served - control.started).as_secs_f64()]);
 
@@ -206,8 +212,7 @@ impl Trial<'_> {
                 break;
             }
         }
-        row.add(Metric::RESTART_WRITES, [(writes - writes_before) as f64]);
-        Ok(())
+        Ok(writes - writes_before)
     }
 
     /// Points one route at each Service in turn. Gives the milliseconds until its traffic followed.

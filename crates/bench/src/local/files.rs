@@ -1,13 +1,13 @@
-//! `portico run` with a real Envoy, at sizes beyond the local cluster: start-up, new routes and throughput.
+//! `portico run` with a real Envoy, at sizes beyond the local cluster: start-up, changes and throughput.
 
 use std::path::PathBuf;
 
 use anyhow::Result;
 use serde::Deserialize;
 
-use super::LOOPBACK;
 use super::run::{Run, Scene};
 use super::throughput::{self, HandWritten, Proxy};
+use super::{LOOPBACK, changes};
 use crate::backend::{Backends, Colour};
 use crate::objects::Shape;
 use crate::probe::Probe;
@@ -31,7 +31,8 @@ pub(crate) struct Plan {
 
 pub(crate) async fn run(plan: Plan) -> Result<()> {
     let mut report = Report::new(&plan.output)?;
-    let backend = Backends::start(LOOPBACK).await?.address(Colour::Blue);
+    let backends = Backends::start(LOOPBACK).await?;
+    let backend = backends.address(Colour::Blue);
     let hand_written = HandWritten::start(&plan.envoy, backend)?;
     for &routes in &plan.sizes {
         let (mut proxies, mut runs) = (vec![hand_written.proxy()], Vec::new());
@@ -41,7 +42,13 @@ pub(crate) async fn run(plan: Plan) -> Result<()> {
             let name = scene.name();
             eprintln!("{routes} routes: {name}");
             let mut run = Run::start(&plan.portico, scene, &["--envoy".as_ref(), plan.envoy.as_ref()])?;
-            start_and_create(&mut run, plan.samples, report.row(&name, routes)).await?;
+            let mut row = report.row(&name, routes);
+            start_and_create(&mut run, plan.samples, &mut row).await?;
+            if plan.shape != Shape::Certificates {
+                changes::measure(&run, backends, routes + plan.samples, plan.samples, &mut row).await?;
+            }
+            row.add(Metric::PEAK_MEMORY, [run.processes.peak_mib()?]);
+            row.add(Metric::PROXY_MEMORY, [run.envoy()?.resident_mib()?]);
             proxies.push(Proxy { name, address: run.proxy, processes: run.envoy()? });
             runs.push(run);
         }
@@ -56,7 +63,7 @@ pub(crate) async fn run(plan: Plan) -> Result<()> {
     Ok(())
 }
 
-async fn start_and_create(run: &mut Run, samples: usize, mut row: Row<'_>) -> Result<()> {
+async fn start_and_create(run: &mut Run, samples: usize, row: &mut Row<'_>) -> Result<()> {
     let (Scene { routes, shape, .. }, control) = (run.scene, run.processes.clone());
     let asked = (0..routes).step_by(routes.div_ceil(MOST_ROUTES_ASKED)).map(|route| shape.target(route));
     let served = run.watching(Probe::until_all_served(run.proxy, asked)).await?;
@@ -74,7 +81,5 @@ async fn start_and_create(run: &mut Run, samples: usize, mut row: Row<'_>) -> Re
         row.add(Metric::CREATE_TO_TRAFFIC, [milliseconds(served - written)]);
         row.add(Metric::CREATE_CPU, [milliseconds(control.cpu()? - cpu)]);
     }
-    row.add(Metric::PEAK_MEMORY, [control.peak_mib()?]);
-    row.add(Metric::PROXY_MEMORY, [envoy.resident_mib()?]);
     Ok(())
 }

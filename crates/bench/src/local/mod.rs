@@ -1,10 +1,11 @@
 //! The benchmarks that need no cluster. All their traffic stays on loopback.
 //!
 //! - `run` is `portico run` on a folder of generated manifests.
-//! - `files` measures it with a real Envoy, and `throughput` compares that Envoy with a hand-written config.
+//! - `files` and `changes` measure it with a real Envoy, which `throughput` compares with a hand-written config.
 //! - `proxies` measures it with many simulated ones, each of them an `ads` client.
 
 mod ads;
+mod changes;
 pub(crate) mod files;
 pub(crate) mod proxies;
 mod run;

@@ -3,6 +3,7 @@
 use std::ffi::OsStr;
 use std::fs::{self, File};
 use std::net::SocketAddr;
+use std::ops::Range;
 use std::path::Path;
 use std::process::Stdio;
 use std::time::Instant;
@@ -73,12 +74,31 @@ impl Run {
         }
     }
 
-    /// Moves a file into the folder with these routes, each with its Service. Gives the time just before.
-    pub(super) fn add_routes(&self, numbers: std::ops::Range<usize>) -> Result<Instant> {
-        let (draft, name) = (self.folder.path().join("draft"), objects::name(numbers.start));
-        fs::write(&draft, numbers.map(|number| self.scene.route(number, self.proxy.port())).join(""))?;
+    /// Each with its Service. Gives the time just before their file is in the folder.
+    pub(super) fn add_routes(&self, numbers: Range<usize>) -> Result<Instant> {
+        self.write_routes(numbers, self.scene.backend)
+    }
+
+    /// The same, or if the file is there, an edit of their endpoints.
+    pub(super) fn write_routes(&self, numbers: Range<usize>, backend: SocketAddr) -> Result<Instant> {
+        let scene = Scene { backend, ..self.scene };
+        self.save(numbers.start, &numbers.map(|number| scene.route(number, self.proxy.port())).join(""))
+    }
+
+    /// Writes a route that leads to a new Service, in place of the one that it had.
+    pub(super) fn point_route(&self, number: usize, service: usize, backend: SocketAddr) -> Result<Instant> {
+        let route = self.scene.shape.route(number, &self.scene.gateway(number), service);
+        self.save(
+            number,
+            &yaml([route, objects::service(service), objects::endpoint_slice(service, backend)]),
+        )
+    }
+
+    fn save(&self, number: usize, text: &str) -> Result<Instant> {
+        let draft = self.folder.path().join("draft");
+        fs::write(&draft, text)?;
         let written = Instant::now();
-        fs::rename(draft, self.folder.path().join(format!("manifests/{name}.yaml")))?;
+        fs::rename(draft, self.folder.path().join(format!("manifests/{}.yaml", objects::name(number))))?;
         Ok(written)
     }
 

@@ -60,8 +60,10 @@ local function replace_response(handle)
   local headers = handle:headers()
   clear(headers)
   headers:add(":status", "500")
+  local set_bytes
   for chunk in handle:bodyChunks() do
-    runtime.original("BufferWrapper", "setBytes")(chunk, "")
+    set_bytes = set_bytes or runtime.original("BufferWrapper", "setBytes")
+    set_bytes(chunk, "")
   end
   clear(handle:trailers() or {})
 end

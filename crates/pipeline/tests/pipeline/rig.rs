@@ -37,7 +37,11 @@ impl Binder for AnyPort {
 impl Rig {
     /// Has not run yet.
     pub(crate) fn new(objects: impl IntoIterator<Item = Object>) -> Self {
-        let mut pipeline = Pipeline::new(Settings::files(), Box::new(AnyPort));
+        Self::with_settings(Settings::files(), objects)
+    }
+
+    pub(crate) fn with_settings(settings: Settings, objects: impl IntoIterator<Item = Object>) -> Self {
+        let mut pipeline = Pipeline::new(settings, Box::new(AnyPort));
         objects.into_iter().for_each(|object| pipeline.compiler_mut().put(object));
         Self { pipeline, served: BTreeMap::new(), reports: BTreeMap::new(), checks: BTreeSet::new() }
     }

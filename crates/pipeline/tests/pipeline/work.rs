@@ -5,7 +5,7 @@ use std::sync::mpsc;
 
 use portico_api::{GATEWAY_API_GROUP, Kind, Object};
 use portico_compiler::Settings;
-use portico_model::{PortId, ProxyId};
+use portico_model::{PortId, ProxyId, Shards};
 use portico_pipeline::{Binder, Output, Pipeline};
 use serde_json::{Value, json};
 
@@ -134,6 +134,22 @@ fn the_work_for_a_change_does_not_grow_with_the_other_routes() {
     let few = work(100);
     assert!(few.0 > 0 && few.2.iter().all(|steps| !steps.is_empty()), "{few:?}");
     assert_eq!(few, work(1000));
+}
+
+#[test]
+fn a_new_route_pushes_one_small_table_for_each_sharded_port() {
+    let tables = |shards| {
+        let settings = Settings { route_shards: Shards::new(shards).unwrap(), ..Settings::files() };
+        let names: Vec<_> = (0..1000).map(|index| format!("r{index}")).collect();
+        let mut rig = Rig::with_settings(settings, site(&Vec::from_iter(names.iter().map(String::as_str))));
+        rig.pipeline.run();
+        let output = apply(&mut rig, [route("new", "/")]);
+        let resources = output.updates.values().flatten().flat_map(|update| &update.put);
+        resources.map(|table| table.body.size()).collect::<Vec<_>>()
+    };
+    let (whole, sharded) = (tables(1), tables(64));
+    assert_eq!((whole.len(), sharded.len()), (2, 2));
+    assert!(sharded.iter().zip(&whole).all(|(part, whole)| part * 20 < *whole), "{sharded:?} of {whole:?}");
 }
 
 #[test]

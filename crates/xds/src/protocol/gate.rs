@@ -42,7 +42,10 @@ impl Wait {
             Self::Scopes => {
                 let scopes = channel(Scope);
                 let has_scopes = scopes.is_open() && scopes.is_between_rounds() && !scopes.ledger.owes_any();
-                scopes.ledger.table().is_empty() || (has_scopes && has_tables)
+                let listeners = channel(Listener);
+                let will_not_ask =
+                    !scopes.is_open() && listeners.ledger.has_refusals() && listeners.is_between_rounds();
+                scopes.ledger.table().is_empty() || will_not_ask || (has_scopes && has_tables)
             }
         }
     }

@@ -127,7 +127,7 @@ impl Ledger {
     }
 
     pub(super) fn refuses_returned(&self) -> bool {
-        self.refused.keys().any(|name| self.returned.contains_key(name))
+        self.refused.keys().any(|name| self.returned.contains_key(name) && self.table().contains_key(name))
     }
 
     /// Whether a whole list has entries that cannot be rolled back, for want of knowing what came before.

@@ -274,3 +274,17 @@ async fn a_probe_that_nobody_answers_ends() {
     silent.answer(None).await;
     assert_eq!(probe().await, Probe::Unanswered);
 }
+
+#[tokio::test]
+async fn a_body_in_parts_arrives_whole() {
+    let served = Served::start(Options::default(), ByNodeCluster).await;
+    let resources = [10, 100_000].map(|size| {
+        let parts = [vec![], vec![1; size], vec![], vec![2; size]];
+        let version = Version::of(&parts.concat());
+        Resource::new(Cluster, format!("c{size}"), version, parts.into_iter().map(Into::into).collect())
+    });
+    served.put(resources.clone());
+    let response = Client::wildcard(&served, Cluster).await.answer(None).await;
+    let bodies: Vec<_> = response.resources.into_iter().map(|it| it.resource.unwrap().value).collect();
+    assert_eq!(bodies, resources.map(|it| it.body.to_vec()));
+}

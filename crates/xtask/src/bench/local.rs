@@ -12,10 +12,10 @@ use super::driver::{Driver, ascending};
 #[derive(clap::Args)]
 pub(super) struct Files {
     /// The numbers of routes
-    #[arg(long, value_name = "N,...", value_delimiter = ',', default_value = "100,5000,50000")]
+    #[arg(long, value_name = "N,...", value_delimiter = ',', default_value = "100,1000,5000,50000")]
     #[arg(value_parser = value_parser!(u32).range(1..))]
     routes: Vec<u32>,
-    /// The number of new routes that are timed
+    /// The number of changes that each workload times
     #[arg(long, value_name = "N", default_value = "20")]
     samples: u32,
     /// What tells routes apart: a host each, a path each on one host, or a ListenerSet and a certificate each

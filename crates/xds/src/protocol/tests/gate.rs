@@ -92,6 +92,24 @@ fn a_second_edit_waits_for_the_scopes_and_tables_of_the_first() {
 }
 
 #[test]
+fn the_repair_of_a_rejected_listener_waits_for_no_scope() {
+    for mut rig in VARIANTS.map(|it| Rig::warm(it, "backend a")) {
+        rig.apply("routes q >a; scope x >q; listener l scoped bad");
+        assert!(rig.apply("listener l scoped").starts_with("listener l"));
+    }
+}
+
+#[test]
+fn a_rejected_table_that_leaves_again_holds_nothing_up() {
+    for mut rig in VARIANTS.map(|it| Rig::warm(it, SITE)) {
+        rig.apply(CLOSE);
+        rig.apply("routes r >a bad; listener l >r");
+        rig.apply("-listener l; -routes r; listener tcp");
+        assert!(rig.holds(Listener, "tcp"));
+    }
+}
+
+#[test]
 fn a_second_edit_waits_across_streams() {
     for mut rig in VARIANTS.map(|it| Rig::warm(it, SITE)) {
         rig.publish(SHARD);

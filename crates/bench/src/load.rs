@@ -10,26 +10,25 @@ use anyhow::{Result, bail};
 use futures::{StreamExt, TryStreamExt, future, stream};
 use tokio::time::{Interval, MissedTickBehavior};
 
-use super::stage::Stage;
 use crate::objects::Target;
 use crate::probe::Probe;
 
 /// On each connection.
 const REQUESTS_PER_SECOND: u32 = 200;
-const CHANGES_PER_SECOND: u32 = 200;
+pub(crate) const CHANGES_PER_SECOND: u32 = 200;
 const CHANGES_AT_ONCE: usize = 16;
 
 /// Counts that can be read while the load goes on.
 #[derive(Default)]
-pub(super) struct Load {
-    pub(super) requests: Cell<u32>,
-    pub(super) failures: Cell<u32>,
-    pub(super) endpoint_changes: Cell<u32>,
+pub(crate) struct Load {
+    pub(crate) requests: Cell<u32>,
+    pub(crate) failures: Cell<u32>,
+    pub(crate) endpoint_changes: Cell<u32>,
 }
 
 impl Load {
     /// Runs `work` while a connection for each target sends requests.
-    pub(super) async fn with_traffic<T>(
+    pub(crate) async fn with_traffic<T>(
         &self,
         proxy: SocketAddr,
         targets: &[Target],
@@ -43,17 +42,17 @@ impl Load {
     }
 
     /// Runs `work` while the endpoints of these Services move, one after another.
-    pub(super) async fn with_churn<T>(
+    pub(crate) async fn with_churn<T>(
         &self,
-        stage: &Stage,
+        move_endpoint: impl AsyncFn(usize) -> Result<()>,
         services: Range<usize>,
         work: impl Future<Output = Result<T>>,
     ) -> Result<T> {
         let ticks =
             stream::unfold(pace(CHANGES_PER_SECOND), async |mut pace| Some((pace.tick().await, pace)));
-        let changes = ticks.zip(stream::iter(services.cycle())).map(async |(_, service)| {
-            stage.move_endpoint(service).await.map(|()| count(&self.endpoint_changes))
-        });
+        let changes = ticks
+            .zip(stream::iter(services.cycle()))
+            .map(async |(_, service)| move_endpoint(service).await.map(|()| count(&self.endpoint_changes)));
         tokio::select! {
             outcome = work => outcome,
             ended = changes.buffer_unordered(CHANGES_AT_ONCE).try_collect::<()>() => {
