@@ -14,3 +14,8 @@ pub(crate) fn sandbox_command() -> anyhow::Result<SandboxCommand> {
 pub(crate) fn unix_seconds() -> i64 {
     SystemTime::now().duration_since(UNIX_EPOCH).map_or(0, |elapsed| elapsed.as_secs().cast_signed())
 }
+
+/// Past the usual 128 waiting connections, some of a fleet of proxies that arrives at once would be reset.
+pub(crate) fn lengthen_queue(listener: impl std::os::fd::AsFd) -> std::io::Result<()> {
+    Ok(rustix::net::listen(listener, 4096)?)
+}

@@ -56,6 +56,10 @@ impl Run {
         let mut command = Command::new(portico);
         command.arg("run").arg(manifests).args(options).args(["--xds", &xds.to_string()]);
         command.args(["--admin", "127.0.0.1:0", "--log-format", "json", "--log-level", "info"]);
+        if options.contains(&OsStr::new("--no-envoy")) {
+            // It then stands in for the controller, which gives freed pages back at once.
+            command.env("MIMALLOC_PURGE_DELAY", "0");
+        }
         command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(File::create(folder.path().join("log"))?);
         let started = Instant::now();
         let child = command.kill_on_drop(true).spawn().context("cannot start Portico")?;

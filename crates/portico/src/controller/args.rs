@@ -84,6 +84,7 @@ impl Listen {
             }
             Self::At(address) => (TcpListener::bind(address).await, address.to_string()),
         };
+        let bound = bound.and_then(|listener| crate::host::lengthen_queue(&listener).map(|()| listener));
         bound.with_context(|| format!("cannot listen on {shown} for {option}"))
     }
 }

@@ -183,6 +183,7 @@ fn listen(
 fn bind(address: SocketAddr) -> io::Result<(TcpListener, SocketAddr)> {
     let listener = std::net::TcpListener::bind(address)?;
     listener.set_nonblocking(true)?;
+    host::lengthen_queue(&listener)?;
     let address = listener.local_addr()?;
     Ok((TcpListener::from_std(listener)?, address))
 }
