@@ -27,6 +27,24 @@ gatewayClass:
 # Empty: all namespaces. Otherwise Portico watches only these, and gets Roles in them in place of a ClusterRole.
 watchNamespaces: []
 
+# Lets routes and policies use Backends and ExternalName Services, and so reach any host that a proxy can.
+externalBackends: false
+
+# What proxies call for bcrypt and apr1 passwords and, with Redis, for global rate limits. The pods have the
+# controller's image, security context and scheduling.
+services:
+  enabled: false
+  replicas: 2
+  redis:
+    # Of a Redis or Valkey of your own, such as redis://valkey.cache:6379.
+    url: ""
+    # In place of that: a Secret in the release's namespace, with the URL under the key `url`.
+    urlSecret: ""
+  resources:
+    requests:
+      cpu: 50m
+      memory: 32Mi
+
 crds:
   # Portico's own CRDs, which upgrades update and an uninstall keeps. Only one release in a cluster can own them.
   install: true
@@ -35,8 +53,11 @@ rbac:
   create: true
   # Rights added to the built-in roles `edit` and `admin`.
   editors:
-    # Write routes, ListenerSets and BackendTLSPolicies, and read Gateways and policies. `view` gets the reading.
+    # Write routes, HTTPRouteFilters, ListenerSets and BackendTLSPolicies, and read Gateways and policies. `view` gets
+    # the reading.
     routes: false
+    # Write SecurityPolicies and BackendTrafficPolicies.
+    policies: false
     # Write EnvoyExtensionPolicies. Their code runs in a proxy that other teams may share, and reads the
     # namespace's Secrets.
     extensionPolicies: false
@@ -70,7 +91,13 @@ serviceMonitor:
   interval: 30s
   labels: {}
 
-# Admits proxies to the xDS port, and `metricsFrom` to the admin port. Egress is left alone.
+# The same for the proxies, whose metrics count each route's requests.
+podMonitor:
+  enabled: false
+  interval: 15s
+  labels: {}
+
+# Admits proxies to the xDS port and the services, and `metricsFrom` to the admin port. Egress is left alone.
 networkPolicy:
   enabled: false
   # NetworkPolicy peers. Empty: any source.

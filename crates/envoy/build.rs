@@ -12,6 +12,7 @@ use prost_types::{FieldDescriptorProto, FileDescriptorSet};
 const ENVOY_TYPES_VERSION: &str = "0.7.7";
 const DESCRIPTORS: &str = "src/generated/types.bin";
 const NEWER_FIELDS: &str = "../../proto/envoy/lua.proto";
+const ROUTE_PROTO: &str = "envoy/config/route/v3/route_components.proto";
 
 type Result<T> = std::result::Result<T, Box<dyn Error>>;
 
@@ -25,7 +26,22 @@ fn main() -> Result<()> {
         file.source_code_info = None;
     }
     add_fields(&mut descriptors, &fs::read_to_string(NEWER_FIELDS)?)?;
+    show_filter_config_as_empty(&mut descriptors)?;
     fs::write(Path::new(&env::var("OUT_DIR")?).join("descriptors.bin"), descriptors.encode_to_vec())?;
+    Ok(())
+}
+
+/// A route turns a filter on with an empty `Any`, for which JSON has no form. `Empty` has the same bytes.
+fn show_filter_config_as_empty(descriptors: &mut FileDescriptorSet) -> Result<()> {
+    let file = descriptors
+        .file
+        .iter_mut()
+        .find(|file| file.name() == ROUTE_PROTO)
+        .ok_or("envoy-types has no routes")?;
+    file.dependency.push("google/protobuf/empty.proto".to_owned());
+    let messages = file.message_type.iter_mut().filter(|message| message.name() == "FilterConfig");
+    let config = messages.flat_map(|message| &mut message.field).find(|field| field.name() == "config");
+    config.ok_or("envoy-types has no FilterConfig")?.type_name = Some(".google.protobuf.Empty".to_owned());
     Ok(())
 }
 

@@ -11,6 +11,10 @@ SECTIONS {
     /* The sandbox's process */
     *(.text.*portico_lua_tools* .text.*full_moon* .text.*mlua*)
     *(.text.*portico_lua*analysis* .text.*portico_lua*simulation* .text.*portico_lua*sandbox* .text.*portico_lua*judge*)
+    /* The services, and the policies that most controllers have none of */
+    *(.text.*portico_services* .text.*5redis* .text.*$redis..* .text.*7combine* .text.*6bcrypt* .text.*blowfish* .text.*sha_crypt*)
+    *(.text.*portico_api*security* .text.*portico_api*_traffic* .text.*portico_api*telemetry*)
+    *(.text.*portico_compiler*security* .text.*portico_compiler*traffic* .text.*portico_envoy*security* .text.*portico_envoy*traffic*)
     /* Faults, and features of libraries that go unused */
     *(.text.*serde_path_to_error* .text.*fmt..Debug* .text.*regex_lite* .text.*jsonpath_rust* .text.*4pest[0-9]*)
   }

@@ -11,12 +11,20 @@ watchNamespaces: [edge, shop]
 rbac:
   editors:
     routes: true
+    policies: true
     extensionPolicies: true
 serviceAccount:
   annotations: {team: platform}
 serviceMonitor:
   enabled: true
   labels: {release: prometheus}
+podMonitor:
+  enabled: true
+  labels: {release: prometheus}
+externalBackends: true
+services:
+  enabled: true
+  redis: {urlSecret: redis}
 networkPolicy:
   enabled: true
   metricsFrom:

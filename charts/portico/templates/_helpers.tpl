@@ -18,6 +18,26 @@ app.kubernetes.io/instance: {{ .Release.Name | quote }}
 app.kubernetes.io/component: controller
 {{- end }}
 
+{{- define "portico.servicesName" -}}
+{{ include "portico.name" . | trunc 54 | trimSuffix "-" }}-services
+{{- end }}
+
+{{- define "portico.servicesSelector" -}}
+app.kubernetes.io/name: portico-services
+app.kubernetes.io/instance: {{ .Release.Name | quote }}
+app.kubernetes.io/component: services
+{{- end }}
+
+{{/* The controller's pods or Service, and the services'. */}}
+{{- define "portico.selectorOfBoth" -}}
+matchLabels:
+  app.kubernetes.io/instance: {{ .Release.Name | quote }}
+matchExpressions:
+  - key: app.kubernetes.io/name
+    operator: In
+    values: [portico, portico-services]
+{{- end }}
+
 {{- define "portico.labels" -}}
 {{ include "portico.selector" . }}
 app.kubernetes.io/version: {{ .Chart.AppVersion | quote }}

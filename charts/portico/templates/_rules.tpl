@@ -5,6 +5,10 @@
 httproutes grpcroutes tlsroutes tcproutes udproutes listenersets backendtlspolicies
 {{- end }}
 
+{{- define "portico.policyKinds" -}}
+securitypolicies envoyextensionpolicies backendtrafficpolicies clienttrafficpolicies
+{{- end }}
+
 {{- define "portico.rules.cluster" -}}
 - apiGroups: [gateway.networking.k8s.io]
   resources: [gatewayclasses]
@@ -37,6 +41,7 @@ httproutes grpcroutes tlsroutes tcproutes udproutes listenersets backendtlspolic
 
 {{- define "portico.rules.watched" -}}
 {{- $kinds := prepend (include "portico.teamKinds" . | splitList " ") "gateways" -}}
+{{- $policies := include "portico.policyKinds" . | splitList " " -}}
 - apiGroups: [gateway.networking.k8s.io]
   resources: [{{ join ", " $kinds }}]
   verbs: [get, list, watch]
@@ -47,10 +52,10 @@ httproutes grpcroutes tlsroutes tcproutes udproutes listenersets backendtlspolic
   resources: [referencegrants]
   verbs: [list, watch]
 - apiGroups: [gateway.portico.dev]
-  resources: [envoyproxies, envoyextensionpolicies]
+  resources: [envoyproxies, httproutefilters, backends, {{ join ", " $policies }}]
   verbs: [get, list, watch]
 - apiGroups: [gateway.portico.dev]
-  resources: [envoyextensionpolicies/status]
+  resources: [{{ join "/status, " $policies }}/status]
   verbs: [patch]
 - apiGroups: [""]
   resources: [secrets]

@@ -21,14 +21,8 @@ spec:
       {{- end }}
     spec:
       serviceAccountName: {{ include "portico.serviceAccount" . }}
-      # A Service named `portico` would fill the environment with PORTICO_ variables.
-      enableServiceLinks: false
-      securityContext:
-        {{- toYaml .Values.podSecurityContext | nindent 8 }}
       containers:
         - name: controller
-          image: {{ printf "%s:%s" .Values.image.repository (.Values.image.tag | default .Chart.AppVersion) | quote }}
-          imagePullPolicy: {{ .Values.image.pullPolicy }}
           args:
             - controller
             - --name={{ include "portico.name" . }}
@@ -40,6 +34,16 @@ spec:
             {{- end }}
             {{- range .Values.watchNamespaces }}
             - --watch-namespace={{ . }}
+            {{- end }}
+            {{- if .Values.externalBackends }}
+            - --external-backends
+            {{- end }}
+            {{- if .Values.services.enabled }}
+            {{- $services := printf "%s.%s.svc:18001" (include "portico.servicesName" .) .Release.Namespace }}
+            - --password-service={{ $services }}
+            {{- if or .Values.services.redis.url .Values.services.redis.urlSecret }}
+            - --rate-limit-service={{ $services }}
+            {{- end }}
             {{- end }}
             - {{ print "--log-level=" .Values.log.level | quote }}
             - --log-format={{ .Values.log.format }}
@@ -63,25 +67,9 @@ spec:
               containerPort: 18000
             - name: admin
               containerPort: 19000
-          readinessProbe:
-            httpGet:
-              path: /readyz
-              port: admin
-            periodSeconds: 1
-            timeoutSeconds: 5
-          livenessProbe:
-            httpGet:
-              path: /healthz
-              port: admin
-            timeoutSeconds: 5
-            failureThreshold: 6
           resources:
             {{- toYaml .Values.resources | nindent 12 }}
-          securityContext:
-            allowPrivilegeEscalation: false
-            readOnlyRootFilesystem: true
-            capabilities:
-              drop: [ALL]
+          {{- include "portico.container" . | nindent 10 }}
           {{- with .Values.extraVolumeMounts }}
           volumeMounts:
             {{- toYaml . | nindent 12 }}
@@ -90,26 +78,4 @@ spec:
       volumes:
         {{- toYaml . | nindent 8 }}
       {{- end }}
-      {{- with .Values.image.pullSecrets }}
-      imagePullSecrets:
-        {{- range . }}
-        - name: {{ quote . }}
-        {{- end }}
-      {{- end }}
-      {{- range $field, $value := pick .Values "affinity" "nodeSelector" "priorityClassName" "tolerations" }}
-      {{- if $value }}
-      {{- dict $field $value | toYaml | nindent 6 }}
-      {{- end }}
-      {{- end }}
-      topologySpreadConstraints:
-        {{- with .Values.topologySpreadConstraints }}
-        {{- toYaml . | nindent 8 }}
-        {{- else }}
-        - topologyKey: kubernetes.io/hostname
-          maxSkew: 1
-          whenUnsatisfiable: ScheduleAnyway
-          matchLabelKeys: [pod-template-hash]
-          labelSelector:
-            matchLabels:
-              {{- include "portico.selector" . | nindent 14 }}
-        {{- end }}
+      {{- include "portico.pod" (dict "root" . "selector" (include "portico.selector" . | fromYaml)) | nindent 6 }}

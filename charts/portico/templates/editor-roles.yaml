@@ -1,4 +1,5 @@
 {{- $routes := include "portico.teamKinds" . | splitList " " }}
+{{- $policies := include "portico.policyKinds" . | splitList " " }}
 {{- $read := list "get" "list" "watch" }}
 {{- $write := concat $read (list "create" "update" "patch" "delete" "deletecollection") }}
 {{- $gatewayApi := list "gateway.networking.k8s.io" }}
@@ -7,8 +8,13 @@
 {{- if .Values.rbac.editors.routes }}
 {{- $_ := set $roles "view" (list
   (dict "apiGroups" $gatewayApi "resources" (concat $routes (list "gateways" "referencegrants")) "verbs" $read)
-  (dict "apiGroups" $portico "resources" (list "envoyextensionpolicies") "verbs" $read)) }}
-{{- $_ := set $roles "edit-routes" (list (dict "apiGroups" $gatewayApi "resources" $routes "verbs" $write)) }}
+  (dict "apiGroups" $portico "resources" (concat $policies (list "httproutefilters" "backends")) "verbs" $read)) }}
+{{- $_ := set $roles "edit-routes" (list
+  (dict "apiGroups" $gatewayApi "resources" $routes "verbs" $write)
+  (dict "apiGroups" $portico "resources" (list "httproutefilters") "verbs" $write)) }}
+{{- end }}
+{{- if .Values.rbac.editors.policies }}
+{{- $_ := set $roles "edit-policies" (list (dict "apiGroups" $portico "resources" (list "securitypolicies" "backendtrafficpolicies") "verbs" $write)) }}
 {{- end }}
 {{- if .Values.rbac.editors.extensionPolicies }}
 {{- $_ := set $roles "edit-extensions" (list (dict "apiGroups" $portico "resources" (list "envoyextensionpolicies") "verbs" $write)) }}

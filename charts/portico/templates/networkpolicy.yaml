@@ -5,12 +5,12 @@ metadata:
   {{- include "portico.metadata" . | nindent 2 }}
 spec:
   podSelector:
-    matchLabels:
-      {{- include "portico.selector" . | nindent 6 }}
+    {{- include "portico.selectorOfBoth" . | nindent 4 }}
   policyTypes: [Ingress]
   ingress:
     - ports:
         - port: xds
+        - port: grpc
       from:
         - podSelector:
             matchLabels:

@@ -8,8 +8,7 @@ metadata:
     {{- end }}
 spec:
   selector:
-    matchLabels:
-      {{- include "portico.selector" . | nindent 6 }}
+    {{- include "portico.selectorOfBoth" . | nindent 4 }}
   endpoints:
     - port: admin
       path: /metrics

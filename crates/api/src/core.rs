@@ -15,9 +15,10 @@ use crate::{Diagnostic, FieldPath, Str};
 pub const SERVICE_NAME_LABEL: &str = "kubernetes.io/service-name";
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize)]
-#[serde(default)]
+#[serde(default, rename_all = "camelCase")]
 pub struct ServiceSpec {
     pub r#type: Option<Str>,
+    pub external_name: Option<Box<str>>,
     #[serde(deserialize_with = "null_as_empty")]
     pub ports: Vec<ServicePort>,
 }

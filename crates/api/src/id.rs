@@ -51,8 +51,13 @@ kinds! {
     Secret: "", "v1", "Secret", "secrets";
     ConfigMap: "", "v1", "ConfigMap", "configmaps";
     EnvoyProxy: GROUP, "v1alpha1", "EnvoyProxy", "envoyproxies";
-    EnvoyExtensionPolicy: GROUP, "v1alpha1", "EnvoyExtensionPolicy", "envoyextensionpolicies";
+    HttpRouteFilter: GROUP, "v1alpha1", "HTTPRouteFilter", "httproutefilters";
+    Backend: GROUP, "v1alpha1", "Backend", "backends";
+    // On one target, guards run in this order.
     SecurityPolicy: GROUP, "v1alpha1", "SecurityPolicy", "securitypolicies";
+    EnvoyExtensionPolicy: GROUP, "v1alpha1", "EnvoyExtensionPolicy", "envoyextensionpolicies";
+    BackendTrafficPolicy: GROUP, "v1alpha1", "BackendTrafficPolicy", "backendtrafficpolicies";
+    ClientTrafficPolicy: GROUP, "v1alpha1", "ClientTrafficPolicy", "clienttrafficpolicies";
 }
 
 impl Kind {
@@ -80,9 +85,16 @@ impl Kind {
         self.is_http_route() || matches!(self, Self::TlsRoute | Self::TcpRoute | Self::UdpRoute)
     }
 
-    /// Whether a guard can be attached to an object of this kind.
-    pub fn takes_guards(self) -> bool {
-        self.is_http_route() || matches!(self, Self::Gateway | Self::ListenerSet)
+    /// Whether a policy of this kind can be attached to a `target`.
+    pub fn can_target(self, target: Self) -> bool {
+        matches!(target, Self::Gateway | Self::ListenerSet)
+            || match self {
+                Self::EnvoyExtensionPolicy => target.is_http_route(),
+                // It cannot guard a stream, and so closes it.
+                Self::SecurityPolicy => target.is_route(),
+                Self::BackendTrafficPolicy => target.is_route() && target != Self::UdpRoute,
+                _ => false,
+            }
     }
 
     pub fn is_http_route(self) -> bool {
@@ -91,7 +103,13 @@ impl Kind {
 
     /// Whether losing an object of this kind would leave a route unprotected.
     pub fn is_guard(self) -> bool {
-        matches!(self, Self::EnvoyExtensionPolicy | Self::SecurityPolicy)
+        // A ClientTrafficPolicy says whose address a rule on addresses sees.
+        matches!(self, Self::EnvoyExtensionPolicy | Self::SecurityPolicy | Self::ClientTrafficPolicy)
+    }
+
+    /// Whether it is one of Portico's own policies.
+    pub fn is_policy(self) -> bool {
+        self.is_guard() || self == Self::BackendTrafficPolicy
     }
 }
 

@@ -1,26 +1,33 @@
 //! The resources that Portico reads, and what it says about them.
 //!
 //! - [`Object`] is any resource, decoded on its own and cut down to what the compiler needs.
-//! - [`gateway`] has Gateway API's kinds, [`core`] those of Kubernetes, and [`policy`] and [`envoy_proxy`]
-//!   Portico's own, from which [`crds`] generates the definitions.
+//! - [`gateway`] has Gateway API's kinds, [`core`] those of Kubernetes, and [`policy`], [`envoy_proxy`],
+//!   [`route_filter`] and [`backend`] Portico's own, from which [`crds`] generates the definitions.
+//! - [`Lacking`] lists the fields of Envoy Gateway's that those lack.
 //! - [`Diagnostic`] is a user's mistake, and [`status`] is what is written back to a resource.
 
+pub mod backend;
 pub mod core;
 pub mod crds;
 mod diagnostic;
 pub mod envoy_proxy;
 pub mod gateway;
 mod id;
+mod lacking;
 mod object;
 pub mod policy;
 mod references;
+pub mod route_filter;
 mod selector;
 pub mod status;
+mod values;
 
 pub use diagnostic::{Diagnostic, FieldPath, Severity, TextPosition};
 pub use id::{Kind, Name, ObjectId};
+pub use lacking::Lacking;
 pub use object::{Meta, Object, Resource};
 pub use selector::{LabelRequirement, LabelSelector, Labels};
+pub use values::{Amount, Embedded, Span};
 
 /// A string that is cheap to clone.
 pub type Str = smol_str::SmolStr;

@@ -7,13 +7,15 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
+use crate::backend::BackendSpec;
 use crate::core::{ConfigMap, EndpointSlice, SERVICE_NAME_LABEL, Secret, ServiceSpec};
 use crate::envoy_proxy::EnvoyProxySpec;
 use crate::gateway::{
     BackendTlsPolicySpec, GatewayClassSpec, GatewaySpec, ListenerSetSpec, ReferenceGrantSpec, RouteSpec,
 };
 use crate::policy::{Policy, trusting_nobody};
-use crate::{Diagnostic, FieldPath, Kind, Labels, ObjectId, Str};
+use crate::route_filter::HttpRouteFilterSpec;
+use crate::{Diagnostic, FieldPath, Kind, Labels, Lacking, ObjectId, Str};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Meta {
@@ -109,6 +111,8 @@ pub enum Object {
     Secret(Arc<Resource<Secret>>),
     ConfigMap(Arc<Resource<ConfigMap>>),
     EnvoyProxy(Arc<Resource<EnvoyProxySpec>>),
+    RouteFilter(Arc<Resource<HttpRouteFilterSpec>>),
+    Backend(Arc<Resource<BackendSpec>>),
     Policy(Arc<Resource<Policy>>),
 }
 
@@ -151,6 +155,8 @@ impl Object {
             Self::Secret(resource) => &resource.meta,
             Self::ConfigMap(resource) => &resource.meta,
             Self::EnvoyProxy(resource) => &resource.meta,
+            Self::RouteFilter(resource) => &resource.meta,
+            Self::Backend(resource) => &resource.meta,
             Self::Policy(resource) => &resource.meta,
         }
     }
@@ -164,6 +170,9 @@ impl Object {
             Arc::new(Resource { meta, spec })
         }
 
+        if let Some(refusal) = Lacking::refusal(meta.id.kind, &document["spec"]) {
+            return Err(refusal.into());
+        }
         Ok(match meta.id.kind {
             Kind::GatewayClass => Self::GatewayClass(resource(meta, decode_field(document, "spec")?)),
             Kind::Gateway => Self::Gateway(resource(meta, decode_field(document, "spec")?)),
@@ -186,9 +195,16 @@ impl Object {
                 Self::Policy(resource(meta, Policy::extension(decode_field(document, "spec")?)))
             }
             Kind::SecurityPolicy => {
-                let spec = Policy::unimplemented(&meta.id, &document["spec"]);
-                Self::Policy(resource(meta, spec))
+                Self::Policy(resource(meta, Policy::security(decode_field(document, "spec")?)))
             }
+            Kind::BackendTrafficPolicy => {
+                Self::Policy(resource(meta, Policy::backend_traffic(decode_field(document, "spec")?)))
+            }
+            Kind::ClientTrafficPolicy => {
+                Self::Policy(resource(meta, Policy::client_traffic(decode_field(document, "spec")?)))
+            }
+            Kind::HttpRouteFilter => Self::RouteFilter(resource(meta, decode_field(document, "spec")?)),
+            Kind::Backend => Self::Backend(resource(meta, decode_field(document, "spec")?)),
         })
     }
 }

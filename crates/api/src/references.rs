@@ -42,8 +42,18 @@ impl Object {
                         wasm.iter().filter_map(|module| held(&module.code.http.as_ref()?.authority()?));
                     scripts.chain(authorities).collect()
                 }
-                PolicySettings::Refused(_) => BTreeSet::new(),
+                PolicySettings::Security(spec) => spec.references().filter_map(|it| held(&it)).collect(),
+                PolicySettings::BackendTraffic(spec) => {
+                    spec.references().filter_map(|it| held(&it)).collect()
+                }
+                PolicySettings::ClientTraffic(_) | PolicySettings::Refused(_) => BTreeSet::new(),
             },
+            Self::RouteFilter(filter) => filter
+                .spec
+                .direct_response
+                .iter()
+                .filter_map(|response| held(&response.reference()?))
+                .collect(),
             _ => BTreeSet::new(),
         }
     }

@@ -9,8 +9,8 @@ use portico_incremental::Pass;
 use portico_model::{Change, Download, Part, Port, ProxyId, ScriptCheck};
 
 use crate::compiler::Stages;
-use crate::gateway::Frontend;
-use crate::gateway::{Gateway, Infrastructure};
+use crate::gateway::{Frontend, Infrastructure};
+use crate::port::Ports;
 use crate::reports::ReportStage;
 
 #[derive(Debug, Default)]
@@ -24,7 +24,7 @@ pub struct Changes {
     /// Scripts that need a verdict, each with a namespace that waits for it.
     pub checks_wanted: Vec<(Str, ScriptCheck)>,
     pub checks_dropped: Vec<ScriptCheck>,
-    /// Wasm modules that need [`Compiler::set_download`](crate::Compiler::set_download).
+    /// Modules and documents that need [`Compiler::set_download`](crate::Compiler::set_download).
     pub downloads_wanted: Vec<Download>,
     pub downloads_dropped: Vec<Download>,
     /// How many rows each step computed.
@@ -37,7 +37,7 @@ impl Changes {
             reports.objects.changes().map(|change| (change.key.clone(), change.new.cloned())).collect();
         let mut changes = Self { reports, steps_run: pass.into_runs(), ..Self::default() };
         changes.collect_parts(stages);
-        let infrastructure = stages.gateways.infrastructure.changes();
+        let infrastructure = stages.ports.infrastructure.changes();
         changes.infrastructure =
             infrastructure.map(|change| (proxy_id(change.key), change.new.cloned())).collect();
 
@@ -56,7 +56,7 @@ impl Changes {
         changes
     }
 
-    fn collect_parts(&mut self, Stages { gateways, hosts, .. }: &Stages) {
+    fn collect_parts(&mut self, Stages { gateways, ports, hosts, .. }: &Stages) {
         // Hosts go before their ports and come after them. A host may also pass from one listener to another.
         for change in hosts.hosts.changes() {
             let Some(old) = change.old.map(|old| &old.model) else { continue };
@@ -82,25 +82,36 @@ impl Changes {
                 self.push(change.key, Change::Put(Part::Trust(Arc::clone(trust))));
             }
         }
-        for change in gateways.compiled.changes() {
+        for change in ports.served.changes() {
             self.collect_ports(change.key, change.old, change.new);
+        }
+        for change in ports.settings.changes() {
+            let old = change.old.map_or(&[][..], |old| &old.patches);
+            if let Some(new) = change.new.filter(|new| *new.patches != *old) {
+                self.push(change.key, Change::Put(Part::Patches(new.patches.clone())));
+            }
         }
         for change in hosts.endpoints.changes() {
             let (gateway, cluster) = change.key;
+            let is_discovered = cluster.external.is_none();
             if let (Some(old), None) = (change.old, change.new) {
-                self.push(gateway, Change::Remove(Part::Endpoints(cluster.clone(), old.clone())));
+                if is_discovered {
+                    self.push(gateway, Change::Remove(Part::Endpoints(cluster.clone(), old.clone())));
+                }
                 self.push(gateway, Change::Remove(Part::Cluster(cluster.clone())));
             }
             if change.old.is_none() {
                 self.push(gateway, Change::Put(Part::Cluster(cluster.clone())));
             }
-            if let Some(new) = change.new {
+            if let Some(new) = change.new.filter(|_| is_discovered) {
                 self.push(gateway, Change::Put(Part::Endpoints(cluster.clone(), new.clone())));
             }
         }
-        for used @ (gateway, module) in hosts.used_modules.turned() {
-            let change = if hosts.used_modules.has(used) { Change::Put } else { Change::Remove };
-            self.push(gateway, change(Part::Module(module.clone())));
+        // A need that has been edited goes, and comes again under the same name.
+        for (is_had, change) in [(false, Change::Remove as fn(Part) -> Change), (true, Change::Put)] {
+            for (gateway, need) in hosts.needs.turned().filter(|used| hosts.needs.has(used) == is_had) {
+                self.push(gateway, change(Part::Need(need.clone())));
+            }
         }
         for change in hosts.hosts.changes() {
             if let Some(new) = change.new {
@@ -112,8 +123,8 @@ impl Changes {
         }
     }
 
-    fn collect_ports(&mut self, gateway: &Name, old: Option<&Gateway>, new: Option<&Gateway>) {
-        fn ports(gateway: Option<&Gateway>) -> &[Arc<Port>] {
+    fn collect_ports(&mut self, gateway: &Name, old: Option<&Ports>, new: Option<&Ports>) {
+        fn ports(gateway: Option<&Ports>) -> &[Arc<Port>] {
             gateway.map_or(&[], |gateway| &gateway.ports)
         }
         if old.is_none() {

@@ -5,13 +5,14 @@ use std::sync::Arc;
 use portico_api::status::Report;
 use portico_api::{Kind, Name, Object, ObjectId, Str};
 use portico_incremental::{Pass, Table};
-use portico_model::{Code, Download, ProxyId, Rejection, ScriptCheck, Verdict};
+use portico_model::{Code, Download, Origin, ProxyId, Rejection, ScriptCheck, Verdict};
 
 use crate::backend_tls::BackendTlsStage;
 use crate::gateway::GatewayStage;
-use crate::host::HostStage;
+use crate::host::{Earlier, HostStage};
 use crate::inputs::Inputs;
 use crate::policy::PolicyStage;
+use crate::port::PortStage;
 use crate::reports::ReportStage;
 use crate::route::RouteStage;
 use crate::{Changes, ProxyState, Settings};
@@ -32,6 +33,7 @@ pub(crate) struct Stages {
     pub(crate) routes: RouteStage,
     pub(crate) policies: PolicyStage,
     pub(crate) backend_tls: BackendTlsStage,
+    pub(crate) ports: PortStage,
     pub(crate) hosts: HostStage,
 }
 
@@ -87,6 +89,11 @@ impl Compiler {
         self.inputs.proxy_states.set(gateway_name(proxy), state);
     }
 
+    /// Reports those of a Gateway's patches that cannot be applied, each with the reason.
+    pub fn set_failed_patches(&mut self, proxy: &ProxyId, failures: Vec<(Origin, String)>) {
+        self.inputs.failed_patches.set(gateway_name(proxy), Some(failures).filter(|it| !it.is_empty()));
+    }
+
     /// Says that the cluster's Gateway API CRDs are of a version that Portico does not know.
     pub fn set_unknown_crd_version(&mut self, version: Option<Str>) {
         self.inputs.unknown_crd_version.set((), version);
@@ -121,12 +128,13 @@ impl Compiler {
 
     fn run_stages(&mut self, pass: &mut Pass) {
         let inputs = &self.inputs;
-        let Stages { gateways, routes, policies, backend_tls, hosts } = &mut self.stages;
+        let Stages { gateways, routes, policies, backend_tls, ports, hosts } = &mut self.stages;
         gateways.run(pass, inputs);
         routes.run(pass, inputs, gateways);
         policies.run(pass, inputs, gateways, routes);
         backend_tls.run(pass, inputs);
-        hosts.run(pass, inputs, gateways, routes, policies, backend_tls);
+        ports.run(pass, inputs, gateways, policies, backend_tls);
+        hosts.run(pass, &Earlier { inputs, gateways, routes, policies, backend_tls, ports });
         self.reports.run(pass, inputs, &self.stages);
     }
 

@@ -8,6 +8,9 @@ use crate::Settings;
 /// The code of a reference to an object that is not in the files at hand, and may well be in the cluster.
 pub const OUTSIDE_INPUT: &str = "outside-input";
 
+/// The reason for which a policy is not accepted, where the spec has no better.
+pub(crate) const INVALID: &str = "Invalid";
+
 /// A condition's message may hold 32,768 bytes, and a longer one would fail the whole status.
 const MAX_MESSAGE_BYTES: usize = 4096;
 
@@ -56,6 +59,10 @@ impl<'a> Place<'a> {
         help: impl Into<String>,
     ) -> Diagnostic {
         Diagnostic::warning(code, message, help).at(self.object, self.path.clone())
+    }
+
+    pub(crate) fn invalid(&self, message: impl Into<String>, help: impl Into<String>) -> Fault {
+        self.fault(INVALID, "invalid-value", message, help)
     }
 
     pub(crate) fn unsupported(&self, message: impl Into<String>, help: impl Into<String>) -> Fault {

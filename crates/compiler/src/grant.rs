@@ -55,6 +55,7 @@ fn is_at_hand(inputs: &Inputs, reads: &mut Reads, target: &ObjectId) -> bool {
         Kind::Service => reads.get(&inputs.services, &target.name).is_some(),
         Kind::Secret => reads.get(&inputs.secrets, &target.name).is_some(),
         Kind::ConfigMap => reads.get(&inputs.config_maps, &target.name).is_some(),
+        Kind::Backend => reads.get(&inputs.backends, &target.name).is_some(),
         _ => true,
     }
 }

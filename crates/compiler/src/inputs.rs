@@ -2,12 +2,14 @@
 
 use std::sync::Arc;
 
+use portico_api::backend::BackendSpec;
 use portico_api::core::{ConfigMap, EndpointSlice, SERVICE_NAME_LABEL, Secret, ServiceSpec};
 use portico_api::envoy_proxy::EnvoyProxySpec;
 use portico_api::gateway::{
     BackendTlsPolicySpec, GatewayClassSpec, GatewaySpec, ListenerSetSpec, ReferenceGrantSpec, RouteSpec,
 };
 use portico_api::policy::Policy;
+use portico_api::route_filter::HttpRouteFilterSpec;
 use portico_api::status::Address;
 use portico_api::{FieldPath, Kind, Name, Object, ObjectId, Resource, Str};
 use portico_incremental::{Index, Input, Pass, Reads};
@@ -48,6 +50,8 @@ pub(crate) struct Inputs {
     pub(crate) secrets: Objects<Secret>,
     pub(crate) config_maps: Objects<ConfigMap>,
     pub(crate) envoy_proxies: Objects<EnvoyProxySpec>,
+    pub(crate) route_filters: Objects<HttpRouteFilterSpec>,
+    pub(crate) backends: Objects<BackendSpec>,
     pub(crate) policies: Input<ObjectId, Arc<Resource<Policy>>>,
 
     pub(crate) verdicts: Input<ScriptCheck, Verdict>,
@@ -55,6 +59,8 @@ pub(crate) struct Inputs {
     pub(crate) downloads: Input<Download, Result<Code, Str>>,
     /// By the object at fault.
     pub(crate) rejections: Input<ObjectId, Vec<Rejection>>,
+    /// By Gateway: the patches that cannot be applied, each with the reason.
+    pub(crate) failed_patches: Input<Name, Vec<(Origin, String)>>,
     pub(crate) proxy_states: Input<Name, ProxyState>,
     /// Seconds since 1970.
     pub(crate) now: Input<(), i64>,
@@ -62,7 +68,7 @@ pub(crate) struct Inputs {
     pub(crate) unknown_crd_version: Input<(), Str>,
 
     pub(crate) grants_by_namespace: Index<Str, Name>,
-    pub(crate) backend_tls_by_service: Index<Name, Name>,
+    pub(crate) backend_tls_by_target: Index<ObjectId, Name>,
     pub(crate) slices_by_service: Index<Name, Name>,
     pub(crate) gateways_by_namespace: Index<Str, Name>,
     pub(crate) listener_sets_by_namespace: Index<Str, Name>,
@@ -84,6 +90,8 @@ impl Inputs {
             Object::Secret(secret) => self.secrets.set(id.name, Some(secret)),
             Object::ConfigMap(config_map) => self.config_maps.set(id.name, Some(config_map)),
             Object::EnvoyProxy(proxy) => self.envoy_proxies.set(id.name, Some(proxy)),
+            Object::RouteFilter(filter) => self.route_filters.set(id.name, Some(filter)),
+            Object::Backend(backend) => self.backends.set(id.name, Some(backend)),
             Object::Policy(policy) => self.policies.set(id, Some(policy)),
         }
     }
@@ -105,13 +113,17 @@ impl Inputs {
             Kind::Secret => self.secrets.set(id.name, None),
             Kind::ConfigMap => self.config_maps.set(id.name, None),
             Kind::EnvoyProxy => self.envoy_proxies.set(id.name, None),
-            Kind::EnvoyExtensionPolicy | Kind::SecurityPolicy => self.policies.set(id, None),
+            Kind::HttpRouteFilter => self.route_filters.set(id.name, None),
+            Kind::Backend => self.backends.set(id.name, None),
+            Kind::EnvoyExtensionPolicy
+            | Kind::SecurityPolicy
+            | Kind::BackendTrafficPolicy
+            | Kind::ClientTrafficPolicy => self.policies.set(id, None),
         }
     }
 
     pub(crate) fn edit_rejections(&mut self, origin: &Origin, edit: impl FnOnce(&mut Vec<Rejection>)) {
-        let Some(kind) = Kind::named(&origin.kind) else { return };
-        let id = ObjectId::new(kind, origin.namespace.clone(), origin.name.clone());
+        let Some(id) = object_of(origin) else { return };
         let mut rejections = self.rejections.latest(&id).cloned().unwrap_or_default();
         edit(&mut rejections);
         self.rejections.set(id, Some(rejections).filter(|rejections| !rejections.is_empty()));
@@ -130,10 +142,13 @@ impl Inputs {
         self.secrets.commit(pass);
         self.config_maps.commit(pass);
         self.envoy_proxies.commit(pass);
+        self.route_filters.commit(pass);
+        self.backends.commit(pass);
         self.policies.commit(pass);
         self.verdicts.commit(pass);
         self.downloads.commit(pass);
         self.rejections.commit(pass);
+        self.failed_patches.commit(pass);
         self.proxy_states.commit(pass);
         self.now.commit(pass);
         self.unknown_crd_version.commit(pass);
@@ -141,8 +156,8 @@ impl Inputs {
         self.grants_by_namespace.follow(pass, &self.grants, |name, _| [name.namespace.clone()]);
         self.gateways_by_namespace.follow(pass, &self.gateways, |name, _| [name.namespace.clone()]);
         self.listener_sets_by_namespace.follow(pass, &self.listener_sets, |name, _| [name.namespace.clone()]);
-        self.backend_tls_by_service.follow(pass, &self.backend_tls_policies, |name, policy| {
-            backend_tls::services(name, &policy.spec)
+        self.backend_tls_by_target.follow(pass, &self.backend_tls_policies, |name, policy| {
+            backend_tls::targets(name, &policy.spec)
         });
         self.slices_by_service.follow(pass, &self.slices, |name, slice| {
             let service = slice.meta.labels.get(SERVICE_NAME_LABEL)?;
@@ -174,6 +189,10 @@ impl Inputs {
         let piece = piece();
         rejections.iter().find(|rejection| rejection.piece == piece).map(|rejection| &rejection.message)
     }
+}
+
+pub(crate) fn object_of(origin: &Origin) -> Option<ObjectId> {
+    Some(ObjectId::new(Kind::named(&origin.kind)?, origin.namespace.clone(), origin.name.clone()))
 }
 
 pub(crate) fn origin(id: &ObjectId, field: &FieldPath) -> Origin {

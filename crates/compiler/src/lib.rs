@@ -1,13 +1,14 @@
 //! Objects in; model, status and diagnostics out. It has no I/O and no clock, and it cannot fail.
 //!
-//! [`Compiler`] holds the inputs and runs five stages over them. Each reads only the ones before it:
+//! [`Compiler`] holds the inputs and runs six stages over them. Each reads only the ones before it:
 //!
 //! | Stage | Finds |
 //! |---|---|
 //! | `gateway` | Which Gateways are Portico's, and their listeners, ports and certificates |
 //! | `route` | Where each route attaches, and its rules with their backends |
-//! | `policy` | What each policy targets, and the guards that it gives |
+//! | `policy` | What each policy targets, and the guards and settings that it gives |
 //! | `backend_tls` | What each BackendTLSPolicy asks of connections to its Services |
+//! | `port` | Each port with its clients' settings and its telemetry |
 //! | `host` | Each host's rules with their guards, in order, and each cluster's endpoints |
 //!
 //! Each stage has a `report` module that makes status and diagnostics from the same results.
@@ -17,6 +18,7 @@ mod backend_tls;
 mod ca;
 mod changes;
 mod compiler;
+mod content;
 mod fault;
 mod features;
 mod gateway;
@@ -24,10 +26,12 @@ mod grant;
 mod host;
 mod inputs;
 mod policy;
+mod port;
 mod re2;
 mod reports;
 mod route;
 mod settings;
+mod value;
 
 pub use changes::Changes;
 pub use compiler::Compiler;

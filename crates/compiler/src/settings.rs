@@ -1,7 +1,7 @@
 //! What is fixed for the life of a compiler.
 
 use portico_api::{CONTROLLER_NAME, Str};
-use portico_model::Shards;
+use portico_model::{Peer, Reach, Shards};
 
 /// In files, classes of these controllers count as Portico's, so that a team can try its manifests unchanged.
 const REPLACED_CONTROLLERS: [&str; 2] =
@@ -18,6 +18,11 @@ pub struct Settings {
     pub system_roots: Option<Str>,
     /// For Gateways whose EnvoyProxy does not say.
     pub route_shards: Shards,
+    /// Whether Backends and ExternalName Services may be used.
+    pub external_backends: bool,
+    /// Where proxies find Portico's own services, if they are deployed.
+    pub password_service: Option<Peer>,
+    pub rate_limit_service: Option<Peer>,
 }
 
 #[derive(Clone, Debug)]
@@ -36,16 +41,24 @@ impl Default for Settings {
 
 impl Settings {
     pub fn files() -> Self {
+        let assumed = Peer { host: Str::new_static("127.0.0.1"), port: 17712 };
         Self {
             controller_name: Str::new_static(CONTROLLER_NAME),
             source: Source::Files { classes: Vec::new() },
             system_roots: Some(Str::new_static(IMAGE_ROOTS)),
             route_shards: Shards::ONE,
+            external_backends: false,
+            password_service: Some(assumed.clone()),
+            rate_limit_service: Some(assumed),
         }
     }
 
     pub(crate) fn is_partial(&self) -> bool {
         matches!(self.source, Source::Files { .. })
+    }
+
+    pub fn reach(&self) -> Reach {
+        if self.is_partial() { Reach::AlsoLoopback } else { Reach::Network }
     }
 
     /// Whether a class is Portico's. It has no `controller` if it is missing.

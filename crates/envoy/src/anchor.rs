@@ -30,6 +30,14 @@ pub(crate) fn filter(rule: &Origin, guards: &[Guard], sharded: Sharded) -> Typed
     lua::own_filter(format!("{PREFIX}{identity}"), &format!("{table}anchor"), &script)
 }
 
+/// A module still runs while a later filter holds the request back, so the last word is an anchor's too.
+pub(crate) fn conclude(filters: &mut Vec<TypedExtensionConfig>) {
+    let last = filters.iter().rposition(|filter| filter.name.starts_with(PREFIX));
+    if let Some(anchor) = last.filter(|last| last + 1 < filters.len()) {
+        filters.push(filters[anchor].clone());
+    }
+}
+
 /// What a route that runs `filters` must have.
 pub(crate) fn metadata(filters: &[TypedExtensionConfig]) -> Option<Metadata> {
     let anchor = filters.iter().find(|filter| filter.name.starts_with(PREFIX))?;

@@ -16,7 +16,7 @@ use portico_model::{Allowed, Cors, HeaderMatch, Match, Str, TextMatch};
 
 use crate::headers::{add, set, set_format};
 use crate::proto::{extension, inline};
-use crate::{guard, route};
+use crate::{chain, route};
 
 const ALLOW_ORIGIN: &str = "access-control-allow-origin";
 const ALLOW_CREDENTIALS: &str = "access-control-allow-credentials";
@@ -40,12 +40,12 @@ pub(crate) fn routes(
     if let Some(allowed) = &allowed {
         let grants = grants(cors, &format!("%FILTER_STATE({CLIENT_ORIGIN}:PLAIN)%"));
         let filters = [&[remember_origin()], filters].concat();
-        for mut route in guard::install(filters, serve(allowed)) {
+        for mut route in chain::install(filters, serve(allowed)) {
             route.response_headers_to_add.extend_from_slice(&grants);
             routes.push(route);
         }
     }
-    routes.extend(guard::install(filters.to_vec(), serve(matcher)));
+    routes.extend(chain::install(filters.to_vec(), serve(matcher)));
     for route in &mut routes {
         route.response_headers_to_remove.extend([ALLOW_ORIGIN.into(), ALLOW_CREDENTIALS.into()]);
         // Or a cache would give one origin the answer that was meant for another.
@@ -54,7 +54,7 @@ pub(crate) fn routes(
     routes
 }
 
-fn with_header(matcher: &Match, name: &str, pattern: &str) -> Match {
+pub(crate) fn with_header(matcher: &Match, name: &str, pattern: &str) -> Match {
     let mut matcher = matcher.clone();
     matcher.headers.push(HeaderMatch {
         name: name.into(),

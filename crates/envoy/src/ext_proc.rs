@@ -12,7 +12,7 @@ use envoy_types::pb::envoy::extensions::filters::http::ext_proc::v3::{
 use envoy_types::pb::envoy::r#type::v3::HttpStatus;
 use portico_model::{BodyMode, Processor, Shown, Str};
 
-use crate::guard::{filter_name, grpc_service};
+use crate::guard::grpc_service;
 use crate::proto::{duration, extension};
 
 pub(crate) fn filter(Processor { origin, cluster, processing }: &Processor) -> TypedExtensionConfig {
@@ -41,7 +41,7 @@ pub(crate) fn filter(Processor { origin, cluster, processing }: &Processor) -> T
         route_cache_action: RouteCacheAction::Retain.into(),
         ..Default::default()
     };
-    extension(filter_name(origin), config)
+    extension(origin.path(), config)
 }
 
 fn mode(request: Option<&Shown>, response: Option<&Shown>) -> ProcessingMode {

@@ -6,13 +6,12 @@ use envoy_types::pb::envoy::config::route::v3::route_action::{
 };
 use envoy_types::pb::envoy::config::route::v3::weighted_cluster::ClusterWeight;
 use envoy_types::pb::envoy::config::route::v3::{RouteAction, WeightedCluster};
-use envoy_types::pb::envoy::r#type::v3::FractionalPercent;
-use envoy_types::pb::envoy::r#type::v3::fractional_percent::DenominatorType;
-use portico_model::{Action, Backend, Forward, Mirror};
+use envoy_types::pb::google::protobuf::BoolValue;
+use portico_model::{Action, Backend, Forward, HostSource, Mirror};
 
 use crate::connection_manager::STREAM_IDLE_TIMEOUT;
 use crate::headers::Changes;
-use crate::proto::{duration, uint32};
+use crate::proto::{duration, per_million, uint32};
 use crate::retry;
 use crate::rewrite::Rewrite;
 
@@ -26,10 +25,12 @@ pub(crate) fn action(action: &Action, forward: &Forward) -> (RouteAction, Change
     let mut route = RouteAction {
         cluster_specifier: Some(clusters),
         request_mirror_policies: forward.mirrors.iter().map(mirror).collect(),
-        host_rewrite_specifier: forward
-            .host_rewrite
-            .as_ref()
-            .map(|host| HostRewriteSpecifier::HostRewriteLiteral(host.to_string())),
+        host_rewrite_specifier: forward.host_rewrite.as_ref().map(|rewrite| match &rewrite.source {
+            HostSource::Literal(host) => HostRewriteSpecifier::HostRewriteLiteral(host.to_string()),
+            HostSource::Header(name) => HostRewriteSpecifier::HostRewriteHeader(name.to_string()),
+            HostSource::Endpoint => HostRewriteSpecifier::AutoHostRewrite(BoolValue { value: true }),
+        }),
+        append_x_forwarded_host: forward.host_rewrite.as_ref().is_some_and(|rewrite| rewrite.forwards_old),
         // Zero is no limit, where Envoy's default is 15 seconds.
         timeout: duration(limit),
         retry_policy: forward.retry.as_ref().map(|retry| retry::policy(retry, forward.timeouts)),
@@ -83,10 +84,7 @@ fn cluster_name(backend: &Backend) -> String {
 
 fn mirror(mirror: &Mirror) -> RequestMirrorPolicy {
     let share = || RuntimeFractionalPercent {
-        default_value: Some(FractionalPercent {
-            numerator: millionths(mirror.numerator, mirror.denominator),
-            denominator: DenominatorType::Million.into(),
-        }),
+        default_value: per_million(millionths(mirror.numerator, mirror.denominator)),
         ..Default::default()
     };
     RequestMirrorPolicy {

@@ -1,31 +1,21 @@
-//! Guards, as whole filters inside each route.
-//!
-//! The listener holds one empty `filter_chain` filter, which runs the filters of the route that a request
-//! meets first. So guards come and go with the route table, and no connection is drained for them.
-
-use std::collections::HashMap;
+//! Guards, as filters of a route.
 
 use envoy_types::pb::envoy::config::core::v3::grpc_service::{EnvoyGrpc, TargetSpecifier};
 use envoy_types::pb::envoy::config::core::v3::{GrpcService, TypedExtensionConfig};
-use envoy_types::pb::envoy::config::route::v3::Route;
-use envoy_types::pb::envoy::extensions::filters::http::filter_chain::v3::{
-    FilterChain, FilterChainConfigPerRoute,
-};
-use envoy_types::util::pack_any;
-use portico_model::{Cluster, Guard, Origin};
+use envoy_types::pb::envoy::extensions::filters::http::header_mutation::v3::{HeaderMutation, Mutations};
+use portico_model::{Cluster, Guard, HeaderChanges, Origin, Peer, Str};
 
-use crate::{anchor, ext_proc, external_auth, lua, wasm};
+use crate::proto::extension;
+use crate::security::{access, api_keys, jwt, login, passwords};
+use crate::{anchor, ext_proc, external_auth, headers, lua, wasm};
 
-pub(crate) const FILTER_NAME: &str = "envoy.filters.http.filter_chain";
-
-/// One for each guard, since filters of one name share their settings.
-pub(crate) fn filter_name(Origin { kind, namespace, name, field }: &Origin) -> String {
-    format!("{kind}/{namespace}/{name}/{field}")
-}
-
-/// What a guard calls the server that it asks.
-pub(crate) fn authority(Cluster { service, namespace, port, .. }: &Cluster) -> String {
-    format!("{service}.{namespace}:{port}")
+/// What a filter calls the server that it asks.
+pub(crate) fn authority(Cluster { service, namespace, port, external, .. }: &Cluster) -> String {
+    match external.as_ref().and_then(|external| external.peers.first()) {
+        Some(Peer { host, port }) if host.contains(':') => format!("[{host}]:{port}"),
+        Some(Peer { host, port }) => format!("{host}:{port}"),
+        None => format!("{service}.{namespace}:{port}"),
+    }
 }
 
 pub(crate) fn grpc_service(cluster: &Cluster) -> GrpcService {
@@ -34,43 +24,45 @@ pub(crate) fn grpc_service(cluster: &Cluster) -> GrpcService {
     GrpcService { target_specifier: Some(target), ..Default::default() }
 }
 
+/// Each is named by its origin, since filters of one name share their settings.
 pub(crate) fn filters(
     rule: &Origin,
     guards: &[Guard],
     sharded: anchor::Sharded,
 ) -> Vec<TypedExtensionConfig> {
-    let anchor = || anchor::filter(rule, guards, sharded);
     let mut filters = Vec::new();
-    for guard in guards {
+    for (guard, cache) in Guard::with_caches(guards) {
+        filters.extend(against_forgery(guard));
         match guard {
             Guard::Lua(script) => filters.push(lua::filter(script)),
             Guard::Processor(processor) => filters.push(ext_proc::filter(processor)),
-            Guard::Wasm(module) => filters.extend([wasm::filter(module), anchor()]),
+            Guard::Wasm(module) => {
+                filters.extend([wasm::filter(module), anchor::filter(rule, guards, sharded)])
+            }
             Guard::ExternalAuth(auth) => filters.push(external_auth::filter(auth)),
+            Guard::ApiKeys(keys) => filters.push(api_keys::filter(keys)),
+            Guard::Passwords(users) => filters.push(passwords::filter(users)),
+            Guard::Login(flow) => filters.push(login::filter(flow)),
+            Guard::Jwt(tokens) => {
+                filters.push(cache.map_or_else(|| jwt::filter(tokens), |slot| jwt::in_slot(slot, tokens)))
+            }
+            Guard::Access(rules) => filters.push(access::filter(rules)),
             // The rule's action already refuses every request.
             Guard::Closed(_) => {}
         }
     }
-    // A module still runs while a later guard holds the request back, so the last word is an anchor's too.
-    if guards
-        .iter()
-        .rposition(|guard| matches!(guard, Guard::Wasm(_)))
-        .is_some_and(|last| last + 1 < guards.len())
-    {
-        filters.push(anchor());
-    }
     filters
 }
 
-/// Makes each of `routes` run `filters`, in order.
-pub(crate) fn install(filters: Vec<TypedExtensionConfig>, mut routes: Vec<Route>) -> Vec<Route> {
-    if !filters.is_empty() {
-        let metadata = anchor::metadata(&filters);
-        let config = pack_any(FilterChainConfigPerRoute { filter_chain: Some(FilterChain { filters }) });
-        for route in &mut routes {
-            route.typed_per_filter_config = HashMap::from([(FILTER_NAME.into(), config.clone())]);
-            route.metadata.clone_from(&metadata);
-        }
-    }
-    routes
+/// Takes out what the client has sent in the headers that the guard writes, since it may write none.
+fn against_forgery(guard: &Guard) -> Option<TypedExtensionConfig> {
+    let remove: Vec<Str> = guard.written_headers().into_iter().cloned().collect();
+    (!remove.is_empty()).then(|| {
+        let request_mutations = headers::mutations(&HeaderChanges { remove, ..Default::default() });
+        let mutations = Some(Mutations { request_mutations, ..Default::default() });
+        extension(
+            format!("{}/own-headers", guard.origin().path()),
+            HeaderMutation { mutations, ..Default::default() },
+        )
+    })
 }

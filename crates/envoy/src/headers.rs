@@ -1,5 +1,6 @@
 //! Changes to the headers of requests and responses.
 
+use envoy_types::pb::envoy::config::common::mutation_rules::v3::{HeaderMutation, header_mutation};
 use envoy_types::pb::envoy::config::core::v3::header_value_option::HeaderAppendAction;
 use envoy_types::pb::envoy::config::core::v3::{HeaderValue, HeaderValueOption};
 use portico_model::{Action, Backend, HeaderChanges, Str};
@@ -33,7 +34,7 @@ impl Changes {
 }
 
 impl Edits {
-    fn of(changes: &HeaderChanges) -> Self {
+    pub(crate) fn of(changes: &HeaderChanges) -> Self {
         let overwritten = changes.set.iter().map(|(name, value)| set(name, value));
         let appended = changes.add.iter().map(|(name, value)| add(name, value));
         Self {
@@ -41,6 +42,16 @@ impl Edits {
             add: overwritten.chain(appended).collect(),
         }
     }
+}
+
+/// For filters, which take their changes in this form.
+pub(crate) fn mutations(changes: &HeaderChanges) -> Vec<HeaderMutation> {
+    let Edits { remove, add } = Edits::of(changes);
+    let actions = remove
+        .into_iter()
+        .map(header_mutation::Action::Remove)
+        .chain(add.into_iter().map(header_mutation::Action::Append));
+    actions.map(|action| HeaderMutation { action: Some(action) }).collect()
 }
 
 pub(crate) fn set(name: &str, value: &str) -> HeaderValueOption {

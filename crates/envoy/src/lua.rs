@@ -1,21 +1,14 @@
 //! A script as a Lua filter in each of its routes, and as one entry in their table.
 //!
-//! A filter looks its settings up by its own name, in the route and then in the route table. So the text stands
-//! once in a table, however many routes run it, and always arrives together with them.
-//!
 //! The messages are declared here because `envoy-types` lacks `shared_vm_id` (see `proto/envoy/lua.proto`).
 
-use std::collections::HashMap;
-
 use envoy_types::pb::envoy::config::core::v3::{DataSource, TypedExtensionConfig};
-use envoy_types::pb::envoy::config::route::v3::RouteConfiguration;
 use envoy_types::pb::envoy::extensions::filters::http::lua::v3 as upstream;
 use envoy_types::pb::google::protobuf::{Any, BoolValue};
 use portico_model::{Fingerprint, Script};
 use prost::{Message, Name};
 use serde_json::Value;
 
-use crate::guard::filter_name;
 use crate::proto::{boolean, inline};
 use crate::structure::Struct;
 
@@ -23,7 +16,7 @@ use crate::structure::Struct;
 const CLOSED: &str = "function envoy_on_request(h) h:respond({[':status']='500'}) end";
 
 pub(crate) fn filter(script: &Script) -> TypedExtensionConfig {
-    own_filter(filter_name(&script.origin), "closed", CLOSED)
+    own_filter(script.origin.path(), "closed", CLOSED)
 }
 
 /// A filter with a script of Portico's. All of one `vm_id` and `source` share their Lua states.
@@ -38,15 +31,8 @@ pub(crate) fn own_filter(name: String, vm_id: &str, source: &str) -> TypedExtens
     TypedExtensionConfig { name, typed_config: Some(config) }
 }
 
-/// The piece of a route table that holds a script. A table needs one for each script that its hosts have.
-pub fn script_entry(script: &Script) -> Vec<u8> {
-    let typed_per_filter_config = HashMap::from([settings(script)]);
-    RouteConfiguration { typed_per_filter_config, ..Default::default() }.encode_to_vec()
-}
-
-/// With the name of their filter.
-pub(crate) fn settings(script: &Script) -> (String, Any) {
-    let name = filter_name(&script.origin);
+pub(crate) fn settings(script: &Script) -> Any {
+    let name = script.origin.path();
     let context = script.context.values();
     // Scripts of one id share their globals. A new context starts afresh, since they may hold what the old one said.
     let secret_keys = script.context.secrets().keys().map(|key| format!(" {key}"));
@@ -57,7 +43,7 @@ pub(crate) fn settings(script: &Script) -> (String, Any) {
         filter_context: (!context.is_empty()).then(|| Struct::from_json(context)),
         shared_vm_id,
     };
-    (name, Any { type_url: upstream::LuaPerRoute::type_url(), value: settings.encode_to_vec() })
+    Any { type_url: upstream::LuaPerRoute::type_url(), value: settings.encode_to_vec() }
 }
 
 /// Takes the secret values out of [`settings`] in their JSON form, and the hash that guesses could be tried against.
@@ -73,7 +59,7 @@ pub(crate) fn redact(settings: &mut Value) {
 
 /// Envoy's reason for not loading a script, without the script's name. `None` if it is about something else.
 pub fn load_failure<'m>(script: &Script, message: &'m str) -> Option<&'m str> {
-    message.split_once(&format!("{}: ", filter_name(&script.origin))).map(|(_, reason)| reason)
+    message.split_once(&format!("{}: ", script.origin.path())).map(|(_, reason)| reason)
 }
 
 #[derive(Message)]
@@ -98,6 +84,7 @@ struct LuaPerRoute {
 
 #[cfg(test)]
 mod tests {
+    use envoy_types::pb::envoy::config::route::v3::RouteConfiguration;
     use portico_model::Context;
     use serde_json::json;
 
@@ -116,6 +103,10 @@ mod tests {
             backends: Default::default(),
             fail_open: false,
         }
+    }
+
+    fn script_entry(script: &Script) -> Vec<u8> {
+        crate::Entry::Script(script.clone().into()).encode()
     }
 
     fn printed(script: &Script) -> Value {

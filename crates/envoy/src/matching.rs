@@ -42,7 +42,7 @@ fn path(path: &PathMatch) -> PathSpecifier {
     }
 }
 
-fn header(header: &HeaderMatch) -> HeaderMatcher {
+pub(crate) fn header(header: &HeaderMatch) -> HeaderMatcher {
     HeaderMatcher {
         name: header.name.to_string(),
         header_match_specifier: Some(HeaderMatchSpecifier::StringMatch(text(&header.value))),
@@ -51,7 +51,7 @@ fn header(header: &HeaderMatch) -> HeaderMatcher {
     }
 }
 
-fn query_parameter(parameter: &QueryMatch) -> QueryParameterMatcher {
+pub(crate) fn query_parameter(parameter: &QueryMatch) -> QueryParameterMatcher {
     QueryParameterMatcher {
         name: parameter.name.to_string(),
         query_parameter_match_specifier: Some(QueryParameterMatchSpecifier::StringMatch(text(

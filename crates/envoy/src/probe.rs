@@ -6,11 +6,12 @@ use std::sync::Arc;
 use envoy_types::pb::envoy::config::listener::v3::{FilterChain, Listener};
 use envoy_types::pb::envoy::config::route::v3::{Route, RouteConfiguration, VirtualHost};
 use envoy_types::pb::envoy::extensions::filters::network::http_connection_manager::v3::http_connection_manager::RouteSpecifier;
-use portico_model::{Action, Guard, Hostname, Match, Scheme};
+use portico_model::{Action, Guard, Hostname, Match, Origin, Scheme};
 
-use crate::proto::{address, boolean};
+use crate::proto::{address, boolean, uint32};
 use crate::route::{self, Site};
-use crate::{connection_manager, guard, lua};
+use crate::security::jwt;
+use crate::{Entry, connection_manager, guard};
 
 pub const PROBE_NAME: &str = "probe";
 
@@ -32,11 +33,12 @@ pub fn probe_listener<'a>(pieces: impl IntoIterator<Item = &'a Piece>) -> Listen
     let table = RouteConfiguration {
         virtual_hosts: vec![host],
         validate_clusters: boolean(false),
+        max_direct_response_body_size_bytes: uint32(u32::MAX),
         ..Default::default()
     };
-    let manager = connection_manager::filter(PROBE_NAME, RouteSpecifier::RouteConfig(table), Vec::new());
-    let waiting =
-        connection_manager::filter(PROBE_NAME, connection_manager::discovered_routes(PROBE_NAME), Vec::new());
+    let [manager, waiting] =
+        [RouteSpecifier::RouteConfig(table), connection_manager::discovered_routes(PROBE_NAME)]
+            .map(|routes| connection_manager::filter(connection_manager::bare(PROBE_NAME, routes)));
     Listener {
         name: PROBE_NAME.into(),
         address: address(SocketAddr::from((Ipv4Addr::LOCALHOST, 0))),
@@ -52,17 +54,30 @@ pub fn probe_listener<'a>(pieces: impl IntoIterator<Item = &'a Piece>) -> Listen
 
 fn routes(piece: &Piece) -> Vec<Route> {
     let site = Site { scheme: Scheme::Http, hostname: &Hostname::ANY, port: 80 };
-    match piece {
-        // Its filter only points to the table, which holds the text.
-        Piece::Guard(Guard::Lua(script)) => vec![Route {
-            typed_per_filter_config: [lua::settings(script)].into(),
-            ..route::answer(PROBE_NAME, &Match::EVERYTHING, 200)
-        }],
+    let rule = Origin {
+        kind: PROBE_NAME.into(),
+        namespace: PROBE_NAME.into(),
+        name: PROBE_NAME.into(),
+        field: "".into(),
+    };
+    let serve = |filters, action: &Action| route::guarded(&rule, &Match::EVERYTHING, filters, action, site);
+    let (mut routes, entry) = match piece {
         Piece::Guard(guard) => {
-            let filters = guard::filters(guard.origin(), std::slice::from_ref(guard), None);
-            route::guarded(&Match::EVERYTHING, filters, &Action::respond(200), site)
+            let filters = match guard {
+                // Its filter only points to its entry.
+                Guard::Lua(_) => Vec::new(),
+                // A slot would not be offered its settings here.
+                Guard::Jwt(tokens) => vec![jwt::filter(tokens)],
+                _ => guard::filters(guard.origin(), std::slice::from_ref(guard), None),
+            };
+            (serve(filters, &Action::respond(200)), Entry::of_guard(guard))
         }
-        Piece::Match(matcher) => vec![route::answer(PROBE_NAME, matcher, 200)],
-        Piece::Action(action) => route::guarded(&Match::EVERYTHING, Vec::new(), action, site),
-    }
+        Piece::Match(matcher) => (vec![route::answer(PROBE_NAME, matcher, 200)], None),
+        Piece::Action(action) => (serve(Vec::new(), action), Entry::of_action(action)),
+    };
+    routes
+        .iter_mut()
+        .take(1)
+        .for_each(|route| route.typed_per_filter_config.extend(entry.iter().map(Entry::settings)));
+    routes
 }

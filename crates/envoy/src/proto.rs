@@ -6,11 +6,18 @@ use std::time::Duration;
 use envoy_types::pb::envoy::config::core::v3::config_source::ConfigSourceSpecifier;
 use envoy_types::pb::envoy::config::core::v3::socket_address::PortSpecifier;
 use envoy_types::pb::envoy::config::core::v3::{
-    Address, AggregatedConfigSource, ApiVersion, ConfigSource, DataSource, SocketAddress,
-    TypedExtensionConfig, address, data_source,
+    Address, AggregatedConfigSource, ApiVersion, CidrRange, ConfigSource, DataSource, SocketAddress,
+    TcpKeepalive, TransportSocket, TypedExtensionConfig, address, data_source, transport_socket,
 };
-use envoy_types::pb::google::protobuf::{self, BoolValue, UInt32Value};
+use envoy_types::pb::envoy::config::listener::v3::{Filter, ListenerFilter, filter, listener_filter};
+use envoy_types::pb::envoy::extensions::filters::network::http_connection_manager::v3::{
+    HttpFilter, http_filter,
+};
+use envoy_types::pb::envoy::r#type::v3::{FractionalPercent, fractional_percent::DenominatorType};
+use envoy_types::pb::google::protobuf::{self, Any, BoolValue, UInt32Value};
 use envoy_types::util::pack_any;
+use portico_model::{Keepalive, Network};
+use prost::Name;
 
 pub(crate) fn boolean(value: bool) -> Option<BoolValue> {
     Some(BoolValue { value })
@@ -32,18 +39,68 @@ pub(crate) fn inline(text: &str) -> Option<DataSource> {
     })
 }
 
+pub(crate) fn per_million(numerator: u32) -> Option<FractionalPercent> {
+    Some(FractionalPercent { numerator, denominator: DenominatorType::Million.into() })
+}
+
 pub(crate) fn address(socket: SocketAddr) -> Option<Address> {
-    let socket = SocketAddress {
-        address: socket.ip().to_string(),
-        port_specifier: Some(PortSpecifier::PortValue(socket.port().into())),
-        ipv4_compat: socket.is_ipv6() && socket.ip().is_unspecified(),
-        ..Default::default()
-    };
+    socket_address(&socket.ip().to_string(), socket.port(), socket.is_ipv6() && socket.ip().is_unspecified())
+}
+
+/// The host may be a name.
+pub(crate) fn host_address(host: &str, port: u16) -> Option<Address> {
+    socket_address(host, port, false)
+}
+
+fn socket_address(host: &str, port: u16, ipv4_compat: bool) -> Option<Address> {
+    let port_specifier = Some(PortSpecifier::PortValue(port.into()));
+    let socket = SocketAddress { address: host.into(), port_specifier, ipv4_compat, ..Default::default() };
     Some(Address { address: Some(address::Address::SocketAddress(socket)) })
 }
 
-pub(crate) fn extension(name: impl Into<String>, config: impl prost::Name) -> TypedExtensionConfig {
+pub(crate) fn cidr(network: &Network) -> CidrRange {
+    CidrRange { address_prefix: network.addr().to_string(), prefix_len: uint32(network.prefix_len().into()) }
+}
+
+pub(crate) fn keepalive(Keepalive { idle_seconds, interval_seconds, probes }: Keepalive) -> TcpKeepalive {
+    TcpKeepalive {
+        keepalive_time: idle_seconds.and_then(uint32),
+        keepalive_interval: interval_seconds.and_then(uint32),
+        keepalive_probes: probes.and_then(uint32),
+    }
+}
+
+pub(crate) fn extension(name: impl Into<String>, config: impl Name) -> TypedExtensionConfig {
     TypedExtensionConfig { name: name.into(), typed_config: Some(pack_any(config)) }
+}
+
+pub(crate) fn http_filter(name: &str, config: impl Name) -> HttpFilter {
+    let config_type = Some(http_filter::ConfigType::TypedConfig(pack_any(config)));
+    HttpFilter { name: name.into(), config_type, ..Default::default() }
+}
+
+pub(crate) fn network_filter(name: &str, config: impl Name) -> Filter {
+    Filter { name: name.into(), config_type: Some(filter::ConfigType::TypedConfig(pack_any(config))) }
+}
+
+pub(crate) fn listener_filter(name: &str, config: impl Name) -> ListenerFilter {
+    let config_type = Some(listener_filter::ConfigType::TypedConfig(pack_any(config)));
+    ListenerFilter { name: name.into(), config_type, ..Default::default() }
+}
+
+pub(crate) fn transport_socket(name: &str, config: impl Name) -> TransportSocket {
+    TransportSocket {
+        name: name.into(),
+        config_type: Some(transport_socket::ConfigType::TypedConfig(pack_any(config))),
+    }
+}
+
+/// Messages merge when they are concatenated. With an entry in each part, a map is encoded in their order.
+pub(crate) fn merged<Part: Name>(parts: impl IntoIterator<Item = Part>) -> Any {
+    Any {
+        type_url: Part::type_url(),
+        value: parts.into_iter().flat_map(|part| part.encode_to_vec()).collect(),
+    }
 }
 
 /// The source of every dynamic resource.

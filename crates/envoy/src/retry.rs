@@ -13,8 +13,8 @@ use portico_model::{Retry, Timeouts};
 
 use crate::proto::{duration, uint32};
 
-/// The longest wait between two tries, in backoffs.
-const MAX_BACKOFFS: u32 = 10;
+/// `reset` includes a try that timed out.
+const USUAL_CAUSES: &str = "connect-failure,refused-stream,reset,unavailable,retriable-status-codes";
 /// Envoy refuses durations of some centuries.
 const LONGEST_LIMIT: Duration = Duration::from_hours(24 * 365 * 100);
 
@@ -45,15 +45,14 @@ pub(crate) fn unsent() -> RetryPolicy {
 pub(crate) fn policy(retry: &Retry, timeouts: Timeouts) -> RetryPolicy {
     let per_try = timeouts.backend_request.and_then(duration);
     RetryPolicy {
-        // `reset` includes a try that timed out.
-        retry_on: "connect-failure,refused-stream,reset,unavailable,retriable-status-codes".into(),
+        retry_on: retry.causes.as_deref().unwrap_or(USUAL_CAUSES).into(),
         num_retries: uint32(retry.attempts),
         retriable_status_codes: retry.codes.clone(),
-        per_try_timeout: per_try,
+        per_try_timeout: retry.try_timeout.and_then(duration).or(per_try),
         per_try_idle_timeout: per_try,
         retry_back_off: Some(RetryBackOff {
             base_interval: duration(retry.backoff),
-            max_interval: duration(retry.backoff * MAX_BACKOFFS),
+            max_interval: duration(retry.max_backoff),
         }),
         ..unsent()
     }
@@ -65,7 +64,7 @@ pub(crate) fn policy(retry: &Retry, timeouts: Timeouts) -> RetryPolicy {
 /// byte. So the whole request is also held to the time that all of its tries may take.
 pub(crate) fn time_limit(timeouts: Timeouts, retry: Option<&Retry>) -> Duration {
     let all_tries = timeouts.backend_request.map(|each| {
-        let retries = retry.map(|retry| (each + retry.backoff * MAX_BACKOFFS).saturating_mul(retry.attempts));
+        let retries = retry.map(|retry| (each + retry.max_backoff).saturating_mul(retry.attempts));
         each.saturating_add(retries.unwrap_or_default()).min(LONGEST_LIMIT)
     });
     [timeouts.request, all_tries]

@@ -17,6 +17,10 @@ impl Rewrite {
     pub(crate) fn of(rewrite: &PathRewrite) -> Self {
         match rewrite {
             PathRewrite::Full(path) => Self::substitute("^/.*", path),
+            PathRewrite::Regex { pattern, to } => Self::Regex(RegexMatchAndSubstitute {
+                pattern: Some(regex(pattern)),
+                substitution: to.to_string(),
+            }),
             PathRewrite::Prefix { from, to } => match (from.as_str(), to.as_str()) {
                 ("/", "/") => Self::Prefix("/".into()),
                 // The match took the slash that leads the rest of the path.

@@ -4,9 +4,11 @@ use envoy_types::pb::envoy::config::core::v3::TypedExtensionConfig;
 use envoy_types::pb::envoy::config::route::v3::{DirectResponseAction, Route, route};
 use portico_model::{Action, Hostname, Match, Origin, Rule, Scheme, Target};
 
-use crate::anchor::Sharded;
+use crate::anchor::{self, Sharded};
 use crate::matching::route_match;
-use crate::{cors, forward, guard, headers, redirect, session, split};
+use crate::proto::inline;
+use crate::traffic::{self, Bodies};
+use crate::{chain, cors, forward, guard, headers, redirect, session, split, telemetry};
 
 /// Where clients reach a rule.
 #[derive(Clone, Copy)]
@@ -18,27 +20,52 @@ pub(crate) struct Site<'a> {
 
 pub(crate) fn for_rule(rule: &Rule, site: Site<'_>, sharded: Sharded) -> Vec<Route> {
     let Origin { kind, namespace, name, .. } = &rule.origin;
-    let filters = guard::filters(&rule.origin, &rule.guards, sharded);
-    let mut routes = guarded(&rule.matcher, filters, &rule.action, site);
+    let guards = guard::filters(&rule.origin, &rule.guards, sharded);
+    let mut routes = guarded(&rule.origin, &rule.matcher, guards, &rule.action, site);
     for route in &mut routes {
         route.name = format!("{kind}/{namespace}/{name}/rule/{}", rule.index);
+        telemetry::label_route(&rule.origin, route.metadata.get_or_insert_default());
     }
     routes
 }
 
 pub(crate) fn guarded(
+    rule: &Origin,
+    matcher: &Match,
+    guards: Vec<TypedExtensionConfig>,
+    action: &Action,
+    site: Site<'_>,
+) -> Vec<Route> {
+    let Some(handling) = &action.handling else { return filtered(matcher, guards, action, site) };
+    let handled = |matcher: &Match, bodies| {
+        filtered(matcher, traffic::around(handling, rule, bodies, guards.clone()), action, site)
+    };
+    let upgrades =
+        traffic::limits_bodies(handling).then(|| cors::with_header(matcher, "upgrade", "(?i:websocket)"));
+    let mut routes = upgrades.map(|upgrades| handled(&upgrades, Bodies::Upgraded)).unwrap_or_default();
+    routes.extend(handled(matcher, Bodies::Limited));
+    for route in &mut routes {
+        if let Some(route::Action::Route(forward)) = &mut route.action {
+            traffic::forward(handling, rule, forward);
+        }
+    }
+    routes
+}
+
+fn filtered(
     matcher: &Match,
     mut filters: Vec<TypedExtensionConfig>,
     action: &Action,
     site: Site<'_>,
 ) -> Vec<Route> {
+    anchor::conclude(&mut filters);
     if let Target::Forward(forward) = &action.target {
         filters.extend(forward.session.iter().map(|session| session::filter(session, site.scheme)));
     }
     let serve = |matcher: &Match| for_target(matcher, action, site);
     match &action.cors {
         Some(cors) => cors::routes(cors, matcher, &filters, serve),
-        None => guard::install(filters, serve(matcher)),
+        None => chain::install(filters, serve(matcher)),
     }
 }
 
@@ -64,7 +91,10 @@ pub(crate) fn for_target(matcher: &Match, action: &Action, site: Site<'_>) -> Ve
                 route(&matcher, route::Action::Redirect(redirect), headers::Changes::of(action))
             })
             .collect(),
-        Target::Respond(status) => vec![route(matcher, respond(*status), headers::Changes::of(action))],
+        Target::Respond(status) => vec![route(matcher, respond(*status, None), headers::Changes::of(action))],
+        Target::Reply { status, body } => {
+            vec![route(matcher, respond(*status, body.as_deref()), headers::Changes::of(action))]
+        }
     }
 }
 
@@ -73,11 +103,15 @@ pub(crate) fn answer(name: &str, matcher: &Match, status: u16) -> Route {
     Route {
         name: name.into(),
         r#match: Some(route_match(matcher)),
-        action: Some(respond(status)),
+        action: Some(respond(status, None)),
         ..Default::default()
     }
 }
 
-fn respond(status: u16) -> route::Action {
-    route::Action::DirectResponse(DirectResponseAction { status: status.into(), ..Default::default() })
+fn respond(status: u16, body: Option<&str>) -> route::Action {
+    route::Action::DirectResponse(DirectResponseAction {
+        status: status.into(),
+        body: body.and_then(inline),
+        ..Default::default()
+    })
 }

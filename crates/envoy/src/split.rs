@@ -64,6 +64,7 @@ fn only(backend: &Backend, action: &Action, forward: &Forward) -> Action {
         request_headers: compose(&action.request_headers, &backend.request_headers).into(),
         response_headers: compose(&action.response_headers, &backend.response_headers).into(),
         cors: None,
+        handling: None,
     }
 }
 

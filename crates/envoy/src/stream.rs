@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use envoy_types::pb::envoy::config::core::v3::UdpSocketConfig;
-use envoy_types::pb::envoy::config::listener::v3::{Filter, ListenerFilter, filter, listener_filter};
+use envoy_types::pb::envoy::config::listener::v3::{Filter, ListenerFilter};
 use envoy_types::pb::envoy::extensions::filters::network::tcp_proxy::v3::TcpProxy;
 use envoy_types::pb::envoy::extensions::filters::network::tcp_proxy::v3::tcp_proxy::weighted_cluster::ClusterWeight;
 use envoy_types::pb::envoy::extensions::filters::network::tcp_proxy::v3::tcp_proxy::{
@@ -13,18 +13,14 @@ use envoy_types::pb::envoy::extensions::filters::udp::udp_proxy::v3::udp_proxy_c
 use envoy_types::pb::envoy::extensions::filters::udp::udp_proxy::v3::{Route, UdpProxyConfig};
 use envoy_types::pb::envoy::extensions::matching::common_inputs::network::v3::SourcePortInput;
 use envoy_types::pb::envoy::extensions::matching::input_matchers::consistent_hashing::v3::ConsistentHashing;
+use envoy_types::pb::envoy::r#type::v3::HashPolicy;
+use envoy_types::pb::envoy::r#type::v3::hash_policy::{PolicySpecifier, SourceIp};
 use envoy_types::pb::google::protobuf::UInt64Value;
-use envoy_types::pb::xds::core::v3::TypedExtensionConfig;
 use envoy_types::pb::xds::r#type::matcher::v3::Matcher;
-use envoy_types::pb::xds::r#type::matcher::v3::matcher::matcher_list::predicate::{
-    MatchType, SinglePredicate, single_predicate,
-};
-use envoy_types::pb::xds::r#type::matcher::v3::matcher::matcher_list::{FieldMatcher, Predicate};
-use envoy_types::pb::xds::r#type::matcher::v3::matcher::{MatcherList, MatcherType, OnMatch, on_match};
-use envoy_types::util::pack_any;
-use portico_model::{Host, Target};
+use portico_model::{Balancing, Clients, Host, Target};
 
-use crate::proto::{duration, uint32};
+use crate::proto::{duration, listener_filter, network_filter, uint32};
+use crate::selector;
 
 /// A cluster that never exists, so Envoy closes a connection to it and drops a datagram.
 const NOWHERE: &str = "invalid-backend";
@@ -51,7 +47,7 @@ fn shares(host: Option<&Host>) -> Vec<Share> {
 }
 
 /// Names no route, so that a renamed one drains nothing. With no host, it refuses every connection.
-pub(crate) fn tcp_proxy(stat_prefix: &str, host: Option<&Host>) -> Filter {
+pub(crate) fn tcp_proxy(stat_prefix: &str, host: Option<&Host>, clients: &Clients) -> Filter {
     let clusters = match shares(host).as_slice() {
         [only] => ClusterSpecifier::Cluster(only.cluster.clone()),
         shares => {
@@ -63,18 +59,27 @@ pub(crate) fn tcp_proxy(stat_prefix: &str, host: Option<&Host>) -> Filter {
             ClusterSpecifier::WeightedClusters(WeightedCluster { clusters: weighted.collect() })
         }
     };
+    let by_address = HashPolicy { policy_specifier: Some(PolicySpecifier::SourceIp(SourceIp {})) };
     let proxy = TcpProxy {
         stat_prefix: stat_prefix.into(),
         cluster_specifier: Some(clusters),
         // No limit, where Envoy would close a pooled database connection after an hour.
-        idle_timeout: duration(Duration::ZERO),
+        idle_timeout: duration(clients.tcp_idle_timeout.unwrap_or(Duration::ZERO)),
+        hash_policy: Vec::from_iter(is_hashed(host).then_some(by_address)),
         max_connect_attempts: uint32(CONNECT_ATTEMPTS),
         ..Default::default()
     };
-    Filter {
-        name: "envoy.filters.network.tcp_proxy".into(),
-        config_type: Some(filter::ConfigType::TypedConfig(pack_any(proxy))),
-    }
+    network_filter("envoy.filters.network.tcp_proxy", proxy)
+}
+
+/// A connection has nothing to hash but its address.
+fn is_hashed(host: Option<&Host>) -> bool {
+    let mut upkeeps = host
+        .into_iter()
+        .flat_map(|host| &host.rules)
+        .flat_map(|rule| rule.clusters())
+        .flat_map(|it| &it.upkeep);
+    upkeeps.any(|upkeep| matches!(upkeep.balancing, Some(Balancing::ConsistentHash { .. })))
 }
 
 /// With no host, it drops every datagram.
@@ -85,11 +90,7 @@ pub(crate) fn udp_proxy(stat_prefix: &str, host: Option<&Host>) -> ListenerFilte
         upstream_socket_config: Some(udp_socket()),
         ..Default::default()
     };
-    ListenerFilter {
-        name: "envoy.filters.udp_listener.udp_proxy".into(),
-        config_type: Some(listener_filter::ConfigType::TypedConfig(pack_any(proxy))),
-        ..Default::default()
-    }
+    listener_filter("envoy.filters.udp_listener.udp_proxy", proxy)
 }
 
 pub(crate) fn udp_socket() -> UdpSocketConfig {
@@ -101,31 +102,13 @@ pub(crate) fn udp_socket() -> UdpSocketConfig {
 fn split_by_source_port(shares: &[Share]) -> Matcher {
     let modulo = shares.iter().fold(0, |sum: u32, share| sum.saturating_add(share.weight));
     let mut threshold = modulo;
+    let send_to = |share: &Share| selector::action("route", Route { cluster: share.cluster.clone() });
     let ranges = shares[..shares.len() - 1].iter().map(|share| {
         threshold = threshold.saturating_sub(share.weight);
-        let at_least = ConsistentHashing { threshold, modulo, seed: 0 };
-        let predicate = SinglePredicate {
-            input: Some(extension("source-port", SourcePortInput {})),
-            matcher: Some(single_predicate::Matcher::CustomMatch(extension("share", at_least))),
-        };
-        FieldMatcher {
-            predicate: Some(Predicate { match_type: Some(MatchType::SinglePredicate(predicate)) }),
-            on_match: Some(send_to(share)),
-        }
+        (
+            selector::passes(SourcePortInput {}, ConsistentHashing { threshold, modulo, seed: 0 }),
+            send_to(share),
+        )
     });
-    let matchers: Vec<_> = ranges.collect();
-    Matcher {
-        matcher_type: (!matchers.is_empty()).then_some(MatcherType::MatcherList(MatcherList { matchers })),
-        on_no_match: shares.last().map(|share| send_to(share).into()),
-    }
-}
-
-fn send_to(share: &Share) -> OnMatch {
-    let route = extension("route", Route { cluster: share.cluster.clone() });
-    OnMatch { on_match: Some(on_match::OnMatch::Action(route)), ..Default::default() }
-}
-
-/// The matcher's API has a type of its own for this.
-fn extension(name: &str, config: impl prost::Name) -> TypedExtensionConfig {
-    TypedExtensionConfig { name: name.into(), typed_config: Some(pack_any(config)) }
+    Matcher { on_no_match: shares.last().map(|share| send_to(share).into()), ..selector::first_of(ranges) }
 }

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use envoy_types::pb::google::protobuf;
 use prost::{Message, Oneof};
 use serde_json::Value as Json;
 
@@ -42,6 +43,20 @@ enum Kind {
 impl Struct {
     pub(crate) fn from_json(object: serde_json::Map<String, Json>) -> Self {
         Self { fields: object.into_iter().map(|(key, value)| (key, Value::from_json(value))).collect() }
+    }
+}
+
+/// Portico's own metadata has only text and booleans.
+impl From<protobuf::Struct> for Struct {
+    fn from(unordered: protobuf::Struct) -> Self {
+        let value = |value: protobuf::Value| Value {
+            kind: Some(match value.kind {
+                Some(protobuf::value::Kind::StringValue(text)) => Kind::String(text),
+                Some(protobuf::value::Kind::BoolValue(value)) => Kind::Bool(value),
+                _ => Kind::Null(0),
+            }),
+        };
+        Self { fields: unordered.fields.into_iter().map(|(key, inner)| (key, value(inner))).collect() }
     }
 }
 

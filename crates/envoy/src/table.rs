@@ -1,21 +1,22 @@
 //! Route tables, in pieces.
 //!
 //! Encoded messages merge when they are concatenated. So a table is its head followed by an entry per host and
-//! per script, and a change to one host encodes no other.
+//! per policy that has one, and a change to one host encodes no other.
 
 use envoy_types::pb::envoy::config::route::v3::{RouteConfiguration, VirtualHost};
 use portico_model::{Host, Port, Scheme, Shards, TlsMode, Traffic, Transport};
 use prost::Message;
 
+use crate::proto::uint32;
 use crate::route::{self, Site};
-use crate::{malformed, misdirected, retry, shard};
+use crate::{malformed, misdirected, retry, shard, sorted};
 
-/// Whether the port's listener asks for a route table.
+/// Whether the port has route tables of its own.
 pub fn has_table(port: &Port) -> bool {
     match &port.transport {
         Transport::Http => true,
         Transport::Tls(listeners) => listeners.iter().any(|listener| listener.mode == TlsMode::Https),
-        Transport::Tcp | Transport::Udp => false,
+        Transport::Quic(_) | Transport::Tcp | Transport::Udp => false,
     }
 }
 
@@ -26,6 +27,8 @@ pub fn table_head(name: &str, shards: Shards) -> Vec<u8> {
         virtual_hosts: vec![malformed::trailing_dots()],
         // Unlike `strip_any_host_port`, this leaves the port in the Host header that the backend gets.
         ignore_port_in_host_matching: true,
+        // The compiler has a limit of its own.
+        max_direct_response_body_size_bytes: uint32(u32::MAX),
         request_headers_to_remove: key.into_iter().chain([misdirected::STAMP.into()]).collect(),
         ..Default::default()
     };
@@ -49,7 +52,7 @@ pub fn table_entry(host: &Host, advertised_port: u16, shards: Shards) -> Vec<u8>
         retry_policy: Some(retry::unsent()),
         ..Default::default()
     };
-    RouteConfiguration { virtual_hosts: vec![host], ..Default::default() }.encode_to_vec()
+    sorted::encode(host)
 }
 
 #[cfg(test)]

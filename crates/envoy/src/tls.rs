@@ -2,7 +2,8 @@
 
 use std::collections::BTreeSet;
 
-use envoy_types::pb::envoy::config::core::v3::{TransportSocket, transport_socket};
+use envoy_types::pb::envoy::config::core::v3::TransportSocket;
+use envoy_types::pb::envoy::extensions::transport_sockets::quic::v3::QuicDownstreamTransport;
 use envoy_types::pb::envoy::extensions::transport_sockets::tls::v3::certificate_validation_context::TrustChainVerification;
 use envoy_types::pb::envoy::extensions::transport_sockets::tls::v3::common_tls_context::{
     CombinedCertificateValidationContext, ValidationContextType,
@@ -13,10 +14,11 @@ use envoy_types::pb::envoy::extensions::transport_sockets::tls::v3::{
     CertificateValidationContext, CommonTlsContext, DownstreamTlsContext, SdsSecretConfig, Secret,
     TlsCertificate, TlsParameters, secret::Type,
 };
-use envoy_types::util::pack_any;
-use portico_model::{Certificate, ClientValidation, Port, Str, TlsListener, TlsMode, Transport, Trust};
+use portico_model::{
+    Certificate, ClientValidation, Clients, Port, Str, TlsListener, TlsMode, TlsVersion, Transport, Trust,
+};
 
-use crate::proto::{ads, boolean, inline};
+use crate::proto::{ads, boolean, inline, transport_socket};
 
 pub fn secret(certificate: &Certificate) -> Secret {
     let pair = TlsCertificate {
@@ -34,28 +36,72 @@ pub fn trust(trust: &Trust) -> Secret {
 
 /// The secrets that a port's listener waits for.
 pub fn secret_names(port: &Port) -> BTreeSet<&Str> {
-    let Transport::Tls(listeners) = &port.transport else { return BTreeSet::new() };
+    let (Transport::Tls(listeners) | Transport::Quic(listeners)) = &port.transport else {
+        return BTreeSet::new();
+    };
     let terminating = listeners.iter().filter(|listener| listener.mode != TlsMode::Passthrough);
     terminating
         .flat_map(|it| it.certificates.iter().chain(it.client_validation.as_ref().map(|it| &it.trust)))
         .collect()
 }
 
-/// Envoy picks the certificate that suits the client's server name and key types, or else the first.
-pub(crate) fn termination(listener: &TlsListener) -> TransportSocket {
-    let validation = listener.client_validation.as_ref();
-    let protocols: &[&str] = if listener.mode == TlsMode::Https { &["h2", "http/1.1"] } else { &[] };
-    let common = CommonTlsContext {
-        tls_params: Some(TlsParameters {
-            tls_minimum_protocol_version: TlsProtocol::TlSv12.into(),
-            ..Default::default()
-        }),
-        tls_certificate_sds_secret_configs: listener.certificates.iter().map(discovered).collect(),
-        validation_context_type: validation.map(validation_context),
-        alpn_protocols: protocols.iter().map(ToString::to_string).collect(),
+pub(crate) fn termination(listener: &TlsListener, clients: &Clients) -> TransportSocket {
+    let usual =
+        if listener.mode == TlsMode::Https { vec!["h2".into(), "http/1.1".into()] } else { Vec::new() };
+    let protocols = clients.alpn.as_ref().map_or(usual, |names| texts(names));
+    transport_socket("envoy.transport_sockets.tls", context(listener, Some(parameters(clients)), protocols))
+}
+
+pub(crate) fn quic_termination(listener: &TlsListener) -> TransportSocket {
+    let quic = QuicDownstreamTransport {
+        downstream_tls_context: Some(context(listener, None, vec!["h3".into()])),
+        // Whoever sees such a request can replay it.
+        enable_early_data: boolean(false),
         ..Default::default()
     };
-    let context = DownstreamTlsContext {
+    transport_socket("envoy.transport_sockets.quic", quic)
+}
+
+fn parameters(clients: &Clients) -> TlsParameters {
+    let version = |version| match version {
+        TlsVersion::V1_0 => TlsProtocol::TlSv10,
+        TlsVersion::V1_1 => TlsProtocol::TlSv11,
+        TlsVersion::V1_2 => TlsProtocol::TlSv12,
+        TlsVersion::V1_3 => TlsProtocol::TlSv13,
+    };
+    let oldest = clients.min_tls.unwrap_or(TlsVersion::V1_2);
+    TlsParameters {
+        tls_minimum_protocol_version: version(oldest).into(),
+        // The two may come from different policies.
+        tls_maximum_protocol_version: clients
+            .max_tls
+            .map_or(TlsProtocol::TlsAuto, |it| version(it.max(oldest)))
+            .into(),
+        cipher_suites: texts(clients.ciphers.as_deref().unwrap_or_default()),
+        ecdh_curves: texts(clients.curves.as_deref().unwrap_or_default()),
+        ..Default::default()
+    }
+}
+
+fn texts(names: &[Str]) -> Vec<String> {
+    names.iter().map(ToString::to_string).collect()
+}
+
+/// Envoy picks the certificate that suits the client's server name and key types, or else the first.
+fn context(
+    listener: &TlsListener,
+    tls_params: Option<TlsParameters>,
+    alpn_protocols: Vec<String>,
+) -> DownstreamTlsContext {
+    let validation = listener.client_validation.as_ref();
+    let common = CommonTlsContext {
+        tls_params,
+        tls_certificate_sds_secret_configs: listener.certificates.iter().map(discovered).collect(),
+        validation_context_type: validation.map(validation_context),
+        alpn_protocols,
+        ..Default::default()
+    };
+    DownstreamTlsContext {
         common_tls_context: Some(common),
         require_client_certificate: validation.and_then(|validation| boolean(validation.is_required)),
         // A resumed session is not checked again, so it would outlast its certificate and its authority.
@@ -63,10 +109,6 @@ pub(crate) fn termination(listener: &TlsListener) -> TransportSocket {
             .and(Some(SessionTicketKeysType::DisableStatelessSessionResumption(true))),
         disable_stateful_session_resumption: validation.is_some(),
         ..Default::default()
-    };
-    TransportSocket {
-        name: "envoy.transport_sockets.tls".into(),
-        config_type: Some(transport_socket::ConfigType::TypedConfig(pack_any(context))),
     }
 }
 
@@ -82,6 +124,6 @@ fn validation_context(validation: &ClientValidation) -> ValidationContextType {
     })
 }
 
-fn discovered(name: &Str) -> SdsSecretConfig {
+pub(crate) fn discovered(name: &Str) -> SdsSecretConfig {
     SdsSecretConfig { name: name.to_string(), sds_config: ads() }
 }

@@ -1,6 +1,6 @@
 //! Starting TLS towards a backend.
 
-use envoy_types::pb::envoy::config::core::v3::{DataSource, TransportSocket, data_source, transport_socket};
+use envoy_types::pb::envoy::config::core::v3::{DataSource, TransportSocket, data_source};
 use envoy_types::pb::envoy::extensions::transport_sockets::tls::v3::common_tls_context::ValidationContextType;
 use envoy_types::pb::envoy::extensions::transport_sockets::tls::v3::subject_alt_name_matcher::SanType;
 use envoy_types::pb::envoy::extensions::transport_sockets::tls::v3::tls_parameters::TlsProtocol;
@@ -10,10 +10,9 @@ use envoy_types::pb::envoy::extensions::transport_sockets::tls::v3::{
 };
 use envoy_types::pb::envoy::r#type::matcher::v3::StringMatcher;
 use envoy_types::pb::envoy::r#type::matcher::v3::string_matcher::MatchPattern;
-use envoy_types::util::pack_any;
 use portico_model::{Authorities, BackendTls, Protocol, SubjectName};
 
-use crate::proto::{ads, inline};
+use crate::proto::{ads, inline, transport_socket};
 
 pub(crate) fn origination(tls: &BackendTls, protocol: Protocol) -> TransportSocket {
     let validation = CertificateValidationContext {
@@ -46,10 +45,7 @@ pub(crate) fn origination(tls: &BackendTls, protocol: Protocol) -> TransportSock
         sni: tls.server_name.to_string(),
         ..Default::default()
     };
-    TransportSocket {
-        name: "envoy.transport_sockets.tls".into(),
-        config_type: Some(transport_socket::ConfigType::TypedConfig(pack_any(context))),
-    }
+    transport_socket("envoy.transport_sockets.tls", context)
 }
 
 fn authorities(authorities: &Authorities) -> Option<DataSource> {
@@ -69,6 +65,7 @@ fn subject_name(name: &SubjectName) -> SubjectAltNameMatcher {
             Some(suffix) => (SanType::Dns, MatchPattern::Suffix(suffix.into())),
             None => (SanType::Dns, MatchPattern::Exact(name.to_string())),
         },
+        SubjectName::Ip(address) => (SanType::IpAddress, MatchPattern::Exact(address.to_string())),
         SubjectName::Uri(uri) => (SanType::Uri, MatchPattern::Exact(uri.to_string())),
     };
     let matcher = StringMatcher { match_pattern: Some(pattern), ignore_case: san_type == SanType::Dns };

@@ -107,7 +107,8 @@ fn closes_all(stand_in: &Object, manifest: &Value) -> bool {
     let targets = &policy.spec.targets;
     let named = targets.references().map(|(_, target)| &target.kind);
     let kinds = named.chain(targets.target_selectors.iter().map(|selector| &selector.kind));
-    let closed = kinds.filter_map(|kind| Kind::named(kind)).filter(|&kind| kind.takes_guards());
+    let closed =
+        kinds.filter_map(|kind| Kind::named(kind)).filter(|&kind| policy.meta.id.kind.can_target(kind));
     let written = TARGET_FIELDS.iter().filter_map(|field| manifest["spec"].get(field));
     let written: usize = written.map(|targets| targets.as_array().map_or(1, Vec::len)).sum();
     written > 0 && closed.count() == written

@@ -5,12 +5,16 @@ use std::io;
 use std::path::PathBuf;
 
 use portico_api::{Diagnostic, Object};
+use serde_json::Value;
 
+use crate::document::{for_each_manifest, type_of};
 use crate::file::{File, State};
 use crate::index::{Index, Reload};
 use crate::listing::{Listed, Listing, ReadError, Role};
 use crate::location::{Location, Problem};
+use crate::trail::Trail;
 use crate::watch::{Activity, Watcher};
+use crate::yaml::{self, Node};
 
 /// The objects of some paths, and where each was written.
 pub struct Manifests {
@@ -50,6 +54,28 @@ impl Manifests {
     /// In the order in which they were written.
     pub fn objects(&self) -> impl Iterator<Item = &Object> {
         self.index.objects()
+    }
+
+    /// Every manifest that can be parsed, of any kind and however wrong, as it was written.
+    pub fn documents(&self) -> Vec<Value> {
+        let mut documents = Vec::new();
+        for source in self.files.iter().map(|file| &file.accepted.source) {
+            for span in yaml::documents(&source.text) {
+                let add = |manifest: &Node, list: Option<&Node>| {
+                    let Some((api_version, kind)) = type_of(manifest, list) else { return };
+                    if let Value::Object(mut fields) = manifest.to_json(&Trail::Root, &mut Vec::new()) {
+                        fields.extend([
+                            ("apiVersion".into(), api_version.into()),
+                            ("kind".into(), kind.into()),
+                        ]);
+                        documents.push(fields.into());
+                    }
+                };
+                // Its fault is among the problems.
+                for_each_manifest(source, span, add).ok();
+            }
+        }
+        documents
     }
 
     /// What was wrong with the input itself: syntax, schemas, duplicates, and kinds that are not implemented.

@@ -9,8 +9,7 @@ const GATEWAY_GROUPS: [&str; 4] =
     [GATEWAY_API_GROUP, "gateway.networking.x-k8s.io", GROUP, ENVOY_GATEWAY_GROUP];
 
 /// Real kinds of those groups, which must not be taken for slips.
-const UNSUPPORTED: [&str; 5] =
-    ["Backend", "BackendTrafficPolicy", "ClientTrafficPolicy", "EnvoyPatchPolicy", "HTTPRouteFilter"];
+const UNSUPPORTED: [&str; 2] = ["EnvoyGateway", "EnvoyPatchPolicy"];
 
 pub(crate) enum Recognition {
     Known(Kind),

@@ -4,14 +4,15 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use crate::sparse::Usual;
-use crate::{Cluster, Cors, Retry, Session, Sparse, Str};
+use crate::{Cluster, Cors, Handling, Retry, Session, Sparse, Str};
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Action {
     pub target: Target,
     pub request_headers: Sparse<HeaderChanges>,
     pub response_headers: Sparse<HeaderChanges>,
-    pub cors: Option<Box<Cors>>,
+    pub cors: Option<Arc<Cors>>,
+    pub handling: Option<Arc<Handling>>,
 }
 
 impl Action {
@@ -21,6 +22,7 @@ impl Action {
             request_headers: Sparse::default(),
             response_headers: Sparse::default(),
             cors: None,
+            handling: None,
         }
     }
 
@@ -28,13 +30,14 @@ impl Action {
     pub fn clusters(&self) -> impl Iterator<Item = &Arc<Cluster>> {
         let forward = match &self.target {
             Target::Forward(forward) => Some(forward),
-            Target::Redirect(_) | Target::Respond(_) => None,
+            Target::Redirect(_) | Target::Respond(_) | Target::Reply { .. } => None,
         };
-        forward.into_iter().flat_map(|forward| {
+        let counter = self.handling.iter().filter_map(|it| Some(&it.global_limits.as_ref()?.service));
+        counter.chain(forward.into_iter().flat_map(|forward| {
             let backends = forward.backends.iter().filter_map(|backend| backend.cluster.as_ref());
             let own_mirrors = forward.backends.iter().flat_map(|backend| &backend.filters.mirrors);
             backends.chain(forward.mirrors.iter().chain(own_mirrors).map(|mirror| &mirror.cluster))
-        })
+        }))
     }
 }
 
@@ -44,6 +47,11 @@ pub enum Target {
     Redirect(Box<Redirect>),
     /// The proxy answers by itself, with this status.
     Respond(u16),
+    /// The same, as its author meant it to.
+    Reply {
+        status: u16,
+        body: Option<Str>,
+    },
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -53,7 +61,7 @@ pub struct Forward {
     /// What an invalid backend's share of the requests gets: 500 or 503.
     pub invalid_status: u16,
     pub mirrors: Vec<Mirror>,
-    pub host_rewrite: Option<Str>,
+    pub host_rewrite: Option<Box<HostRewrite>>,
     pub path_rewrite: Option<PathRewrite>,
     pub timeouts: Timeouts,
     /// Without it, only a request that was never sent is tried again.
@@ -85,7 +93,7 @@ impl Backend {
 pub struct BackendFilters {
     pub mirrors: Vec<Mirror>,
     pub redirect: Option<Box<Redirect>>,
-    pub host_rewrite: Option<Str>,
+    pub host_rewrite: Option<Box<HostRewrite>>,
     pub path_rewrite: Option<PathRewrite>,
 }
 
@@ -97,7 +105,7 @@ pub struct Mirror {
     pub denominator: u32,
 }
 
-/// `None` is no limit.
+/// `None` is no limit. So is zero, which a policy then cannot override.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Timeouts {
     pub request: Option<Duration>,
@@ -120,13 +128,33 @@ pub enum Scheme {
     Https,
 }
 
-/// Both forms are literal text that starts with `/`, and keep the query.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct HostRewrite {
+    pub source: HostSource,
+    /// Whether the old one is added to `X-Forwarded-Host`.
+    pub forwards_old: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum HostSource {
+    Literal(Str),
+    Header(Str),
+    /// The name that the endpoint was looked up by, if it has one.
+    Endpoint,
+}
+
+/// Every form keeps the query. All but `Regex` are literal text that starts with `/`.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum PathRewrite {
     Full(Str),
     /// Replaces whole segments: `from` is the rule's prefix. Neither ends in `/`, unless it is `/`.
     Prefix {
         from: Str,
+        to: Str,
+    },
+    /// Replaces each match of RE2. In `to`, `\1` to `\9` are its groups.
+    Regex {
+        pattern: Str,
         to: Str,
     },
 }

@@ -1,10 +1,11 @@
 //! Where requests are sent.
 
+use std::net::IpAddr;
 use std::sync::Arc;
 
 use smol_str::format_smolstr;
 
-use crate::{Fingerprint, Origin, Str};
+use crate::{Fingerprint, Origin, Reach, Str, Upkeep};
 
 /// One port of one service, and how to talk to it.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -14,14 +15,58 @@ pub struct Cluster {
     pub port: u16,
     pub protocol: Protocol,
     pub tls: Option<Arc<BackendTls>>,
+    /// With `None`, its addresses are its [`Endpoints`](crate::Endpoints).
+    pub external: Option<Arc<External>>,
+    pub upkeep: Option<Arc<Upkeep>>,
+}
+
+/// Addresses that are written out, or that a proxy looks up by itself.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct External {
+    pub declaration: Declaration,
+    /// At least one.
+    pub peers: Vec<Peer>,
+    /// Where their names may lead.
+    pub reach: Reach,
+}
+
+/// What the cluster's `namespace` and `service` name.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Declaration {
+    Service,
+    Backend,
+    Nothing,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Peer {
+    /// A DNS name, or an IP address without brackets.
+    pub host: Str,
+    pub port: u16,
+}
+
+impl External {
+    pub fn has_names(&self) -> bool {
+        self.peers.iter().any(|peer| peer.host.parse::<IpAddr>().is_err())
+    }
+
+    /// Whether each connection's address has to be judged.
+    pub fn is_fenced(&self) -> bool {
+        self.reach == Reach::Network && self.has_names()
+    }
 }
 
 impl Cluster {
+    /// With no settings.
+    pub fn new(namespace: Str, service: Str, port: u16, protocol: Protocol) -> Self {
+        Self { namespace, service, port, protocol, tls: None, external: None, upkeep: None }
+    }
+
     /// Other settings give another name, so a cluster is replaced, never changed under its requests.
     pub fn name(&self) -> Str {
-        let settings = match &self.tls {
-            Some(tls) => Fingerprint::of(&(self.protocol, tls)),
-            None => Fingerprint::of(&self.protocol),
+        let settings = match (&self.tls, &self.external, &self.upkeep) {
+            (None, None, None) => Fingerprint::of(&self.protocol),
+            settings => Fingerprint::of(&(self.protocol, settings)),
         };
         format_smolstr!("{}/{}/{}/{}", self.namespace, self.service, self.port, settings.short())
     }
@@ -55,6 +100,7 @@ pub enum SubjectName {
     /// A leading `*` stands for one label or more.
     Dns(Str),
     Uri(Str),
+    Ip(IpAddr),
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]

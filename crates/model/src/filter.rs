@@ -24,14 +24,27 @@ pub enum Allowed {
     Only(Vec<Str>),
 }
 
-/// Sends a request again after a failed connection, a timeout or one of `codes`.
+/// Sends a request again after one of `causes` or `codes`.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Retry {
     /// Besides the first.
     pub attempts: u32,
+    /// In the proxy's words, with commas between. With `None`, a failed connection, a reset or a timeout.
+    pub causes: Option<Str>,
     pub codes: Vec<u32>,
+    /// Until the response's headers.
+    pub try_timeout: Option<Duration>,
     /// The base of an exponential wait with jitter. Never zero.
     pub backoff: Duration,
+    /// Never less than `backoff`.
+    pub max_backoff: Duration,
+}
+
+impl Retry {
+    /// Unless a rule or a policy says otherwise.
+    pub const BACKOFF: Duration = Duration::from_millis(25);
+    /// Likewise: the longest wait between two tries, in backoffs.
+    pub const MAX_BACKOFFS: u32 = 10;
 }
 
 /// How a client names the endpoint that it wants to stay with.
@@ -52,7 +65,7 @@ pub struct SessionCookie {
 /// A server that is asked about each request. Without its consent, the request is refused.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct ExternalAuth {
-    /// The route, and the filter's field in it.
+    /// The route or the policy, and the field in it.
     pub origin: Origin,
     pub cluster: Arc<Cluster>,
     pub protocol: AuthProtocol,
@@ -60,6 +73,15 @@ pub struct ExternalAuth {
     pub request_headers: Vec<Str>,
     /// The server is shown bodies up to this size, and larger ones are refused. With 0, it is shown none.
     pub max_body_bytes: u32,
+    pub timeout: Duration,
+    /// The answer when the server fails. With `None`, the request goes on.
+    pub failure_status: Option<u16>,
+}
+
+impl ExternalAuth {
+    /// Unless a policy says otherwise, for both.
+    pub const TIMEOUT: Duration = Duration::from_secs(10);
+    pub const FAILURE_STATUS: u16 = 503;
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -68,7 +90,9 @@ pub enum AuthProtocol {
     Http {
         /// Empty, or starts with `/` and does not end in one.
         path_prefix: Str,
-        /// Copied from the server's answer to the request. With none, all are.
-        response_headers: Vec<Str>,
+        /// Takes the place of the prefix and of the request's path.
+        path: Option<Str>,
+        /// Copied from the server's answer to the request. With `None`, all are.
+        response_headers: Option<Vec<Str>>,
     },
 }

@@ -2,9 +2,7 @@
 
 use std::sync::Arc;
 
-use crate::{
-    Action, Cluster, ExternalAuth, Fingerprint, Hostname, Match, Origin, PortId, Processor, Script, Str, Wasm,
-};
+use crate::{Action, Cluster, Guard, Hostname, Match, Need, Origin, PortId, Str};
 
 /// All that one port does for one hostname. A request goes to the most specific host, and to no other.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -48,67 +46,14 @@ impl Rule {
         self.action.clusters().chain(self.guards.iter().flat_map(Guard::clusters))
     }
 
-    pub fn modules(&self) -> impl Iterator<Item = &Arc<Wasm>> {
-        self.guards.iter().filter_map(|guard| match guard {
-            Guard::Wasm(wasm) => Some(wasm),
+    pub fn needs(&self) -> impl Iterator<Item = Need> {
+        let of_guards = Guard::with_caches(&self.guards).filter_map(|(guard, cache)| match guard {
+            Guard::Wasm(wasm) => Some(Need::Module(wasm.clone())),
+            Guard::Login(login) => Some(Need::Secrets(login.clone())),
+            Guard::Jwt(jwt) => Some(Need::Keys(cache?, jwt.clone())),
             _ => None,
-        })
-    }
-}
-
-/// Something that may refuse a request, and that no request may skip.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub enum Guard {
-    Lua(Arc<Script>),
-    Processor(Arc<Processor>),
-    Wasm(Arc<Wasm>),
-    ExternalAuth(Arc<ExternalAuth>),
-    /// A policy or filter that is invalid or not yet checked. The rule's action is then to answer 500.
-    Closed(Origin),
-}
-
-impl Guard {
-    pub fn origin(&self) -> &Origin {
-        match self {
-            Self::Lua(script) => &script.origin,
-            Self::Processor(processor) => &processor.origin,
-            Self::Wasm(wasm) => &wasm.origin,
-            Self::ExternalAuth(auth) => &auth.origin,
-            Self::Closed(origin) => origin,
-        }
-    }
-
-    /// Of all that decides whether a proxy takes it. Its clusters are judged on their own.
-    pub fn piece(&self) -> Fingerprint {
-        match self {
-            Self::Lua(script) => Fingerprint::of(&script.as_loaded()),
-            Self::Processor(processor) => Fingerprint::of(&processor.processing),
-            Self::Wasm(wasm) => Fingerprint::of(wasm),
-            Self::ExternalAuth(auth) => {
-                Fingerprint::of(&(&auth.protocol, &auth.request_headers, auth.max_body_bytes))
-            }
-            Self::Closed(origin) => Fingerprint::of(origin),
-        }
-    }
-
-    /// The servers that it may ask.
-    pub fn clusters(&self) -> Vec<&Arc<Cluster>> {
-        match self {
-            Self::Lua(script) => script.backends.values().collect(),
-            Self::Processor(processor) => vec![&processor.cluster],
-            Self::ExternalAuth(auth) => vec![&auth.cluster],
-            Self::Wasm(_) | Self::Closed(_) => Vec::new(),
-        }
-    }
-
-    pub fn clusters_mut(&mut self) -> Vec<&mut Arc<Cluster>> {
-        match self {
-            // One that calls nobody stays shared among its rules.
-            Self::Lua(script) if script.backends.is_empty() => Vec::new(),
-            Self::Lua(script) => Arc::make_mut(script).backends.values_mut().collect(),
-            Self::Processor(processor) => vec![&mut Arc::make_mut(processor).cluster],
-            Self::ExternalAuth(auth) => vec![&mut Arc::make_mut(auth).cluster],
-            Self::Wasm(_) | Self::Closed(_) => Vec::new(),
-        }
+        });
+        of_guards
+            .chain(self.action.handling.iter().filter_map(|it| it.local_limits.clone().map(Need::Buckets)))
     }
 }

@@ -23,7 +23,7 @@ pub enum PathMatch {
     Prefix(Str),
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct HeaderMatch {
     /// In lower case. `:authority` is the host, and `:path` the path with its query.
     pub name: Str,
@@ -32,13 +32,13 @@ pub struct HeaderMatch {
     pub invert: bool,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct QueryMatch {
     pub name: Str,
     pub value: TextMatch,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum TextMatch {
     Exact(Str),
     /// RE2, against the whole value.
@@ -63,7 +63,7 @@ impl Match {
 }
 
 impl PathMatch {
-    fn covers(&self, other: &Self) -> bool {
+    pub fn covers(&self, other: &Self) -> bool {
         match (self, other) {
             (Self::Prefix(prefix), _) if prefix == "/" => true,
             (Self::Prefix(prefix), Self::Prefix(path) | Self::Exact(path)) => path

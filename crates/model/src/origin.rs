@@ -15,6 +15,13 @@ pub struct Origin {
     pub field: Str,
 }
 
+impl Origin {
+    /// One word that no other origin has.
+    pub fn path(&self) -> String {
+        format!("{}/{}/{}/{}", self.kind, self.namespace, self.name, self.field)
+    }
+}
+
 impl fmt::Display for Origin {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{} {}/{}", self.kind, self.namespace, self.name)
@@ -25,7 +32,7 @@ impl fmt::Display for Origin {
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct Rejection {
     pub origin: Origin,
-    /// Of the `Match`, `Action`, `Guard::piece`, `Certificate`, `BackendTls` or `Port`. An edit ends the rejection.
+    /// Of the `Match`, `Action`, `Guard::piece`, `Certificate`, `BackendTls`, `Port`, `Telemetry` or `Patch`. An edit ends the rejection.
     /// TLS pieces are paired with their `ProxyId`, so that one Gateway cannot take a shared one from the others.
     pub piece: Fingerprint,
     /// In the proxy's own words.

@@ -3,7 +3,7 @@
 use std::fmt;
 use std::sync::Arc;
 
-use crate::{Certificate, Cluster, Endpoints, Host, Port, Str, Trust, Wasm};
+use crate::{Certificate, Cluster, Endpoints, Host, Jwt, Limits, Login, Patch, Port, Str, Trust, Wasm};
 
 /// The proxies of one Gateway, which all do the same.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -29,10 +29,21 @@ pub enum Part {
     /// Identified by its name.
     Trust(Arc<Trust>),
     Cluster(Arc<Cluster>),
-    /// Every cluster has one of these.
+    /// Every cluster that is not external has one of these.
     Endpoints(Arc<Cluster>, Arc<Endpoints>),
-    /// One that some host runs.
+    Need(Need),
+    /// All of the Gateway's, in order.
+    Patches(Arc<[Patch]>),
+}
+
+/// What a proxy must hold for some rule, apart from its hosts.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Need {
     Module(Arc<Wasm>),
+    Secrets(Arc<Login>),
+    /// In the cache with this number.
+    Keys(usize, Arc<Jwt>),
+    Buckets(Arc<Limits>),
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -1,8 +1,9 @@
 //! Where a proxy accepts connections.
 
 use std::fmt;
+use std::sync::Arc;
 
-use crate::{Hostname, Origin, Shards, Str};
+use crate::{Clients, Hostname, Origin, Shards, Str, Telemetry};
 
 /// TCP and UDP number their ports apart.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -33,6 +34,25 @@ pub struct Port {
     pub transport: Transport,
     /// It counts only where the port serves HTTP.
     pub shards: Shards,
+    /// Where the port has TLS listeners, only `socket` counts.
+    pub clients: Option<Arc<Clients>>,
+    pub telemetry: Option<Arc<Telemetry>>,
+}
+
+impl Port {
+    /// With no settings.
+    pub fn new(origin: Origin, id: PortId, transport: Transport) -> Self {
+        Self { origin, id, ipv6: false, transport, shards: Shards::ONE, clients: None, telemetry: None }
+    }
+
+    /// As its listeners alone define it.
+    pub fn without_policies(&self) -> Self {
+        let mut port = Self { clients: None, telemetry: None, ..self.clone() };
+        if let Transport::Tls(listeners) = &mut port.transport {
+            listeners.iter_mut().for_each(|listener| listener.clients = None);
+        }
+        port
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -40,6 +60,8 @@ pub enum Transport {
     Http,
     /// At least one, sorted by hostname, and no hostname twice.
     Tls(Vec<TlsListener>),
+    /// HTTP/3, for some HTTPS listeners of the TCP port with the same number. It serves that port's hosts.
+    Quic(Vec<TlsListener>),
     Tcp,
     Udp,
 }
@@ -53,6 +75,13 @@ pub struct TlsListener {
     /// Names of [`Certificate`]s, the default first: at least one, or for passthrough none.
     pub certificates: Vec<Str>,
     pub client_validation: Option<ClientValidation>,
+    pub clients: Option<Arc<Clients>>,
+}
+
+impl TlsListener {
+    pub fn has_http3(&self) -> bool {
+        self.clients.as_ref().is_some_and(|clients| clients.has_http3 == Some(true))
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

@@ -40,12 +40,13 @@ pub struct Download {
     pub namespace: Str,
     /// Absolute, and `http` or `https`.
     pub url: Str,
-    pub sha256: Str,
+    /// Of a module. `None` for a JSON document, which is taken as it comes.
+    pub sha256: Option<Str>,
     /// As PEM. With `None`, the well-known ones are trusted.
     pub authorities: Option<Str>,
 }
 
-/// A module's bytes. They are compared, hashed and printed by their checksum alone.
+/// A download's bytes. They are compared, hashed and printed by their checksum alone.
 #[derive(Clone)]
 pub struct Code {
     pub sha256: Str,
@@ -56,7 +57,7 @@ pub struct Code {
 impl Code {
     /// Takes a download for done, without its content.
     pub fn assumed(download: &Download) -> Self {
-        Self { sha256: download.sha256.clone(), bytes: Arc::default() }
+        Self { sha256: download.sha256.clone().unwrap_or_default(), bytes: Arc::default() }
     }
 }
 

@@ -6,26 +6,27 @@
 
 use std::sync::Arc;
 
+use itertools::Itertools;
 use portico_envoy::{PROBE_NAME, probe_listener, rejection_reason};
 use portico_model::{Host, Rejection};
 use portico_xds::{Probe, Resource, ResourceType};
 
 use crate::suspect::Suspect;
 
-pub struct Inquiry(Case);
-
-enum Case {
-    Settled(Option<Rejection>),
-    Open { hosts: Vec<Arc<Host>>, message: String },
+pub struct Inquiry {
+    hosts: Vec<Arc<Host>>,
+    message: String,
+    /// What is at fault if none of their pieces is.
+    otherwise: Vec<Rejection>,
 }
 
 impl Inquiry {
-    pub(crate) fn settled(rejection: Option<Rejection>) -> Self {
-        Self(Case::Settled(rejection))
+    pub(crate) fn among(hosts: Vec<Arc<Host>>, message: &str) -> Self {
+        Self { hosts, message: message.into(), otherwise: Vec::new() }
     }
 
-    pub(crate) fn among(hosts: Vec<Arc<Host>>, message: &str) -> Self {
-        Self(Case::Open { hosts, message: message.into() })
+    pub(crate) fn or_else(self, otherwise: Vec<Rejection>) -> Self {
+        Self { otherwise, ..self }
     }
 
     /// Blames only a piece that was rejected on its own. An unanswered probe ends the search with what is
@@ -34,20 +35,16 @@ impl Inquiry {
         self,
         mut probe: impl FnMut(Resource) -> F,
     ) -> Vec<Rejection> {
-        let mut search = match self.0 {
-            Case::Settled(rejection) => return rejection.into_iter().collect(),
-            Case::Open { hosts, message } => Search::new(Suspect::all_in(&hosts), message),
-        };
+        let mut search = Search::new(Suspect::all_in(&self.hosts), self.message);
         while let Some(group) = search.next_group() {
             let listener = probe_listener(group.suspects.iter().map(|suspect| &suspect.piece));
             match probe(Resource::encode(ResourceType::Listener, PROBE_NAME, &listener)).await {
                 Probe::Accepted => search.acquit(group),
                 Probe::Rejected(message) => search.narrow(group.suspects, rejection_reason(&message)),
-                Probe::Unanswered => break,
+                Probe::Unanswered => return search.found.into_iter().sorted().collect(),
             }
         }
-        search.found.sort();
-        search.found
+        if search.found.is_empty() { self.otherwise } else { search.found.into_iter().sorted().collect() }
     }
 }
 

@@ -4,15 +4,18 @@
 //!   passes on only the resources whose bytes differ.
 //! - A `table` keeps the bytes of each host, joined in `runs`, so that a route's edit encodes only its own hosts.
 //! - An `assignment` has a form for each place whose proxies use other endpoints.
+//! - `slots` hold what must outlast a route table, and `patches` change any resource by hand.
 //! - A [`Binder`] says where each port is really opened.
 //! - When Envoy rejects a resource, an [`Inquiry`] finds the pieces at fault among the `suspect`s.
 
 mod assignment;
 mod binder;
 mod inquiry;
+mod patches;
 mod pipeline;
 mod proxy;
 mod runs;
+mod slots;
 mod suspect;
 mod table;
 mod tables;

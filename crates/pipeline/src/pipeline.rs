@@ -17,6 +17,8 @@ pub struct Pipeline {
     compiler: Compiler,
     binder: Box<dyn Binder>,
     proxies: BTreeMap<ProxyId, Proxy>,
+    /// Those whose slots have changed since the last run.
+    purged: Vec<ProxyId>,
 }
 
 /// What changed since the last run.
@@ -36,7 +38,7 @@ pub struct Output {
 
 impl Pipeline {
     pub fn new(settings: Settings, binder: Box<dyn Binder>) -> Self {
-        Self { compiler: Compiler::new(settings), binder, proxies: BTreeMap::new() }
+        Self { compiler: Compiler::new(settings), binder, proxies: BTreeMap::new(), purged: Vec::new() }
     }
 
     pub fn compiler(&self) -> &Compiler {
@@ -51,15 +53,19 @@ impl Pipeline {
 
     pub fn run(&mut self) -> Output {
         let Changes {
-            proxies,
+            mut proxies,
             infrastructure,
-            reports,
+            mut reports,
             checks_wanted,
             checks_dropped,
             downloads_wanted,
             downloads_dropped,
             mut steps_run,
         } = self.compiler.compile();
+
+        for id in std::mem::take(&mut self.purged).into_iter().filter(|id| self.proxies.contains_key(id)) {
+            proxies.entry(id).or_insert(Some(Vec::new()));
+        }
 
         // Ports are released before any is bound, so that one can pass from Gateway to Gateway in a single
         // edit.
@@ -71,6 +77,7 @@ impl Pipeline {
             }
             if changes.is_none() {
                 self.proxies.remove(id);
+                self.compiler.set_failed_patches(id, Vec::new());
                 updates.insert(id.clone(), None);
             }
         }
@@ -80,9 +87,15 @@ impl Pipeline {
             let is_new = !self.proxies.contains_key(&id);
             let proxy = self.proxies.entry(id.clone()).or_default();
             let update = proxy.apply(&id, changes, self.binder.as_mut(), &mut steps_run);
+            self.compiler.set_failed_patches(&id, proxy.failed_patches());
             if is_new || !update.is_empty() {
                 updates.insert(id, Some(update));
             }
+        }
+        // What became of the patches changes nothing but Gateways' reports.
+        for (id, report) in self.compiler.compile().reports {
+            reports.retain(|(other, _)| *other != id);
+            reports.push((id, report));
         }
         Output {
             updates,
@@ -109,6 +122,14 @@ impl Pipeline {
         proxy: &ProxyId,
     ) -> impl Iterator<Item = (SocketAddr, &'a Arc<Host>)> + use<'a> {
         self.proxies.get(proxy).into_iter().flat_map(Proxy::hosts)
+    }
+
+    /// For a slot that Envoy rejected. Policies that have left it, which no inquiry would find, go with the next run.
+    pub fn distrust_slot(&mut self, id: &ProxyId, name: &str) {
+        if let Some(proxy) = self.proxies.get_mut(id) {
+            proxy.distrust_slot(name);
+            self.purged.push(id.clone());
+        }
     }
 
     /// Opens an inquiry into a resource that Envoy rejected with `message`, unless that version is no longer

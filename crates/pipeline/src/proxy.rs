@@ -7,11 +7,13 @@ use std::sync::Arc;
 use bytes::Bytes;
 use portico_envoy::{has_table, port_name, rejection_reason};
 use portico_model::{
-    BackendTls, Certificate, Change, Fingerprint, Guard, Host, Part, Port, PortId, ProxyId, Rejection,
-    Shards, Str, Traffic,
+    BackendTls, Certificate, Change, Fingerprint, Guard, Host, Need, Origin, Part, Port, PortId, ProxyId,
+    Rejection, Shards, Str, Traffic,
 };
 use portico_xds::{Resource, ResourceType, Update, Version};
 
+use crate::patches::Patches;
+use crate::slots::Slots;
 use crate::tables::Tables;
 use crate::{Binder, Inquiry, assignment};
 
@@ -25,6 +27,8 @@ pub(crate) struct Proxy {
     backend_tls: BTreeMap<Str, Arc<BackendTls>>,
     /// By the cluster that loads each.
     modules: BTreeMap<Str, Guard>,
+    slots: Slots,
+    patches: Patches,
     /// As last emitted.
     resources: BTreeMap<Key, Arc<Resource>>,
 }
@@ -42,6 +46,7 @@ struct Draft {
     resources: BTreeMap<Key, Option<Arc<Resource>>>,
     changed_tables: BTreeSet<PortId>,
     changed_listeners: BTreeSet<PortId>,
+    touches_slots: bool,
 }
 
 impl Draft {
@@ -99,7 +104,21 @@ impl Proxy {
                 open.tables.assemble_changed().into_iter().for_each(|table| draft.put(table));
             }
         }
+        draft.touches_slots |= std::mem::take(&mut self.slots.is_purged);
+        if draft.touches_slots && self.ports.values().any(|open| has_table(&open.port)) {
+            self.slots.encode().for_each(|slot| draft.put(slot));
+        } else if draft.touches_slots {
+            Slots::NAMES.into_iter().for_each(|name| draft.remove(ResourceType::Extension, name.into()));
+        }
         self.emit(draft)
+    }
+
+    pub(crate) fn distrust_slot(&mut self, name: &str) {
+        self.slots.distrust(name);
+    }
+
+    pub(crate) fn failed_patches(&self) -> Vec<(Origin, String)> {
+        self.patches.failures()
     }
 
     pub(crate) fn resources(&self) -> impl Iterator<Item = &Resource> {
@@ -120,30 +139,48 @@ impl Proxy {
     ) -> Option<Inquiry> {
         self.resources.get(&(r#type, name.into())).filter(|current| current.version == version)?;
         let message = rejection_reason(message);
-        let (origin, piece) = match r#type {
+        let blame =
+            |origin: &Origin, piece| Rejection { origin: origin.clone(), piece, message: message.into() };
+        let patches = self
+            .patches
+            .naming(r#type, name)
+            .map(|patch| blame(&patch.origin, Fingerprint::of(&(id, patch))));
+        let patches = Vec::from_iter(patches);
+        let mut hosts = Vec::new();
+        let own = match r#type {
             ResourceType::Routes => {
-                let table = self.ports.values().find_map(|open| open.tables.named(name))?;
-                return Some(Inquiry::among(table.hosts().cloned().collect(), message));
+                hosts.extend(self.ports.values().find_map(|open| open.tables.named(name))?.hosts().cloned());
+                None
+            }
+            ResourceType::Extension => {
+                hosts.extend(self.hosts().map(|(_, host)| host.clone()));
+                None
             }
             ResourceType::Listener => {
-                let open = self.ports.values().find(|open| port_name(open.port.id) == name)?;
-                (&open.port.origin, Fingerprint::of(&open.port))
+                let port = &self.ports.values().find(|open| port_name(open.port.id) == name)?.port;
+                let whole = || blame(&port.origin, Fingerprint::of(&port.without_policies()));
+                // A port is given up last, unless it is the port itself that Envoy cannot have.
+                if message.contains("cannot bind") {
+                    return Some(Inquiry::among(hosts, message).or_else(vec![whole()]));
+                }
+                Some(
+                    port.telemetry
+                        .as_ref()
+                        .map_or_else(whole, |it| blame(&it.origin, Fingerprint::of(&(id, it)))),
+                )
             }
             ResourceType::Secret => {
-                self.certificates.get(name).map(|it| (&it.origin, Fingerprint::of(&(id, it))))?
+                self.certificates.get(name).map(|it| blame(&it.origin, Fingerprint::of(&(id, it))))
             }
-            ResourceType::Cluster if self.backend_tls.contains_key(name) => {
-                self.backend_tls.get(name).map(|it| (&it.origin, Fingerprint::of(&(id, it))))?
+            ResourceType::Cluster => {
+                (self.backend_tls.get(name).map(|it| blame(&it.origin, Fingerprint::of(&(id, it)))))
+                    .or_else(|| self.modules.get(name).map(|it| blame(it.origin(), it.piece())))
             }
-            ResourceType::Cluster if self.modules.contains_key(name) => {
-                self.modules.get(name).map(|it| (it.origin(), it.piece()))?
-            }
-            // The rest hold no text of a user's but checked names and parsed addresses.
-            ResourceType::Cluster | ResourceType::Endpoints | ResourceType::Scope => {
-                return Some(Inquiry::settled(None));
-            }
+            // These hold no text of a user's but checked names and parsed addresses.
+            ResourceType::Endpoints | ResourceType::Scope => None,
         };
-        Some(Inquiry::settled(Some(Rejection { origin: origin.clone(), piece, message: message.into() })))
+        let otherwise = if patches.is_empty() { Vec::from_iter(own) } else { patches };
+        Some(Inquiry::among(hosts, message).or_else(otherwise))
     }
 
     fn put(&mut self, id: &ProxyId, part: Part, binder: &mut dyn Binder, draft: &mut Draft) {
@@ -163,6 +200,7 @@ impl Proxy {
                     open.offer_tables(draft);
                 }
                 draft.changed_listeners.insert(port.id);
+                draft.touches_slots = true;
             }
             Part::Host(host) => {
                 if let Some(open) = self.ports.get_mut(&host.port) {
@@ -197,7 +235,30 @@ impl Proxy {
                 draft.put(resource);
             }
             Part::Endpoints(cluster, endpoints) => draft.put(assignment::encode(cluster, endpoints)),
-            Part::Module(wasm) => {
+            Part::Patches(all) => {
+                for resource in self.patches.replace(all, self.resources.values()) {
+                    draft.resources.entry((resource.r#type, resource.name.clone())).or_insert(Some(resource));
+                }
+            }
+            Part::Need(need) => self.hold(need, draft),
+        }
+    }
+
+    fn hold(&mut self, need: Need, draft: &mut Draft) {
+        draft.touches_slots |= matches!(need, Need::Keys(..) | Need::Buckets(_));
+        match need {
+            Need::Keys(slot, jwt) => self.slots.keys[slot].put(&jwt.origin, &jwt),
+            Need::Buckets(limits) => self.slots.buckets.put(&limits.origin, &limits),
+            Need::Secrets(login) => {
+                for (name, value) in login.secrets() {
+                    draft.put(Resource::encode(
+                        ResourceType::Secret,
+                        name.clone(),
+                        &portico_envoy::generic_secret(&name, value),
+                    ));
+                }
+            }
+            Need::Module(wasm) => {
                 let loader =
                     Resource::encode(ResourceType::Cluster, wasm.id(), &portico_envoy::module_loader(&wasm));
                 draft.put(loader.with_attachment(Some(Bytes::from_owner(wasm.code.bytes.clone()))));
@@ -211,6 +272,7 @@ impl Proxy {
             Part::Port(port) => {
                 self.ports.remove(&port.id).inspect(|open| open.withdraw_tables(draft));
                 draft.remove(ResourceType::Listener, port_name(port.id));
+                draft.touches_slots = true;
             }
             Part::Host(host) => {
                 if let Some(open) = self.ports.get_mut(&host.port) {
@@ -228,7 +290,21 @@ impl Proxy {
                 draft.remove(ResourceType::Cluster, cluster.name());
             }
             Part::Endpoints(cluster, _) => draft.remove(ResourceType::Endpoints, cluster.name()),
-            Part::Module(wasm) => {
+            // They are only ever replaced.
+            Part::Patches(_) => {}
+            Part::Need(need) => self.release(need, draft),
+        }
+    }
+
+    fn release(&mut self, need: &Need, draft: &mut Draft) {
+        draft.touches_slots |= matches!(need, Need::Keys(..) | Need::Buckets(_));
+        match need {
+            Need::Keys(slot, jwt) => self.slots.keys[*slot].retire(&jwt.origin),
+            Need::Buckets(limits) => self.slots.buckets.retire(&limits.origin),
+            Need::Secrets(login) => {
+                login.secrets().into_iter().for_each(|(name, _)| draft.remove(ResourceType::Secret, name))
+            }
+            Need::Module(wasm) => {
                 self.modules.remove(&wasm.id());
                 draft.remove(ResourceType::Cluster, wasm.id());
             }
@@ -239,7 +315,7 @@ impl Proxy {
     fn emit(&mut self, draft: Draft) -> Update {
         let mut update = Update::default();
         for (key, resource) in draft.resources {
-            match resource {
+            match self.patches.apply(&key, resource) {
                 Some(resource) => {
                     let before = self.resources.insert(key, resource.clone());
                     if before.is_none_or(|before| before.version != resource.version) {
@@ -277,7 +353,7 @@ impl OpenPort {
         }
         let hosts = self.tables.hosts().map(Arc::as_ref);
         let streams: Vec<_> = hosts.filter(|host| host.traffic == Traffic::Stream).collect();
-        let listener = portico_envoy::listener(&self.port, &streams, bound);
+        let listener = portico_envoy::listener(&self.port, &streams, bound, self.tables.advertised_port());
         Resource::encode(ResourceType::Listener, port_name(self.port.id), &listener)
             .with_needs(portico_envoy::secret_names(&self.port).into_iter().cloned())
     }
@@ -287,8 +363,10 @@ fn step_name(part: &Part) -> &'static str {
     match part {
         Part::Port(_) => "encode-listener",
         Part::Host(_) => "encode-host",
-        Part::Certificate(_) | Part::Trust(_) => "encode-secret",
-        Part::Cluster(_) | Part::Module(_) => "encode-cluster",
+        Part::Certificate(_) | Part::Trust(_) | Part::Need(Need::Secrets(_)) => "encode-secret",
+        Part::Cluster(_) | Part::Need(Need::Module(_)) => "encode-cluster",
+        Part::Need(Need::Keys(..) | Need::Buckets(_)) => "encode-slot",
+        Part::Patches(_) => "encode-patched",
         Part::Endpoints(..) => "encode-endpoints",
     }
 }

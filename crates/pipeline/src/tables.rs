@@ -9,7 +9,7 @@ use portico_envoy::{shards_of, table_name};
 use portico_model::{Host, Hostname, PortId, Shards, Str};
 use portico_xds::Resource;
 
-use crate::table::{EncodedScript, Table, scripts};
+use crate::table::{EncodedEntry, Table, entries};
 
 pub(crate) struct Tables {
     port: PortId,
@@ -36,17 +36,17 @@ impl Tables {
     /// Returns the host that it replaces.
     pub(crate) fn put(&mut self, host: &Arc<Host>) -> Option<Arc<Host>> {
         let encoded = Bytes::from(portico_envoy::table_entry(host, self.advertised_port, self.shards));
-        let mut encoded_scripts = BTreeMap::new();
-        for script in scripts(host) {
-            encoded_scripts.entry(&script.origin).or_insert_with(|| {
-                let known = self.tables.iter().find_map(|table| table.encoded(script));
-                known.cloned().unwrap_or_else(|| EncodedScript::new(script))
+        let mut encoded_entries = BTreeMap::new();
+        for entry in entries(host) {
+            encoded_entries.entry(entry.origin().clone()).or_insert_with(|| {
+                let known = self.tables.iter().find_map(|table| table.encoded(&entry));
+                known.cloned().unwrap_or_else(|| EncodedEntry::new(&entry))
             });
         }
         let mut replaced = None;
         for shard in shards_of(&host.hostname, self.shards) {
             self.changed.insert(shard);
-            replaced = self.tables[shard].put(host, encoded.clone(), &encoded_scripts);
+            replaced = self.tables[shard].put(host, encoded.clone(), &encoded_entries);
         }
         replaced
     }
@@ -56,6 +56,10 @@ impl Tables {
             self.changed.insert(shard);
             self.tables[shard].remove(hostname);
         }
+    }
+
+    pub(crate) fn advertised_port(&self) -> u16 {
+        self.advertised_port
     }
 
     /// Each once, by hostname.

@@ -13,15 +13,18 @@ use crate::commands::check::CheckArgs;
 use crate::commands::lua::bundle::LuaBundleArgs;
 use crate::commands::lua::check::LuaCheckArgs;
 use crate::commands::lua::test::LuaTestArgs;
+use crate::commands::migrate::MigrateArgs;
 use crate::commands::render::RenderArgs;
 use crate::controller::ControllerArgs;
 use crate::logging::LogArgs;
 use crate::run::RunArgs;
+use crate::services::ServicesArgs;
 
 pub(crate) const LOOPBACK: IpAddr = IpAddr::V4(Ipv4Addr::LOCALHOST);
 pub(crate) const ANY_LOCAL_PORT: SocketAddr = SocketAddr::new(LOOPBACK, 0);
 pub(crate) const DEFAULT_XDS: SocketAddr = SocketAddr::new(LOOPBACK, 17710);
 pub(crate) const DEFAULT_ADMIN: SocketAddr = SocketAddr::new(LOOPBACK, 17711);
+pub(crate) const DEFAULT_SERVICES: SocketAddr = SocketAddr::new(LOOPBACK, 17712);
 
 /// A Kubernetes Gateway API control plane for Envoy
 #[derive(Parser)]
@@ -57,6 +60,12 @@ Examples:
   portico controller --watch-namespace shop --watch-namespace infra
   portico controller --namespace portico-system --xds-host 192.0.2.7:18000   From outside the cluster")]
     Controller(ControllerArgs),
+    /// Verify passwords and count global rate limits for a cluster's proxies; the Helm chart runs this
+    #[command(after_help = "\
+Examples:
+  portico services                                   Passwords, and limits for one replica
+  portico services --redis redis://valkey:6379")]
+    Services(ServicesArgs),
     /// Report what a cluster would say of manifests
     #[command(after_help = "\
 Examples:
@@ -72,6 +81,13 @@ Examples:
   portico render --to status --format json deploy/
   portico render --to bootstrap deploy/ > envoy.yaml For an Envoy beside `run --no-envoy`")]
     Render(RenderArgs),
+    /// Rewrite Envoy Gateway's manifests for Portico, and list what did not carry over
+    #[command(after_help = "\
+Examples:
+  portico migrate deploy/ > portico.yaml
+  portico migrate deploy/ | portico run --echo -     Try the result
+  portico migrate --beside deploy/ | kubectl apply -f -")]
+    Migrate(MigrateArgs),
     /// Work on Lua scripts
     #[command(
         subcommand,
@@ -147,12 +163,20 @@ pub(crate) struct InputArgs {
     /// The controllerName of Portico's GatewayClasses
     #[arg(long, default_value = CONTROLLER_NAME, value_name = "NAME")]
     controller_name: Str,
+    /// Let routes and policies use Backends and ExternalName Services
+    #[arg(long)]
+    external_backends: bool,
 }
 
 impl InputArgs {
     pub(crate) fn settings(&self) -> Settings {
         let source = Source::Files { classes: self.classes.clone() };
-        Settings { controller_name: self.controller_name.clone(), source, ..Settings::default() }
+        Settings {
+            controller_name: self.controller_name.clone(),
+            source,
+            external_backends: self.external_backends,
+            ..Settings::default()
+        }
     }
 }
 

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use itertools::Itertools;
-use portico_api::{Diagnostic, Kind, ObjectId};
+use portico_api::{Diagnostic, GROUP, Kind, ObjectId};
 use portico_manifest::Manifests;
 
 use crate::output::count;
@@ -47,7 +47,9 @@ impl Coverage {
     /// What to say if a clean result would mean nothing.
     pub(crate) fn complaint(&self) -> Option<Diagnostic> {
         const CODE: &str = "nothing-checked";
-        let routes_traffic = |kind: &Kind| *kind == Kind::Gateway || kind.is_route() || kind.is_guard();
+        let routes_traffic = |kind: &Kind| {
+            *kind == Kind::Gateway || kind.is_route() || kind.group() == GROUP && *kind != Kind::EnvoyProxy
+        };
         if !self.other_classes.is_empty() && !self.taken.keys().any(routes_traffic) {
             let message = "nothing was checked: every Gateway, route and policy is of another class";
             let help = "check --class, or name the GatewayClass's controller with --controller-name";

@@ -3,6 +3,7 @@
 //! - `cli` defines the commands, and `commands` has those that read, print and end.
 //! - `engine` turns changed objects into served config. It knows nothing of where they come from.
 //! - `run` feeds the engine from files, and runs the Envoys. `controller` feeds it from a cluster.
+//! - `services` runs what proxies call, and `server` has what it shares with `controller`.
 //! - `diagnostics` draws a user's mistakes, and `coverage` counts what was left out.
 //! - `admin` serves health and metrics, `logging` and `output` write, and `host` has what the pure
 //!   crates need from this machine.
@@ -18,6 +19,8 @@ mod host;
 mod logging;
 mod output;
 mod run;
+mod server;
+mod services;
 
 use std::io::Write;
 use std::process::ExitCode;
@@ -35,6 +38,8 @@ pub fn main() -> ExitCode {
     let outcome = match cli.command {
         Command::Run(args) => run::run(args, cli.log.log_format),
         Command::Controller(args) => controller::run(args),
+        Command::Services(args) => services::run(&args),
+        Command::Migrate(args) => commands::migrate::run(&args),
         Command::Check(args) => commands::check::run(&args),
         Command::Render(args) => commands::render::run(&args),
         Command::Lua(LuaCommand::Check(args)) => commands::lua::check::run(&args),

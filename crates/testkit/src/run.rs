@@ -131,13 +131,18 @@ impl Run {
     }
 
     /// A page of the admin interface of the Envoy that started last.
-    pub async fn ask_envoy(&self, path: &str) -> Value {
+    pub async fn envoy_page(&self, path: &str) -> String {
         let ask = async || {
             let address: SocketAddr = self.last_envoy()?["admin"].as_str().context("no address")?.parse()?;
             let reply = Client::new(move |_| address).send(&format!("http://envoy{path}")).await?;
-            Ok(serde_json::from_str(&reply.body)?)
+            Ok(reply.body)
         };
         eventually(ask).await
+    }
+
+    /// One that is JSON.
+    pub async fn ask_envoy(&self, path: &str) -> Value {
+        eventually(async || Ok(serde_json::from_str(&self.envoy_page(path).await)?)).await
     }
 
     /// A counter or gauge of the Envoy that started last.

@@ -15,14 +15,23 @@ pub enum ResourceType {
     Endpoints,
     Secret,
     Listener,
+    /// The settings of one of a listener's filters, which change without it.
+    Extension,
     /// Leads some of a listener's requests to a route table of their own.
     Scope,
     Routes,
 }
 
 impl ResourceType {
-    pub const ALL: [Self; 6] =
-        [Self::Cluster, Self::Endpoints, Self::Secret, Self::Listener, Self::Scope, Self::Routes];
+    pub const ALL: [Self; 7] = [
+        Self::Cluster,
+        Self::Endpoints,
+        Self::Secret,
+        Self::Listener,
+        Self::Extension,
+        Self::Scope,
+        Self::Routes,
+    ];
 
     pub const fn type_url(self) -> &'static str {
         match self {
@@ -30,6 +39,7 @@ impl ResourceType {
             Self::Endpoints => "type.googleapis.com/envoy.config.endpoint.v3.ClusterLoadAssignment",
             Self::Secret => "type.googleapis.com/envoy.extensions.transport_sockets.tls.v3.Secret",
             Self::Listener => "type.googleapis.com/envoy.config.listener.v3.Listener",
+            Self::Extension => "type.googleapis.com/envoy.config.core.v3.TypedExtensionConfig",
             Self::Scope => "type.googleapis.com/envoy.config.route.v3.ScopedRouteConfiguration",
             Self::Routes => "type.googleapis.com/envoy.config.route.v3.RouteConfiguration",
         }
@@ -43,6 +53,11 @@ impl ResourceType {
     pub(crate) const fn is_listed_whole(self) -> bool {
         matches!(self, Self::Cluster | Self::Listener | Self::Scope)
     }
+
+    /// Whether a listener that drains, or whose successor is still warming, goes on using it after any ACK.
+    pub(crate) const fn is_held_by_listeners(self) -> bool {
+        matches!(self, Self::Secret | Self::Extension | Self::Routes)
+    }
 }
 
 impl fmt::Display for ResourceType {
@@ -52,6 +67,7 @@ impl fmt::Display for ResourceType {
             Self::Endpoints => "endpoints",
             Self::Secret => "secret",
             Self::Listener => "listener",
+            Self::Extension => "extension",
             Self::Scope => "scope",
             Self::Routes => "routes",
         })

@@ -1,4 +1,4 @@
-//! The chart's CRDs, which are what `portico crds` prints, and the files that describe the Lua API.
+//! The chart's CRDs, which are what `portico crds` prints, their reference, and the files that describe the Lua API.
 
 use std::fs;
 use std::path::PathBuf;
@@ -7,7 +7,7 @@ use std::process::Command;
 use anyhow::{Context, Result};
 
 use crate::process::Run;
-use crate::workspace;
+use crate::{reference, workspace};
 
 const HEADER: &str = "# Generated from the types in crates/api by `cargo xtask codegen`. Do not edit.\n";
 
@@ -15,7 +15,12 @@ fn path() -> PathBuf {
     workspace::chart().join("files/crds.yaml")
 }
 
+fn reference_path() -> PathBuf {
+    workspace::root().join("docs/reference.md")
+}
+
 pub(crate) fn run() -> Result<()> {
+    fs::write(reference_path(), reference::page())?;
     write_crds()?;
     write_lua_api()
 }
@@ -45,6 +50,12 @@ mod tests {
         let committed: Vec<Value> = serde_saphyr::from_multiple(&committed()).unwrap();
         let current = serde_json::to_value(portico_api::crds::all()).unwrap();
         assert!(Value::from(committed) == current, "the chart's CRDs are stale: run `cargo xtask codegen`");
+    }
+
+    #[test]
+    fn the_reference_is_that_of_the_types() {
+        let committed = std::fs::read_to_string(super::reference_path()).unwrap();
+        assert!(committed == super::reference::page(), "the reference is stale: run `cargo xtask codegen`");
     }
 
     /// Helm keeps a release, which holds them twice, in one Secret of at most 1 MiB.

@@ -4,11 +4,13 @@ use anyhow::Result;
 
 use crate::cluster::{self, Binary, Cluster, Image};
 use crate::process::Run;
-use crate::{go, workspace};
+use crate::{conda, go, workspace};
 
 const TEST: &str = "cluster";
 const ECHO: &str = "portico-echo";
 const ECHO_IMAGE: &str = "localhost/portico-echo:dev";
+const VALKEY_VERSION: &str = "9.1.0";
+const PROMETHEUS_VERSION: &str = "2.34.0";
 
 #[derive(clap::Args)]
 pub(crate) struct Arguments {
@@ -39,6 +41,8 @@ impl Arguments {
         // The node's network has no way out, so these are fetched here.
         tests.env("GATEWAY_API_CRDS", go::CONFORMANCE.crds("experimental")?);
         tests.env("OLDEST_GATEWAY_API_CRDS", go::OLDEST.crds("standard")?);
+        tests.env("VALKEY", conda::install("valkey-server", VALKEY_VERSION)?);
+        tests.env("PROMETHEUS", conda::install("prometheus", PROMETHEUS_VERSION)?);
         tests.env("NODE_SCRIPT", Cluster::script_path());
         tests
             .env("PORTICO_CHART", workspace::chart())

@@ -7,10 +7,12 @@
 mod bench;
 mod cluster;
 mod codegen;
+mod conda;
 mod conformance;
 mod e2e;
 mod go;
 mod process;
+mod reference;
 mod workspace;
 
 use clap::Parser;

@@ -18,7 +18,6 @@ pub struct LuaSettings {
     /// all that reaches outside the script, and confines them in the proxy. `InsecureSyntax` only compiles them.
     /// `Disabled` checks nothing.
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    #[schemars(with = "LuaValidation")]
     pub validation_type: Option<LuaValidation>,
     /// What `Strict` grants and checks.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -28,8 +27,7 @@ pub struct LuaSettings {
     pub allowed_namespaces: Option<AllowedNamespaces>,
 }
 
-// Fields of this type say `schemars(with)`: the API server refuses a null for a nullable enum, and prunes it
-// otherwise. The variants run from strict to lax.
+// The variants run from strict to lax.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
 pub enum LuaValidation {
     Strict,

@@ -1,19 +1,22 @@
 //! `EnvoyProxy`: the platform team's settings for a class of Gateways, or for one.
 //!
-//! `provider` has the settings of the Kubernetes objects, `extensions` those of Lua and Wasm, and `values` the types
-//! that fields share.
+//! `provider` has the settings of the Kubernetes objects, `extensions` those of Lua and Wasm, `telemetry` those of logs,
+//! traces and metrics, and `control` the hostnames' owners and the patches.
 
+mod control;
 mod extensions;
 mod provider;
-mod values;
+mod telemetry;
 
 use kube::CustomResource;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+pub use self::control::*;
 pub use self::extensions::*;
 pub use self::provider::*;
-pub use self::values::{Amount, Embedded, Span};
+pub use self::telemetry::*;
+pub use crate::{Amount, Embedded, Span};
 
 /// Settings for the proxies of a GatewayClass or a Gateway, which names them in its `parametersRef`.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema, CustomResource)]
@@ -33,7 +36,6 @@ pub struct EnvoyProxySpec {
     pub lua: Option<LuaSettings>,
     /// The older name of `lua.validationType`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    #[schemars(with = "LuaValidation")]
     pub lua_validation: Option<LuaValidation>,
     /// How Wasm modules are handled.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -44,7 +46,6 @@ pub struct EnvoyProxySpec {
     pub shutdown: Option<Shutdown>,
     /// The IP families that the proxies listen on and that their Service has. Without it, proxies listen on IPv4.
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    #[schemars(with = "IpFamily")]
     pub ip_family: Option<IpFamily>,
     /// Envoy's worker threads. The default is the CPU limit rounded up, or 2 if there is none.
     #[schemars(range(min = 1, max = 1024))]
@@ -52,8 +53,20 @@ pub struct EnvoyProxySpec {
     /// Into how many route tables each port's hosts are split. With thousands of hosts, more make a route's change
     /// quicker to apply, and cost CPU time on each request. The default is 1. Changing it drains connections.
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    #[schemars(with = "u8", extend("enum" = [1, 2, 4, 8, 16, 32, 64]))]
+    #[schemars(extend("enum" = [1, 2, 4, 8, 16, 32, 64]))]
     pub route_shards: Option<u8>,
+    /// Access logs, traces and metrics. Each of the three comes whole from the Gateway's EnvoyProxy, or else from the
+    /// class's. A change drains connections.
+    pub telemetry: Option<Telemetry>,
+    /// Which namespaces may use which hostnames. The most specific entry holds, and a hostname that none covers is
+    /// anyone's. Where both the class and the Gateway have entries, a namespace must pass both.
+    #[serde(default)]
+    #[schemars(length(max = 4096))]
+    pub hostname_owners: Vec<HostnameOwner>,
+    /// Changes to the generated config, in order. What they change may differ in another release.
+    #[serde(default)]
+    #[schemars(length(max = 64))]
+    pub json_patches: Vec<JsonPatch>,
     /// What a Gateway's own EnvoyProxy may set of that which otherwise comes only from the class. It counts only
     /// in the EnvoyProxy of a GatewayClass.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
@@ -88,6 +101,7 @@ pub enum Override {
     PodSpec,
     DaemonSet,
     HostPorts,
+    JsonPatches,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]

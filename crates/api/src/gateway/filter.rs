@@ -1,6 +1,7 @@
 //! Filters, of a rule or of one backend.
 
-use serde::Deserialize;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
 
 use super::ObjectReference;
 use crate::Str;
@@ -20,17 +21,22 @@ pub struct Filter {
     pub extension_ref: Option<Box<ObjectReference>>,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct HeaderModifier {
+    /// Headers to overwrite.
     pub set: Vec<Header>,
+    /// Headers to add a value to.
     pub add: Vec<Header>,
+    /// Names of headers to remove.
     pub remove: Vec<Str>,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Header {
+    /// Its name.
     pub name: Str,
+    /// Plain text.
     pub value: Str,
 }
 

@@ -30,10 +30,7 @@ pub struct ExtProc {
     pub metadata: Option<ExtProcMetadata>,
     /// What the client gets when the processor fails. The default is 500.
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    #[schemars(with = "u16", extend("enum" = [
-        400, 401, 402, 403, 404, 405, 406, 407, 408, 409, 410, 411, 412, 413, 414, 415, 416, 417, 421, 422, 423,
-        424, 426, 428, 429, 431, 500, 501, 502, 503, 504, 505, 506, 507, 508, 510, 511,
-    ]))]
+    #[schemars(extend("enum" = super::ERROR_STATUSES))]
     pub status_on_error: Option<u16>,
 }
 
@@ -56,7 +53,6 @@ pub struct ProcessingOptions {
     /// How the body is sent. Without it, the body is not. `FullDuplexStreamed` also sends trailers, and does not
     /// go with `failOpen`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    #[schemars(with = "BodyProcessing")]
     pub body: Option<BodyProcessing>,
     /// Envoy's attributes to send with the first message, such as `request.path`.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]

@@ -4,7 +4,7 @@ use kube::CustomResource;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{ExtProc, LuaScript, PolicyStatus, PolicyTargets, WasmModule};
+use super::{ExtProc, LuaScript, MergeType, PolicyStatus, PolicyTargets, WasmModule};
 
 /// Passes the requests and responses of Gateways, listeners, routes or rules through teams' own code.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema, CustomResource)]
@@ -25,6 +25,8 @@ pub struct EnvoyExtensionPolicySpec {
     /// Lets a policy on a more specific target replace this one. Otherwise both run, this one first.
     #[serde(default)]
     pub overridable: bool,
+    /// With `StrategicMerge` or `JSONMerge`, this policy adds to a wider one even if that is `overridable`.
+    pub merge_type: Option<MergeType>,
     /// Scripts, in the order in which a request passes them.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     #[schemars(length(max = 16))]

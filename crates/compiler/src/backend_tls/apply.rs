@@ -5,11 +5,10 @@ use std::sync::Arc;
 
 use portico_api::{Kind, Name, ObjectId, Str};
 use portico_incremental::Reads;
-use portico_model::{Action, BackendTls, Cluster, Guard, Rule, Target, TlsMode};
+use portico_model::{Action, BackendTls, Cluster, Declaration, Guard, Rule, Target, TlsMode};
 
 use super::{BackendTlsStage, target};
 use crate::changes::proxy_id;
-use crate::fault::{Fault, Place};
 use crate::gateway::{Facets, ListenerId, Protocol};
 use crate::inputs::Inputs;
 
@@ -28,7 +27,6 @@ pub(crate) struct Securer<'a> {
     /// By the plain cluster. `None` where the settings are invalid, so that nothing may be sent.
     secured: BTreeMap<Arc<Cluster>, Option<Arc<Cluster>>>,
     pub(crate) uses: BTreeSet<Use>,
-    pub(crate) rejected: Vec<Fault>,
 }
 
 impl<'a> Securer<'a> {
@@ -41,19 +39,21 @@ impl<'a> Securer<'a> {
         listener: &'a Arc<ListenerId>,
     ) -> Option<Self> {
         let protocol = reads.get(&facets.serving, listener)?.protocol;
-        (!matches!(protocol, Protocol::Udp | Protocol::Tls(TlsMode::Passthrough))).then(|| Self {
-            stage,
-            inputs,
-            name: &listener.gateway,
-            facets,
-            secured: BTreeMap::new(),
-            uses: BTreeSet::new(),
-            rejected: Vec::new(),
-        })
+        (!matches!(protocol, Protocol::Udp | Protocol::Tls(TlsMode::Passthrough)))
+            .then(|| Self::of(stage, inputs, facets, &listener.gateway))
+    }
+
+    pub(crate) fn of(
+        stage: &'a BackendTlsStage,
+        inputs: &'a Inputs,
+        facets: &'a Facets,
+        gateway: &'a Name,
+    ) -> Self {
+        Self { stage, inputs, name: gateway, facets, secured: BTreeMap::new(), uses: BTreeSet::new() }
     }
 
     /// A rule that no policy touches stays shared.
-    pub(crate) fn secure(&mut self, reads: &mut Reads, route: &ObjectId, rule: &mut Arc<Rule>) {
+    pub(crate) fn secure(&mut self, reads: &mut Reads, rule: &mut Arc<Rule>) {
         if rule.clusters().all(|plain| self.cluster(reads, plain).as_ref() == Some(plain)) {
             return;
         }
@@ -63,13 +63,6 @@ impl<'a> Securer<'a> {
             rule.guards.iter_mut().flat_map(Guard::clusters_mut).all(|cluster| self.replace(reads, cluster));
         if !has_guards {
             rule.guards = vec![Guard::Closed(rule.origin.clone())];
-        }
-        // A proxy's rejection names the action as it was sent, which the route's own stage never sees.
-        let rejection = self.inputs.rejection(reads, route, &rule.action);
-        let place = Place::new(route, &rule.origin.field);
-        self.rejected
-            .extend(rejection.map(|message| place.rejected("UnsupportedValue", "this rule", message)));
-        if !has_guards || rejection.is_some() {
             rule.action = Arc::new(Action::respond(500));
         }
     }
@@ -93,7 +86,8 @@ impl<'a> Securer<'a> {
         self.cluster(reads, cluster).map(|secured| *cluster = secured).is_some()
     }
 
-    fn cluster(&mut self, reads: &mut Reads, plain: &Arc<Cluster>) -> Option<Arc<Cluster>> {
+    /// `None` if nothing may be sent to it.
+    pub(crate) fn cluster(&mut self, reads: &mut Reads, plain: &Arc<Cluster>) -> Option<Arc<Cluster>> {
         if let Some(known) = self.secured.get(plain) {
             return known.clone();
         }
@@ -107,15 +101,24 @@ impl<'a> Securer<'a> {
     }
 
     fn policy(&mut self, reads: &mut Reads, cluster: &Cluster) -> Option<&'a Name> {
-        let (inputs, name) = (self.inputs, Name::new(cluster.namespace.clone(), cluster.service.clone()));
+        let kind = match cluster.external.as_ref().map(|external| external.declaration) {
+            None | Some(Declaration::Service) => Kind::Service,
+            Some(Declaration::Backend) => Kind::Backend,
+            Some(Declaration::Nothing) => return None,
+        };
+        let (inputs, id) =
+            (self.inputs, ObjectId::new(kind, cluster.namespace.clone(), cluster.service.clone()));
         // Most Services have no policy, and their edits then need not place their routes anew.
-        reads.members(&inputs.backend_tls_by_service, &name).next()?;
-        let service = &reads.get(&inputs.services, &name)?.spec;
-        let port = service.ports.iter().find(|port| port.is_tcp() && port.port == cluster.port)?;
-        let concerned = target::concerned(inputs, reads, &name, service, port);
+        reads.members(&inputs.backend_tls_by_target, &id).next()?;
+        let ports = target::ports(inputs, reads, &id)?;
+        let port = ports
+            .iter()
+            .find(|port| port.is_tcp() && port.port == cluster.port)
+            .map_or("", |port| &port.name);
+        let concerned = target::concerned(inputs, reads, &id, ports, port);
         self.uses
             .extend(concerned.into_iter().map(|it| Use { policy: it.clone(), gateway: self.name.clone() }));
-        target::winner(inputs, reads, &name, port)
+        target::winner(inputs, reads, &id, port)
     }
 
     fn settings(&self, reads: &mut Reads, policy: &Name) -> Option<BackendTls> {

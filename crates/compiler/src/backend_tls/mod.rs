@@ -13,7 +13,7 @@ use portico_incremental::{Index, Pass, Step};
 
 pub(crate) use self::apply::{Securer, Use};
 use self::policy::Policy;
-pub(crate) use self::target::{services, winner};
+pub(crate) use self::target::{targets, winner};
 use crate::inputs::Inputs;
 
 #[derive(Default)]

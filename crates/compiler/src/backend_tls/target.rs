@@ -1,15 +1,15 @@
 //! Which ports a policy targets, and which policy holds where several do.
 
-use portico_api::core::{ServicePort, ServiceSpec};
+use portico_api::core::ServicePort;
 use portico_api::gateway::{BackendTlsPolicySpec, BackendTlsTarget};
-use portico_api::{Kind, Name};
+use portico_api::{Kind, Name, ObjectId};
 use portico_incremental::Reads;
 
 use crate::fault::{Fault, Place};
 use crate::inputs::Inputs;
 
-/// The Services that a policy targets, in whole or in part.
-pub(crate) fn services(policy: &Name, spec: &BackendTlsPolicySpec) -> impl Iterator<Item = Name> {
+/// The Services and Backends that a policy targets, in whole or in part.
+pub(crate) fn targets(policy: &Name, spec: &BackendTlsPolicySpec) -> impl Iterator<Item = ObjectId> {
     spec.target_refs.iter().filter_map(|target| service(policy, target))
 }
 
@@ -17,22 +17,21 @@ pub(crate) fn services(policy: &Name, spec: &BackendTlsPolicySpec) -> impl Itera
 pub(crate) fn winner<'i>(
     inputs: &'i Inputs,
     reads: &mut Reads,
-    service: &Name,
-    port: &ServicePort,
+    service: &ObjectId,
+    port: &str,
 ) -> Option<&'i Name> {
-    oldest(inputs, reads, service, Some(&port.name)).or_else(|| oldest(inputs, reads, service, None))
+    oldest(inputs, reads, service, Some(port)).or_else(|| oldest(inputs, reads, service, None))
 }
 
 /// The policies whose status speaks of a port's traffic: those that target it, and those that may have meant to.
 pub(super) fn concerned<'i>(
     inputs: &'i Inputs,
     reads: &mut Reads,
-    service: &Name,
-    spec: &ServiceSpec,
-    port: &ServicePort,
+    service: &ObjectId,
+    ports: &[ServicePort],
+    port: &str,
 ) -> Vec<&'i Name> {
-    let concerns =
-        |section: Option<&str>| section.is_none_or(|name| port.name == name || !has_port(spec, name));
+    let concerns = |section: Option<&str>| section.is_none_or(|name| port == name || !has_port(ports, name));
     targeting(inputs, reads, service, concerns)
 }
 
@@ -43,21 +42,21 @@ pub(super) fn fault(
     target: &BackendTlsTarget,
     place: &Place,
 ) -> Option<Fault> {
-    let Some(name) = service(&place.object.name, target) else {
+    let Some(id) = service(&place.object.name, target) else {
         let message =
             format!("a BackendTLSPolicy cannot target a `{}` of group `{}`", target.kind, target.group);
         return Some(place.fault("Invalid", "invalid-kind", message, "name a Service, with `group: \"\"`"));
     };
-    let (id, section) = (name.of_kind(Kind::Service), target.section_name.as_deref());
-    if let Some(first) = oldest(inputs, reads, &name, section).filter(|first| **first != place.object.name) {
+    let section = target.section_name.as_deref();
+    if let Some(first) = oldest(inputs, reads, &id, section).filter(|first| **first != place.object.name) {
         let first = first.of_kind(Kind::BackendTlsPolicy);
         let message = format!("{first} came first on {id}, so this policy does not apply there");
         return Some(place.fault("Conflicted", "policy-conflict", message, "remove one of the two"));
     }
-    let Some(service) = reads.get(&inputs.services, &name) else {
+    let Some(ports) = ports(inputs, reads, &id) else {
         return Some(place.missing(&inputs.settings, "TargetNotFound", &id));
     };
-    let section = section.filter(|section| !has_port(&service.spec, section))?;
+    let section = section.filter(|section| !has_port(ports, section))?;
     Some(place.field("sectionName").fault(
         "TargetNotFound",
         "port-not-found",
@@ -66,19 +65,28 @@ pub(super) fn fault(
     ))
 }
 
-fn service(policy: &Name, target: &BackendTlsTarget) -> Option<Name> {
-    (Kind::find(&target.group, &target.kind) == Some(Kind::Service))
-        .then(|| Name::new(policy.namespace.clone(), target.name.as_str()))
+fn service(policy: &Name, target: &BackendTlsTarget) -> Option<ObjectId> {
+    let kind = Kind::find(&target.group, &target.kind)
+        .filter(|kind| matches!(kind, Kind::Service | Kind::Backend))?;
+    Some(ObjectId::new(kind, policy.namespace.clone(), target.name.as_str()))
 }
 
-fn has_port(service: &ServiceSpec, name: &str) -> bool {
-    service.ports.iter().any(|port| port.is_tcp() && port.name == name)
+/// `None` if it does not exist. A Backend's ports have no names.
+pub(super) fn ports<'i>(inputs: &'i Inputs, reads: &mut Reads, id: &ObjectId) -> Option<&'i [ServicePort]> {
+    match id.kind {
+        Kind::Backend => reads.get(&inputs.backends, &id.name).map(|_| &[][..]),
+        _ => Some(&reads.get(&inputs.services, &id.name)?.spec.ports),
+    }
+}
+
+fn has_port(ports: &[ServicePort], name: &str) -> bool {
+    ports.iter().any(|port| port.is_tcp() && port.name == name)
 }
 
 fn oldest<'i>(
     inputs: &'i Inputs,
     reads: &mut Reads,
-    service: &Name,
+    service: &ObjectId,
     section: Option<&str>,
 ) -> Option<&'i Name> {
     let rivals = targeting(inputs, reads, service, |other| other == section);
@@ -91,10 +99,10 @@ fn oldest<'i>(
 fn targeting<'i>(
     inputs: &'i Inputs,
     reads: &mut Reads,
-    wanted: &Name,
+    wanted: &ObjectId,
     fits: impl Fn(Option<&str>) -> bool,
 ) -> Vec<&'i Name> {
-    let found = reads.members(&inputs.backend_tls_by_service, wanted).filter(|name| {
+    let found = reads.members(&inputs.backend_tls_by_target, wanted).filter(|name| {
         let policy = reads.get(&inputs.backend_tls_policies, name);
         let mut targets = policy.into_iter().flat_map(|policy| &policy.spec.target_refs);
         targets.any(|it| service(name, it).as_ref() == Some(wanted) && fits(it.section_name.as_deref()))

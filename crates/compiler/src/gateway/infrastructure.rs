@@ -31,7 +31,7 @@ pub struct Infrastructure {
 }
 
 impl Infrastructure {
-    pub(super) fn new(gateway: &Resource<GatewaySpec>, compiled: &Gateway, parameters: &Parameters) -> Self {
+    pub(crate) fn new(gateway: &Resource<GatewaySpec>, compiled: &Gateway, parameters: &Parameters) -> Self {
         let listeners = compiled.listeners.iter().filter(|listener| listener.protocol.is_some());
         Self {
             uid: gateway.meta.uid.clone().unwrap_or_default(),

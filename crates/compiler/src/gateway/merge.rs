@@ -39,9 +39,14 @@ pub(super) fn merge(
     permits: impl Fn(Override) -> bool,
 ) -> Merged {
     let (permitted, ignored) = restrict(class, own, permits);
-    let mut merged = json!(make_room(class.clone(), &permitted));
-    overlay(&mut merged, json!(permitted));
+    let mut merged = json!(of_pods(make_room(class.clone(), &permitted)));
+    overlay(&mut merged, json!(of_pods(permitted)));
     Merged { settings: decode(&merged), ignored }
+}
+
+/// The rest is read from each EnvoyProxy on its own.
+fn of_pods(spec: EnvoyProxySpec) -> EnvoyProxySpec {
+    EnvoyProxySpec { telemetry: None, hostname_owners: Vec::new(), json_patches: Vec::new(), ..spec }
 }
 
 /// A field that asks for no more than the class gives is never held against the Gateway.
@@ -52,6 +57,9 @@ fn restrict(
 ) -> (EnvoyProxySpec, Vec<(String, Override)>) {
     let mut ignored = Vec::new();
     let lua = Some(restrict_lua(class, own, permits(Override::Lua), &mut ignored));
+    if !own.json_patches.is_empty() && !permits(Override::JsonPatches) {
+        ignored.push(("jsonPatches".to_owned(), Override::JsonPatches));
+    }
     let has_daemon_set =
         |spec: &EnvoyProxySpec| spec.kubernetes().is_some_and(|it| it.envoy_daemon_set.is_some());
     let workload = if has_daemon_set(own) { "envoyDaemonSet" } else { "envoyDeployment" };

@@ -10,6 +10,7 @@ mod infrastructure;
 mod listener;
 mod merge;
 mod namespaces;
+mod owners;
 mod parameters;
 mod port;
 mod protocol;
@@ -35,7 +36,9 @@ pub(crate) use self::extensions::Extensions;
 pub(crate) use self::facets::{Entrance, Facets, Serving};
 pub(crate) use self::frontend::Frontend;
 use self::namespaces::NamespaceRule;
-use self::parameters::{Class, Parameters};
+pub(crate) use self::owners::Owners;
+use self::parameters::Class;
+pub(crate) use self::parameters::{Parameters, ProxySource};
 use self::set::ListenerSet;
 use crate::fault::{Fault, Place};
 use crate::inputs::Inputs;
@@ -44,7 +47,7 @@ use crate::inputs::Inputs;
 #[derive(PartialEq)]
 pub(crate) struct Gateway {
     /// Its own, then those of its ListenerSets, the oldest set first.
-    listeners: Vec<Arc<Listener>>,
+    pub(crate) listeners: Vec<Arc<Listener>>,
     /// How many ListenerSets have a listener that is served.
     served_sets: usize,
     pub(crate) ports: Vec<Arc<Port>>,
@@ -64,7 +67,9 @@ pub(crate) struct GatewayStage {
     /// By Secret. One that cannot be served gives the reason.
     key_pairs: Step<Name, Result<KeyPair, String>>,
     /// By Gateway. Apart from `compiled`, so that a change to listeners merges no settings.
-    parameters: Step<Name, Parameters>,
+    pub(crate) parameters: Step<Name, Parameters>,
+    /// By Gateway, if any of its hostnames has one.
+    pub(crate) owners: Step<Name, Owners>,
     pub(crate) extensions: Step<Name, Extensions>,
     /// By Gateway.
     pub(crate) frontends: Step<Name, Frontend>,
@@ -74,7 +79,6 @@ pub(crate) struct GatewayStage {
     admitted_sets: Index<Name, Name>,
     pub(crate) compiled: Step<Name, Gateway>,
     pub(crate) facets: Facets,
-    pub(crate) infrastructure: Step<Name, Arc<Infrastructure>>,
     listener_secrets: Index<(Name, Name), ObjectId>,
     client_secrets: Index<(Name, Name), Name>,
     /// By Gateway and Secret.
@@ -90,6 +94,9 @@ impl GatewayStage {
         });
         self.extensions.run("extension rules", pass, &*self.parameters, |reads, name| {
             Some(reads.get(&self.parameters, name)?.extensions.clone())
+        });
+        self.owners.run("hostname owners", pass, &*self.parameters, |reads, name| {
+            Owners::new(reads.get(&self.parameters, name)?.sources.iter().map(|source| &*source.proxy))
         });
 
         self.secrets_of_gateways.follow(pass, &inputs.gateways, |name, gateway| {
@@ -118,7 +125,7 @@ impl GatewayStage {
             [(name.clone(), NamespaceRule::new(allowed, "None", &name.namespace))]
         });
         self.sets.run("listener set", pass, &*inputs.listener_sets, |reads, name| {
-            scope.listener_set(reads, name, &self.set_rules)
+            scope.listener_set(reads, name, &self.set_rules, &self.owners)
         });
         self.admitted_sets
             .follow(pass, &self.sets, |_, set| set.refusal.is_none().then(|| set.gateway.clone()));
@@ -129,11 +136,6 @@ impl GatewayStage {
                 .collect();
             let frontend = reads.get(&self.frontends, name);
             scope.gateway(reads, name, sets, frontend)
-        });
-        self.infrastructure.run("infrastructure", pass, &*inputs.gateways, |reads, name| {
-            let (compiled, parameters) =
-                (reads.get(&self.compiled, name)?, reads.get(&self.parameters, name)?);
-            Some(Arc::new(Infrastructure::new(reads.get(&inputs.gateways, name)?, compiled, parameters)))
         });
 
         self.facets.follow(pass, &self.compiled);

@@ -2,13 +2,14 @@
 
 use std::sync::Arc;
 
-use portico_api::envoy_proxy::EnvoyProxySpec;
+use portico_api::envoy_proxy::{EnvoyProxySpec, Override};
 use portico_api::gateway::ObjectReference;
 use portico_api::{Diagnostic, GROUP, Kind, Name, Resource};
 use portico_incremental::{Reads, Step};
 
 use super::extensions::{self, Extensions};
 use super::merge::merge;
+use crate::backend::Permission;
 use crate::fault::{Fault, Place};
 use crate::inputs::Inputs;
 
@@ -24,11 +25,20 @@ pub(crate) struct Class {
 
 /// A Gateway's settings, from its class and itself.
 #[derive(PartialEq)]
-pub(super) struct Parameters {
+pub(crate) struct Parameters {
+    /// The class's, then the Gateway's own.
+    pub(crate) sources: Vec<ProxySource>,
     pub(super) settings: EnvoyProxySpec,
     pub(super) extensions: Extensions,
     pub(super) fault: Option<Fault>,
     pub(super) warnings: Vec<Diagnostic>,
+}
+
+#[derive(PartialEq)]
+pub(crate) struct ProxySource {
+    pub(crate) proxy: Arc<Resource<EnvoyProxySpec>>,
+    pub(crate) permission: Permission,
+    pub(crate) may_patch: bool,
 }
 
 pub(super) fn class(inputs: &Inputs, reads: &mut Reads, name: &Name) -> Option<Class> {
@@ -86,10 +96,10 @@ pub(super) fn of_gateway(
 
     let base = usable(&inherited).map(|proxy| proxy.spec.clone()).unwrap_or_default();
     let (mut settings, mut warnings) = (base.clone(), Vec::new());
+    // A class that is not in the files may well permit everything.
+    let permits = |group| class.is_none() || base.allowed_overrides.contains(&group);
     if let Some(proxy) = usable(&own) {
-        // A class that is not in the files may well permit everything.
-        let merged =
-            merge(&base, &proxy.spec, |group| class.is_none() || base.allowed_overrides.contains(&group));
+        let merged = merge(&base, &proxy.spec, permits);
         warnings.extend(merged.ignored.iter().map(|(field, group)| {
             place.warning(
                 "override-not-allowed",
@@ -102,7 +112,20 @@ pub(super) fn of_gateway(
     let proxies = Vec::from_iter([&inherited, &own].into_iter().filter_map(usable));
     warnings.extend(proxies.iter().flat_map(|proxy| extensions::unmet_settings(proxy)));
     let extensions = Extensions::new(name, &settings, &proxies);
-    Some(Parameters { settings, extensions, fault: own.err().or(inherited.err()), warnings })
+    let sources = [
+        (&inherited, Permission::Implied, true),
+        (&own, Permission::Granted, permits(Override::JsonPatches)),
+    ];
+    let sources = sources.into_iter().filter_map(|(found, permission, may_patch)| {
+        Some(ProxySource { proxy: found.clone().ok()??, permission, may_patch })
+    });
+    Some(Parameters {
+        sources: sources.collect(),
+        settings,
+        extensions,
+        fault: own.err().or(inherited.err()),
+        warnings,
+    })
 }
 
 fn usable(found: &Found) -> Option<&Resource<EnvoyProxySpec>> {

@@ -34,7 +34,7 @@ pub(super) fn assign(
         conflict::mark(&mut listeners);
         listeners.retain(|listener| listener.is_served());
         let Some(transport) = transport(&listeners) else { continue };
-        let port = Port { origin: origin(gateway, &FieldPath::ROOT), id, ipv6, transport, shards };
+        let port = Port { ipv6, shards, ..Port::new(origin(gateway, &FieldPath::ROOT), id, transport) };
 
         let is_reserved = !inputs.settings.is_partial() && POD_PORTS.contains(&id);
         let rejection = inputs.rejection(reads, gateway, &port);
@@ -66,6 +66,7 @@ fn transport(listeners: &[&mut Listener]) -> Option<Transport> {
             mode,
             certificates: listener.secrets.iter().map(|secret| secret.to_string().into()).collect(),
             client_validation: listener.client_validation.clone(),
+            clients: None,
         })
     };
     Some(match listeners.first()?.protocol? {

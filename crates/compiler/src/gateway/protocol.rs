@@ -36,6 +36,10 @@ impl Protocol {
         })
     }
 
+    pub(crate) fn has_hostnames(self) -> bool {
+        matches!(self, Self::Http | Self::Tls(_))
+    }
+
     pub(super) fn route_kinds(self) -> &'static [Kind] {
         match self {
             Self::Http | Self::Tls(TlsMode::Https) => &[Kind::HttpRoute, Kind::GrpcRoute],

@@ -8,9 +8,9 @@ use portico_incremental::Reads;
 
 use super::{Frontend, Listener};
 use crate::compiler::Stages;
-use crate::fault::{Conditions, Fault, diagnostics};
+use crate::fault::{Conditions, Fault, INVALID, Place, diagnostics};
 use crate::features;
-use crate::inputs::{Inputs, ProxyProblem, ProxyState};
+use crate::inputs::{Inputs, ProxyProblem, ProxyState, object_of};
 
 pub(crate) fn class(inputs: &Inputs, stages: &Stages, reads: &mut Reads, name: &Name) -> Option<Report> {
     let conditions = Conditions::of(&reads.get(&inputs.classes, name)?.meta);
@@ -61,6 +61,15 @@ pub(crate) fn gateway(inputs: &Inputs, stages: &Stages, reads: &mut Reads, name:
             message,
         ));
     }
+    let mut unmet = reads.get(&stages.ports.settings, name)?.faults.clone();
+    unmet.extend(reads.get(&inputs.failed_patches, name).into_iter().flatten().filter_map(
+        |(patch, reason)| {
+            let help = "compare the patch with what `portico render` prints without it";
+            Some(Place::new(&object_of(patch)?, &patch.field).fault(INVALID, "patch-failed", reason, help))
+        },
+    ));
+    found.extend(diagnostics(&unmet));
+    conditions.extend((!unmet.is_empty()).then(|| writer.conditions.unless("SettingsApplied", "", &unmet)));
 
     let attached_listener_sets =
         Some(gateway.served_sets).filter(|sets| *sets > 0 && gateway.refusal.is_none());

@@ -4,7 +4,7 @@ use portico_api::{Kind, Name};
 use portico_incremental::{Reads, Table};
 
 use super::namespaces::NamespaceRule;
-use super::{Admission, Listener, Scope};
+use super::{Admission, Listener, Owners, Protocol, Scope};
 use crate::fault::{Fault, Place};
 
 const NOT_ALLOWED: &str = "NotAllowed";
@@ -26,6 +26,7 @@ impl Scope<'_> {
         reads: &mut Reads,
         name: &Name,
         rules: &Table<Name, NamespaceRule>,
+        owners: &Table<Name, Owners>,
     ) -> Option<ListenerSet> {
         let set = reads.get(&self.inputs.listener_sets, name)?;
         let parent =
@@ -50,7 +51,17 @@ impl Scope<'_> {
                 }
             }
         };
-        let listeners = self.listeners(reads, &parent.name, &set.spec.listeners, &spec);
+        let mut listeners = self.listeners(reads, &parent.name, &set.spec.listeners, &spec);
+        if let Some(owners) = reads.get(owners, &parent.name) {
+            for listener in listeners.iter_mut().filter(|it| it.protocol.is_some_and(Protocol::has_hostnames))
+            {
+                let place = listener.place().field("hostname");
+                if let Err(fault) = owners.require(self.inputs, reads, &listener.hostname, &place) {
+                    // With a protocol, it would keep the hostname from its owner though it served nothing.
+                    (listener.protocol, listener.refusal) = (None, Some(fault.with_reason(NOT_ALLOWED)));
+                }
+            }
+        }
         Some(ListenerSet { gateway: parent.name, refusal, seniority: set.meta.seniority(), listeners })
     }
 }

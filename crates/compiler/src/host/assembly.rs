@@ -2,11 +2,13 @@
 
 use std::sync::Arc;
 
+use portico_api::Name;
 use portico_incremental::{Reads, Table};
-use portico_model::{Host, Rule, Traffic};
+use portico_model::{Host, Match, Rule, Traffic};
 
-use super::{Group, HostKey, disguise, is_total};
-use crate::gateway::{Facets, ListenerId, Serving};
+use super::{Group, HostKey, disguise};
+use crate::gateway::{Facets, ListenerId, Owners, Serving};
+use crate::inputs::Inputs;
 
 /// Envoy tries one host only, so falling through means copying rules, and each copy costs it time and memory.
 const MAX_COPIES_PER_LISTENER: usize = 65_536;
@@ -32,6 +34,8 @@ pub(super) fn allowance(open_hosts: usize) -> usize {
 }
 
 pub(super) struct Assembler<'a> {
+    pub(super) inputs: &'a Inputs,
+    pub(super) owners: &'a Table<Name, Owners>,
     pub(super) facets: &'a Facets,
     pub(super) groups: &'a Table<HostKey, Group>,
     pub(super) allowances: &'a Table<Arc<ListenerId>, usize>,
@@ -66,6 +70,8 @@ impl Assembler<'_> {
         let mut rules: Vec<Arc<Rule>> = Vec::new();
         let mut tiers = Vec::new();
         let mut copies = 0;
+        let owners =
+            reads.get(self.owners, &key.listener.gateway).filter(|_| listener.protocol.has_hostnames());
         for hostname in key.hostname.widening() {
             let is_own = hostname == key.hostname;
             let Some(group) = reads.get(self.groups, &HostKey { listener: key.listener.clone(), hostname })
@@ -73,10 +79,16 @@ impl Assembler<'_> {
                 continue;
             };
             tiers.push(rules.len());
-            let found = group.iter().map(|placed| &placed.rule);
+            let mut found = Vec::from_iter(group.iter().map(|placed| &placed.rule));
+            if let Some(owners) = owners {
+                found.retain(|rule| {
+                    owners.objector(self.inputs, reads, &key.hostname, &rule.origin.namespace).is_none()
+                });
+            }
+            let is_total = found.iter().rev().any(|rule| rule.matcher == Match::EVERYTHING);
             // The listener's own host is the first home of every wider hostname, so those are no copies.
             if is_own || key.hostname == listener.hostname {
-                rules.extend(found.cloned());
+                rules.extend(found.into_iter().cloned());
             } else {
                 let allowance = reads.get(self.allowances, &key.listener).copied().unwrap_or_default();
                 for rule in found {
@@ -91,7 +103,7 @@ impl Assembler<'_> {
                     rules.push(rule.clone());
                 }
             }
-            if is_total(group) {
+            if is_total {
                 break;
             }
         }

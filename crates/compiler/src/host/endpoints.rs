@@ -19,7 +19,7 @@ struct Pool<'a> {
     draining: Hinted<'a>,
 }
 
-pub(super) fn of(inputs: &Inputs, reads: &mut Reads, cluster: &Cluster) -> Endpoints {
+pub(crate) fn of(inputs: &Inputs, reads: &mut Reads, cluster: &Cluster) -> Endpoints {
     let name = Name::new(cluster.namespace.clone(), cluster.service.clone());
     let ports = reads.get(&inputs.services, &name).into_iter().flat_map(|service| &service.spec.ports);
     let carries = if cluster.protocol == Protocol::Udp { ServicePort::is_udp } else { ServicePort::is_tcp };

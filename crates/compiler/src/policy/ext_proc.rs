@@ -7,8 +7,8 @@ use portico_api::Str;
 use portico_api::policy::{BodyProcessing, ExtProc, ProcessingOptions};
 use portico_model::{BodyMode, Cluster, Guard, Processing, Processor, Protocol, Shown};
 
-use super::guards::{INVALID, PolicyScope};
-use crate::fault::{Fault, Place};
+use super::effects::PolicyScope;
+use crate::fault::{Fault, INVALID, Place};
 use crate::inputs::origin;
 use crate::route::duration;
 
@@ -56,14 +56,14 @@ fn processing(spec: &ExtProc, place: &Place) -> Result<Processing, Fault> {
     let message_timeout =
         duration(&spec.message_timeout, place, "messageTimeout")?.unwrap_or(DEFAULT_TIMEOUT);
     if message_timeout.is_zero() || message_timeout > LONGEST_TIMEOUT {
-        return Err(invalid(&place.field("messageTimeout"), "the timeout is out of range", "use 1ms to 1h"));
+        return Err(place.field("messageTimeout").invalid("the timeout is out of range", "use 1ms to 1h"));
     }
     let metadata = spec.metadata.clone().unwrap_or_default();
     for (index, name) in metadata.writable_namespaces.iter().enumerate() {
         if RESERVED_METADATA.iter().any(|prefix| name.starts_with(prefix)) {
             let place = place.item("metadata.writableNamespaces", index);
             let message = format!("a processor may not write `{name}`");
-            return Err(invalid(&place, message, "use a namespace outside `envoy.` and `portico.`"));
+            return Err(place.invalid(message, "use a namespace outside `envoy.` and `portico.`"));
         }
     }
     let mode = spec.processing_mode.clone().unwrap_or_default();
@@ -91,15 +91,15 @@ fn shown(options: ProcessingOptions, spec: &ExtProc, place: &Place) -> Result<Sh
     });
     if spec.shadow_mode && body.is_some_and(|body| body != BodyMode::Streamed) {
         let message = "`shadowMode` can only stream bodies";
-        return Err(invalid(&place.field("body"), message, "use Streamed, or remove the field"));
+        return Err(place.field("body").invalid(message, "use Streamed, or remove the field"));
     }
     if spec.fail_open && body == Some(BodyMode::FullDuplex) {
         let message = "`failOpen` cannot pass on a body that the processor has already taken";
-        return Err(invalid(&place.field("body"), message, "use Streamed, or remove `failOpen`"));
+        return Err(place.field("body").invalid(message, "use Streamed, or remove `failOpen`"));
     }
     if let Some((index, name)) = options.attributes.iter().enumerate().find(|(_, name)| !is_attribute(name)) {
         let message = format!("`{name}` is not the name of an attribute");
-        return Err(invalid(&place.item("attributes", index), message, "name one such as `request.path`"));
+        return Err(place.item("attributes", index).invalid(message, "name one such as `request.path`"));
     }
     Ok(Shown { body, attributes: options.attributes })
 }
@@ -109,8 +109,4 @@ fn is_attribute(name: &Str) -> bool {
     name.split_once('.').is_some_and(|(_, field)| {
         field.starts_with(|first: char| !first.is_ascii_digit()) && !CEL_KEYWORDS.contains(&field)
     })
-}
-
-fn invalid(place: &Place, message: impl Into<String>, help: &str) -> Fault {
-    place.fault(INVALID, "invalid-value", message, help)
 }

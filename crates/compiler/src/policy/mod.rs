@@ -1,19 +1,26 @@
-//! The third stage: what each policy targets, which policies hold for a rule, and the guards that they give.
+//! The third stage: what each policy targets, which policies hold for a rule, and the guards and settings
+//! that they give.
 
+mod client;
+mod effects;
 mod ext_proc;
-mod guards;
+mod holding;
 mod lua;
+mod merge;
 pub(crate) mod report;
+mod security;
 mod selection;
 mod target;
+mod traffic;
 mod wasm;
 
 use itertools::Itertools;
-use portico_api::{Name, ObjectId};
+use portico_api::{Kind, Name, ObjectId};
 use portico_incremental::{Index, Pass, Reads, Step};
-use portico_model::{Download, Guard, ScriptCheck};
+use portico_model::{Download, ScriptCheck};
 
-use self::guards::{GuardsKey, PolicyGuards, closed};
+use self::effects::{Effects, EffectsKey};
+use self::holding::Holding;
 use self::selection::{Selections, SelectorId};
 pub(crate) use self::target::Target;
 use self::target::Targets;
@@ -30,11 +37,12 @@ pub(crate) struct PolicyStage {
     /// By route: the selectors whose policy yields to an older one there, under each Gateway.
     lost_selections: Step<ObjectId, Vec<(SelectorId, Name)>>,
     routes_lost: Index<(SelectorId, Name), ObjectId>,
-    wanted: Index<GuardsKey, ObjectId>,
-    guards: Step<GuardsKey, PolicyGuards>,
-    pub(crate) checks: Index<ScriptCheck, GuardsKey>,
-    pub(crate) downloads: Index<Download, GuardsKey>,
-    pending: Index<Name, GuardsKey>,
+    wanted: Index<EffectsKey, ObjectId>,
+    effects: Step<EffectsKey, Effects>,
+    pub(crate) checks: Index<ScriptCheck, EffectsKey>,
+    pub(crate) downloads: Index<Download, EffectsKey>,
+    pending: Index<Name, EffectsKey>,
+    client_policies: Index<Name, EffectsKey>,
 }
 
 impl PolicyStage {
@@ -56,44 +64,52 @@ impl PolicyStage {
             .run("lost selections", pass, &*self.selections.routes, |reads, id| contest.lost(reads, id));
         self.routes_lost.follow(pass, &self.lost_selections, |_, lost| lost.clone());
         self.wanted.follow(pass, &self.targets, |id, targets| {
-            targets.gateways().map(|gateway| GuardsKey { policy: id.clone(), gateway })
+            targets.gateways().map(|gateway| EffectsKey { policy: id.clone(), gateway })
         });
-        self.guards.run_with_memory("policy guards", pass, &self.wanted, |reads, key, last| {
-            guards::compile(inputs, gateways, reads, key, last)
+        self.effects.run_with_memory("policy effects", pass, &self.wanted, |reads, key, last| {
+            effects::compile(inputs, gateways, reads, key, last)
         });
-        self.checks.follow(pass, &self.guards, |_, guards| guards.checks.iter().cloned());
-        self.downloads.follow(pass, &self.guards, |_, guards| guards.downloads.iter().cloned());
+        self.checks.follow(pass, &self.effects, |_, effects| effects.checks.iter().cloned());
+        self.downloads.follow(pass, &self.effects, |_, effects| effects.downloads.iter().cloned());
         self.pending
-            .follow(pass, &self.guards, |key, guards| key.gateway.clone().filter(|_| guards.is_pending));
+            .follow(pass, &self.effects, |key, effects| key.gateway.clone().filter(|_| effects.is_pending));
+        self.client_policies.follow(pass, &self.effects, |key, _| {
+            key.gateway.clone().filter(|_| key.policy.kind == Kind::ClientTrafficPolicy)
+        });
     }
 
-    /// The guards of a rule that lies within `levels`, the widest first.
-    pub(crate) fn guards_for(
-        &self,
-        inputs: &Inputs,
+    /// The policies of whatever lies within `levels`, the widest first.
+    pub(crate) fn holding<'a>(
+        &'a self,
+        inputs: &'a Inputs,
         reads: &mut Reads,
         levels: &[Target],
         gateway: &Name,
-    ) -> Vec<Guard> {
+    ) -> Holding<'a> {
         let mut holding: Vec<(&ObjectId, bool)> = Vec::new();
         for id in levels.iter().flat_map(|level| self.contest(inputs).winners(reads, level)).collect_vec() {
-            if holding.iter().any(|(held, _)| *held == id) {
+            // A guard runs where it first holds, and settings rank where they last do.
+            let is_guard = matches!(id.kind, Kind::SecurityPolicy | Kind::EnvoyExtensionPolicy);
+            if is_guard && holding.iter().any(|(held, _)| *held == id) {
                 continue;
             }
-            holding.retain(|(held, overridable)| !(*overridable && held.kind == id.kind));
-            holding.push((id, reads.get(&inputs.policies, id).is_some_and(|policy| policy.spec.overridable)));
+            let policy = reads.get(&inputs.policies, id).map(|policy| &policy.spec);
+            let replaces = policy.is_some_and(|policy| policy.replaces);
+            holding.retain(|(held, overridable)| {
+                *held != id && !(replaces && *overridable && held.kind == id.kind)
+            });
+            holding.push((id, policy.is_some_and(|policy| policy.overridable)));
         }
         let whole_routes =
             levels.iter().filter(|level| level.object.kind.is_route() && level.section.is_none());
-        let mut guards =
-            whole_routes.flat_map(|route| reads.members(&self.misaimed, route)).map(closed).collect_vec();
-        for (id, _) in holding {
-            match reads.get(&self.guards, &GuardsKey { policy: id.clone(), gateway: Some(gateway.clone()) }) {
-                Some(policy) => guards.extend_from_slice(&policy.guards),
-                None => guards.push(closed(id)),
-            }
-        }
-        guards
+        let misaimed = whole_routes.flat_map(|route| reads.members(&self.misaimed, route)).collect();
+        let key = |id: &ObjectId| EffectsKey { policy: id.clone(), gateway: Some(gateway.clone()) };
+        let policies = holding.into_iter().map(|(id, _)| (id, reads.get(&self.effects, &key(id)))).collect();
+        Holding { policies, misaimed }
+    }
+
+    pub(crate) fn has_client_policies(&self, reads: &mut Reads, gateway: &Name) -> bool {
+        reads.count(&self.client_policies, gateway) > 0
     }
 
     pub(crate) fn awaits_verdicts(&self, gateway: &Name) -> bool {

@@ -2,14 +2,16 @@
 
 use portico_api::gateway::ParentReference;
 use portico_api::status::{AncestorStatus, ConditionStatus, Report, Status};
-use portico_api::{Name, ObjectId};
+use portico_api::{Kind, Name, ObjectId, Severity};
 use portico_incremental::Reads;
+use portico_model::Guard;
 
 use super::selection::SelectorId;
 use super::target::{Ancestor, Target};
-use super::{GuardsKey, PolicyStage};
+use super::{EffectsKey, PolicyStage};
 use crate::compiler::Stages;
 use crate::fault::{Conditions, Fault, Place, diagnostics, summaries};
+use crate::host::endpoints;
 use crate::inputs::Inputs;
 
 /// The most that `PolicyStatus` may list.
@@ -19,37 +21,52 @@ pub(crate) fn policy(inputs: &Inputs, stages: &Stages, reads: &mut Reads, id: &O
     let stage = &stages.policies;
     let writer = Conditions::of(&reads.get(&inputs.policies, id)?.meta);
     let targets = reads.get(&stage.targets, id)?;
-    let key = |gateway| GuardsKey { policy: id.clone(), gateway };
+    let key = |gateway| EffectsKey { policy: id.clone(), gateway };
 
     let mut found = targets.unplaced.clone();
-    for guards in targets.gateways().filter_map(|gateway| reads.get(&stage.guards, &key(gateway))) {
-        let all = diagnostics(guards.faults.iter().chain(&guards.bypassed)).chain(guards.warnings.clone());
+    for effects in targets.gateways().filter_map(|gateway| reads.get(&stage.effects, &key(gateway))) {
+        let all = diagnostics(effects.faults.iter().chain(&effects.bypassed).chain(&effects.left_out))
+            .chain(effects.warnings.clone());
         found.extend(Vec::from_iter(all.filter(|diagnostic| !found.contains(diagnostic))));
     }
 
     let mut ancestors = Vec::new();
     for (gateway, ancestor) in &targets.ancestors {
-        let guards = reads.get(&stage.guards, &key(Some(gateway.clone())))?;
-        let conflicts = conflicts(inputs, stage, reads, id, gateway, ancestor);
+        let effects = reads.get(&stage.effects, &key(Some(gateway.clone())))?;
+        let mut conflicts = conflicts(inputs, stage, reads, id, gateway, ancestor);
+        if id.kind == Kind::ClientTrafficPolicy {
+            let overruled = reads.get(&stages.ports.served, gateway).into_iter().flat_map(|it| &it.overruled);
+            conflicts.extend(overruled.filter(|fault| fault.diagnostic.object.as_ref() == Some(id)).cloned());
+        }
+        let unreachable = unreachable(inputs, reads, id, &effects.guards);
+        found.extend(diagnostics(&unreachable));
         found.extend(diagnostics(ancestor.faults.iter().chain(&conflicts)));
 
-        let mut faults = guards.faults.iter().chain(&ancestor.faults).chain(&conflicts).peekable();
-        let accepted = if guards.is_pending && faults.peek().is_none() {
+        let mut faults = effects
+            .faults
+            .iter()
+            .chain(&effects.left_out)
+            .chain(&ancestor.faults)
+            .chain(&conflicts)
+            .peekable();
+        let accepted = if effects.is_pending && faults.peek().is_none() {
             writer.make(
                 "Accepted",
                 ConditionStatus::Unknown,
                 "Pending",
-                "Scripts are being checked, or modules downloaded",
+                "Scripts are being checked, or files downloaded",
             )
-        } else if !guards.bypassed.is_empty() && faults.peek().is_none() {
-            writer.make("Accepted", ConditionStatus::True, "FailedOpen", summaries(&guards.bypassed))
+        } else if !effects.bypassed.is_empty() && faults.peek().is_none() {
+            writer.make("Accepted", ConditionStatus::True, "FailedOpen", summaries(&effects.bypassed))
         } else {
             writer.unless("Accepted", "The policy is accepted", faults)
         };
+        let availability =
+            (!unreachable.is_empty()).then(|| writer.unless("BackendsAvailable", "", &unreachable));
         ancestors.push(AncestorStatus {
             ancestor_ref: ParentReference::to_gateway(gateway),
             controller_name: inputs.settings.controller_name.clone(),
-            conditions: vec![accepted],
+            conditions: [accepted].into_iter().chain(availability).collect(),
         });
     }
     Some(Report { status: Some(status(ancestors)), diagnostics: found })
@@ -62,6 +79,30 @@ pub(crate) fn status(mut ancestors: Vec<AncestorStatus>) -> Status {
         ancestors.truncate(MAX_ANCESTORS);
     }
     Status::Policy { ancestors }
+}
+
+/// Of the Services that guards ask. Files seldom hold EndpointSlices.
+fn unreachable(inputs: &Inputs, reads: &mut Reads, id: &ObjectId, guards: &[Guard]) -> Vec<Fault> {
+    let mut faults = Vec::new();
+    for guard in guards.iter().filter(|_| !inputs.settings.is_partial()) {
+        for cluster in guard.clusters().into_iter().filter(|cluster| cluster.external.is_none()) {
+            if endpoints::of(inputs, reads, cluster).addresses.is_empty() {
+                let message = format!(
+                    "Service {}/{} has no ready endpoints, so the guard cannot ask it",
+                    cluster.namespace, cluster.service
+                );
+                let mut fault = Place::new(id, &guard.origin().field).fault(
+                    "NoEndpoints",
+                    "no-endpoints",
+                    message,
+                    "check its pods",
+                );
+                fault.diagnostic.severity = Severity::Warning;
+                faults.push(fault);
+            }
+        }
+    }
+    faults
 }
 
 fn conflicts(

@@ -55,7 +55,8 @@ impl Selections {
     pub(super) fn run(&mut self, pass: &mut Pass, inputs: &Inputs, routes: &RouteStage) {
         self.selectors.follow(pass, &inputs.policies, |id, policy| selectors(id, &policy.spec));
         self.by_scope.follow(pass, &self.selectors, |id, selector| {
-            let kind = Kind::find(&selector.group, &selector.kind).filter(|kind| kind.is_http_route())?;
+            let kind = Kind::find(&selector.group, &selector.kind)
+                .filter(|&kind| kind.is_route() && id.policy.kind.can_target(kind))?;
             Some((kind, id.policy.namespace().clone()))
         });
         self.routes.run("route selection", pass, &*inputs.routes, |reads, id| {

@@ -5,13 +5,13 @@ use std::fmt;
 
 use itertools::Itertools;
 use portico_api::gateway::Listener;
-use portico_api::policy::{TargetReference, TargetSelector};
+use portico_api::policy::{PolicyTargets, TargetReference, TargetSelector};
 use portico_api::{Diagnostic, FieldPath, Kind, LabelSelector, Name, ObjectId, Str};
 use portico_incremental::Reads;
 
 use super::selection::{self, Selections, SelectorId};
 use crate::fault::{Fault, Place};
-use crate::gateway::GatewayStage;
+use crate::gateway::{GatewayStage, ListenerId};
 use crate::inputs::Inputs;
 use crate::route::RouteStage;
 
@@ -22,6 +22,19 @@ const NOT_FOUND: &str = "TargetNotFound";
 pub(crate) struct Target {
     pub(crate) object: ObjectId,
     pub(crate) section: Option<Str>,
+}
+
+impl Target {
+    /// All that a policy could target to reach a listener, the widest first.
+    pub(crate) fn above(listener: &ListenerId) -> Vec<Self> {
+        let mut levels = vec![
+            Self { object: listener.gateway.of_kind(Kind::Gateway), section: None },
+            Self { object: listener.owner.clone(), section: None },
+            Self { object: listener.owner.clone(), section: Some(listener.name.clone()) },
+        ];
+        levels.dedup();
+        levels
+    }
 }
 
 impl fmt::Display for Target {
@@ -81,8 +94,27 @@ pub(super) fn resolve(
         resolver.add_selected(selector, index, &Place::new(id, "spec").item("targetSelectors", index));
     }
     let mut found = resolver.found;
+    if let Some(fault) = stream_fault(id, wanted) {
+        found.ancestors.values_mut().for_each(|ancestor| ancestor.faults.push(fault.clone()));
+    }
     found.is_checked_alone |= inputs.settings.is_partial() && !found.unplaced.is_empty();
     (found != Targets::default()).then_some(found)
+}
+
+fn is_for_streams_too(policy: Kind) -> bool {
+    matches!(policy, Kind::BackendTrafficPolicy | Kind::ClientTrafficPolicy)
+}
+
+fn stream_fault(id: &ObjectId, wanted: &PolicyTargets) -> Option<Fault> {
+    let named = wanted.references().map(|(_, target)| &target.kind);
+    let mut kinds = named
+        .chain(wanted.target_selectors.iter().map(|selector| &selector.kind))
+        .filter_map(|it| Kind::named(it));
+    let kind =
+        kinds.find(|kind| id.kind == Kind::SecurityPolicy && kind.is_route() && !kind.is_http_route())?;
+    let message = format!("Portico cannot guard a {kind}, so it refuses that route's traffic");
+    let help = "limit its clients with a NetworkPolicy or `loadBalancerSourceRanges`, and remove the target";
+    Some(Place::new(id, "spec").fault("Invalid", "invalid-kind", message, help))
 }
 
 struct Resolver<'a> {
@@ -145,28 +177,34 @@ impl Resolver<'_> {
     }
 
     fn kind(&mut self, group: &str, kind: &str, place: &Place) -> Option<Kind> {
-        let found = Kind::find(group, kind).filter(|kind| kind.takes_guards());
+        let own = place.object.kind;
+        let found = Kind::find(group, kind).filter(|&kind| own.can_target(kind));
         if found.is_none() {
-            let message = format!("a policy cannot target `{kind}` of group `{group}`");
-            let help =
-                "target a Gateway, ListenerSet, HTTPRoute or GRPCRoute of group gateway.networking.k8s.io";
+            let message = format!("this {own} cannot target `{kind}` of group `{group}`");
+            let kinds = Kind::ALL.iter().filter(|&&kind| own.can_target(kind)).format(", ");
+            let help = format!("target one of {kinds}, of group gateway.networking.k8s.io");
             self.found.unplaced.push(*place.fault("Invalid", "invalid-kind", message, help).diagnostic);
         }
         found
     }
 
     fn add(&mut self, target: Target, place: &Place) {
-        let Some((sections, gateways)) = self.describe(&target.object) else {
+        let Some((sections, gateways)) = self.describe(&target.object, place.object.kind) else {
             return self
                 .found
                 .unplaced
                 .push(*place.missing(&self.inputs.settings, NOT_FOUND, &target.object).diagnostic);
         };
         let is_route = target.object.kind.is_route();
+        let closes = is_route && place.object.kind.is_guard();
         let unknown = target.section.as_ref().filter(|section| !sections.contains(section)).map(|section| {
             let effect =
-                if is_route { "the whole route answers 500" } else { "the policy does not apply to it" };
-            let part = if is_route { "rule" } else { "HTTP or HTTPS listener" };
+                if closes { "the whole route answers 500" } else { "the policy does not apply to it" };
+            let part = match place.object.kind {
+                _ if is_route => "rule",
+                kind if is_for_streams_too(kind) => "listener",
+                _ => "HTTP or HTTPS listener",
+            };
             let message = format!("{} has no {part} named `{section}`, so {effect}", target.object);
             let help = format!("name one of [{}], or leave `sectionName` out", sections.iter().format(", "));
             place.field("sectionName").fault(NOT_FOUND, "section-not-found", message, help)
@@ -174,7 +212,7 @@ impl Resolver<'_> {
         if gateways.is_empty() && self.found.is_checked_alone {
             self.found.unplaced.extend(unknown.iter().map(|fault| (*fault.diagnostic).clone()));
         }
-        if unknown.is_some() && is_route && !gateways.is_empty() {
+        if unknown.is_some() && closes && !gateways.is_empty() {
             self.found.misaimed.push(Target { object: target.object.clone(), section: None });
         }
         for name in gateways {
@@ -190,10 +228,11 @@ impl Resolver<'_> {
     }
 
     /// The names of an object's sections and of the Gateways that it is under, if it exists.
-    fn describe(&mut self, object: &ObjectId) -> Option<(Vec<Str>, Box<[Name]>)> {
+    fn describe(&mut self, object: &ObjectId, policy: Kind) -> Option<(Vec<Str>, Box<[Name]>)> {
         let of_http = |listeners: &[Listener]| {
-            let http =
-                listeners.iter().filter(|listener| matches!(listener.protocol.as_str(), "HTTP" | "HTTPS"));
+            let http = listeners.iter().filter(|listener| {
+                is_for_streams_too(policy) || matches!(listener.protocol.as_str(), "HTTP" | "HTTPS")
+            });
             http.map(|listener| listener.name.clone()).collect()
         };
         if object.kind == Kind::Gateway {

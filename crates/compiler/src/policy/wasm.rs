@@ -2,19 +2,19 @@
 
 use std::sync::Arc;
 
-use http::Uri;
+use portico_api::Str;
 use portico_api::policy::{WasmCode, WasmModule};
-use portico_api::{Name, Str};
 use portico_model::{Code, Download, Guard, Wasm};
 
-use super::guards::{INVALID, PolicyScope};
+use super::effects::PolicyScope;
 use crate::ca::{self, Reasons};
 use crate::changes::proxy_id;
-use crate::fault::{Fault, Place};
+use crate::fault::{Fault, INVALID, Place};
 use crate::inputs::origin;
+use crate::value;
 
 impl PolicyScope<'_> {
-    pub(super) fn add_modules(&mut self, specs: &[WasmModule], spec: &Place, gateway: Option<&Name>) {
+    pub(super) fn add_modules(&mut self, specs: &[WasmModule], spec: &Place) {
         if !specs.is_empty() {
             let limit = &self.extensions.wasm_namespaces;
             let allowed = limit.require(self.inputs, self.reads, &spec.field("wasm"), "wasm");
@@ -25,15 +25,15 @@ impl PolicyScope<'_> {
         }
         for (index, module) in specs.iter().enumerate() {
             let place = spec.item("wasm", index);
-            self.add_guard(&place, module.fail_open, |scope| scope.module(module, &place, gateway));
+            self.add_guard(&place, module.fail_open, |scope| scope.module(module, &place));
         }
     }
 
-    fn module(&mut self, spec: &WasmModule, place: &Place, gateway: Option<&Name>) -> Option<Guard> {
-        let download = self.download(&spec.code, &place.field("code"));
+    fn module(&mut self, spec: &WasmModule, place: &Place) -> Option<Guard> {
+        let download = self.source(&spec.code, &place.field("code"));
         let download = self.note(download.map_err(|fault| fault.with_reason(INVALID)));
         // Without a Gateway there is no proxy to run it, and no list of variables to go by.
-        let proxy = proxy_id(gateway?);
+        let proxy = proxy_id(self.gateway?);
         let env_vars = self.note(self.env_vars(spec, place));
         let (download, env_vars) = download.zip(env_vars)?;
         let config = spec.config.clone().map(|mut config| {
@@ -52,14 +52,14 @@ impl PolicyScope<'_> {
         })))
     }
 
-    fn download(&mut self, spec: &WasmCode, place: &Place) -> Result<Download, Fault> {
+    fn source(&mut self, spec: &WasmCode, place: &Place) -> Result<Download, Fault> {
         if spec.r#type != "HTTP" {
             return Err(place.field("type").unknown_value(&spec.r#type, "HTTP"));
         }
         let source = spec.http.as_ref().ok_or_else(|| {
             place.fault(INVALID, "missing-field", "type HTTP needs `http`", "give its `url` and `sha256`")
         })?;
-        check_url(&source.url, &place.field("http.url"))?;
+        value::url(&source.url, &place.field("http.url"))?;
         let authorities = source.authority().map(|reference| {
             let place = place.field("http.tls.caCertificateRef");
             ca::bundle(
@@ -73,7 +73,7 @@ impl PolicyScope<'_> {
         Ok(Download {
             namespace: place.object.namespace().clone(),
             url: source.url.clone(),
-            sha256: source.sha256.clone(),
+            sha256: Some(source.sha256.clone()),
             authorities: authorities.transpose()?.map(Str::from),
         })
     }
@@ -91,28 +91,10 @@ impl PolicyScope<'_> {
     }
 
     fn code(&mut self, download: Download, place: &Place) -> Option<Code> {
-        let outcome = self.reads.get(&self.inputs.downloads, &download);
-        self.result.downloads.push(download);
-        self.result.is_pending |= outcome.is_none();
-        self.note(outcome?.clone().map_err(|reason| {
+        let outcome = self.download(download)?;
+        self.note(outcome.map_err(|reason| {
             let help = "check `url`, and `sha256` against `curl -L URL | sha256sum`; Portico keeps trying";
             place.fault("DownloadFailed", "download-failed", format!("cannot get the module: {reason}"), help)
         }))
-    }
-}
-
-/// The message leaves the URL out, since its query may hold a token.
-fn check_url(url: &str, place: &Place) -> Result<(), Fault> {
-    let invalid = |message, help| Err(place.fault(INVALID, "invalid-value", message, help));
-    let uri = url.parse::<Uri>().ok().filter(|uri| matches!(uri.scheme_str(), Some("http" | "https")));
-    match uri.as_ref().and_then(Uri::authority).filter(|authority| !authority.host().is_empty()) {
-        None => {
-            invalid("this is not an http or https URL", "write one such as `https://example.com/guard.wasm`")
-        }
-        Some(authority) if authority.as_str().contains('@') => invalid(
-            "Portico sends no user name or password",
-            "use a URL that needs none, such as a signed one",
-        ),
-        Some(_) => Ok(()),
     }
 }

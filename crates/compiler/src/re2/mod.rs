@@ -5,19 +5,36 @@
 mod size;
 mod token;
 
+use regex_syntax::ast::Ast;
 use regex_syntax::ast::parse::ParserBuilder;
 use regex_syntax::hir::{Class, HirKind};
 
 use self::token::Token;
 
 pub(crate) fn check(pattern: &str) -> Result<(), String> {
+    size::check(&parse(pattern)?)
+}
+
+/// How many capturing groups a checked pattern has.
+pub(crate) fn groups(pattern: &str) -> usize {
+    fn count(tree: &Ast) -> usize {
+        match tree {
+            Ast::Group(group) => usize::from(group.is_capturing()) + count(&group.ast),
+            Ast::Repetition(repetition) => count(&repetition.ast),
+            Ast::Alternation(alternation) => alternation.asts.iter().map(count).sum(),
+            Ast::Concat(concatenation) => concatenation.asts.iter().map(count).sum(),
+            _ => 0,
+        }
+    }
+    parse(pattern).as_ref().map_or(0, count)
+}
+
+fn parse(pattern: &str) -> Result<Ast, String> {
     if pattern.is_empty() {
         return Err("it is empty".to_owned());
     }
     let respelt: String = token::split(pattern)?.iter().map(Token::for_rust).collect();
-    let tree =
-        ParserBuilder::new().octal(true).build().parse(&respelt).map_err(|error| error.kind().to_string())?;
-    size::check(&tree)
+    ParserBuilder::new().octal(true).build().parse(&respelt).map_err(|error| error.kind().to_string())
 }
 
 pub(crate) fn escape(text: &str) -> String {

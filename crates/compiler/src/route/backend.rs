@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use portico_api::gateway::{BackendRef, ObjectReference};
-use portico_model::{Backend, BackendFilters, Cluster};
+use portico_model::{Backend, BackendFilters, Cluster, Target};
 
 use super::filter::Effects;
 use super::rule::RuleScope;
@@ -17,7 +17,7 @@ impl RuleScope<'_> {
             request_headers,
             response_headers,
             mirrors,
-            redirect,
+            answer,
             host_rewrite,
             path_rewrite,
             cors,
@@ -27,7 +27,14 @@ impl RuleScope<'_> {
             let message = "CORS and ExternalAuth act before a backend is chosen";
             return Err(place.field("filters").unsupported(message, "move the filter to the rule"));
         }
-        let redirect = redirect.map(Box::new);
+        let redirect = match answer {
+            None => None,
+            Some(Target::Redirect(redirect)) => Some(redirect),
+            Some(_) => {
+                let message = "a direct response has no backend";
+                return Err(place.field("filters").unsupported(message, "move the filter to the rule"));
+            }
+        };
         let filters = BackendFilters { mirrors, redirect, host_rewrite, path_rewrite };
         let (request_headers, response_headers) = (request_headers.into(), response_headers.into());
         let weight = spec.weight.unwrap_or(1);

@@ -13,7 +13,7 @@ use crate::re2;
 const WILDCARD: &str = "*";
 const DEFAULT_MAX_AGE_SECONDS: u32 = 5;
 
-pub(super) fn compile(spec: &CorsFilter, place: &Place) -> Result<Cors, Fault> {
+pub(crate) fn compile(spec: &CorsFilter, place: &Place) -> Result<Cors, Fault> {
     let pattern = |(index, origin): (usize, &Str)| {
         origin_pattern(origin).ok_or_else(|| {
             let help = "write `*`, or a scheme, a host and perhaps a port, as in `https://*.example.com`";

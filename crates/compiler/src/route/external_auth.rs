@@ -53,7 +53,16 @@ impl RuleScope<'_> {
             cluster = Arc::new(Cluster { protocol: Protocol::Http2, ..Cluster::clone(&cluster) });
         }
         let origin = origin(place.object, &place.path);
-        let auth = ExternalAuth { origin, cluster, protocol, request_headers, max_body_bytes };
+        let (timeout, failure_status) = (ExternalAuth::TIMEOUT, Some(ExternalAuth::FAILURE_STATUS));
+        let auth = ExternalAuth {
+            origin,
+            cluster,
+            protocol,
+            request_headers,
+            max_body_bytes,
+            timeout,
+            failure_status,
+        };
         let guard = Guard::ExternalAuth(Arc::new(auth));
         match self.inputs.guard_rejection(self.reads, place.object, &guard) {
             Some(message) => Err(place.rejected("UnsupportedValue", "this filter", message)),
@@ -64,9 +73,11 @@ impl RuleScope<'_> {
 
 fn http(spec: &HttpAuth, place: &Place) -> Result<AuthProtocol, Fault> {
     let path = filter::literal_path(&spec.path, &place.field("path"), false)?;
+    let copied = headers::names(&spec.allowed_response_headers, place, "allowedResponseHeaders")?;
     Ok(AuthProtocol::Http {
         // The request's path brings its own slash.
         path_prefix: path.trim_end_matches('/').into(),
-        response_headers: headers::names(&spec.allowed_response_headers, place, "allowedResponseHeaders")?,
+        path: None,
+        response_headers: Some(copied).filter(|names| !names.is_empty()),
     })
 }

@@ -1,15 +1,19 @@
 //! The filters of a rule or of one backend.
 
+use std::sync::Arc;
+
 use portico_api::Str;
 use portico_api::gateway::{Filter, PathModifier, RequestMirror, RequestRedirect};
-use portico_model::{Cors, Guard, HeaderChanges, Mirror, PathRewrite, Redirect, Scheme};
+use portico_model::{
+    Cors, Guard, HeaderChanges, HostRewrite, HostSource, Mirror, PathRewrite, Redirect, Scheme, Target,
+};
 
 use super::rule::RuleScope;
 use super::{cors, headers, matching};
 use crate::fault::{Fault, Place};
 
 const KNOWN: &str = "RequestHeaderModifier, ResponseHeaderModifier, RequestMirror, RequestRedirect, \
-    URLRewrite, CORS or ExternalAuth";
+    URLRewrite, CORS, ExternalAuth or ExtensionRef";
 
 /// What a list of filters does in all.
 #[derive(Default)]
@@ -17,11 +21,31 @@ pub(super) struct Effects {
     pub(super) request_headers: HeaderChanges,
     pub(super) response_headers: HeaderChanges,
     pub(super) mirrors: Vec<Mirror>,
-    pub(super) redirect: Option<Redirect>,
-    pub(super) host_rewrite: Option<Str>,
+    /// A redirect or a direct response.
+    pub(super) answer: Option<Target>,
+    pub(super) host_rewrite: Option<Box<HostRewrite>>,
     pub(super) path_rewrite: Option<PathRewrite>,
-    pub(super) cors: Option<Box<Cors>>,
+    pub(super) cors: Option<Arc<Cors>>,
     pub(super) guards: Vec<Guard>,
+}
+
+impl Effects {
+    /// For what filters of more than one type can do.
+    fn add(&mut self, other: Self, place: &Place) -> Result<(), Fault> {
+        fn once<T>(slot: &mut Option<T>, value: Option<T>, what: &str, place: &Place) -> Result<(), Fault> {
+            match value.and_then(|value| slot.replace(value)) {
+                Some(_) => Err(incompatible(format!("an earlier filter already {what}"), place)),
+                None => Ok(()),
+            }
+        }
+        once(&mut self.answer, other.answer, "answers the request", place)?;
+        once(&mut self.host_rewrite, other.host_rewrite, "rewrites the host", place)?;
+        once(&mut self.path_rewrite, other.path_rewrite, "rewrites the path", place)?;
+        self.response_headers.set.extend(other.response_headers.set);
+        self.response_headers.add.extend(other.response_headers.add);
+        self.response_headers.remove.extend(other.response_headers.remove);
+        Ok(())
+    }
 }
 
 impl RuleScope<'_> {
@@ -32,12 +56,7 @@ impl RuleScope<'_> {
             let place = owner.item("filters", index);
             if let Some(earlier) = filters[..index].iter().find(|earlier| clash(earlier, filter)) {
                 let message = format!("{} cannot follow {}", filter.r#type, earlier.r#type);
-                return Err(place.fault(
-                    "IncompatibleFilters",
-                    "incompatible-filters",
-                    message,
-                    "keep one of them",
-                ));
+                return Err(incompatible(message, &place));
             }
             self.apply(&mut effects, filter, &place)?;
         }
@@ -54,7 +73,10 @@ impl RuleScope<'_> {
             "ResponseHeaderModifier" => {
                 let (spec, place) =
                     settings(&filter.response_header_modifier, place, "responseHeaderModifier")?;
-                effects.response_headers = headers::compile(spec, &place)?;
+                effects.add(
+                    Effects { response_headers: headers::compile(spec, &place)?, ..Effects::default() },
+                    &place,
+                )?;
             }
             "RequestMirror" => {
                 let (spec, place) = settings(&filter.request_mirror, place, "requestMirror")?;
@@ -62,16 +84,19 @@ impl RuleScope<'_> {
             }
             "RequestRedirect" => {
                 let (spec, place) = settings(&filter.request_redirect, place, "requestRedirect")?;
-                effects.redirect = Some(self.redirect(spec, &place)?);
+                let answer = Some(Target::Redirect(self.redirect(spec, &place)?.into()));
+                effects.add(Effects { answer, ..Effects::default() }, &place)?;
             }
             "URLRewrite" => {
                 let (spec, place) = settings(&filter.url_rewrite, place, "urlRewrite")?;
-                effects.host_rewrite = spec.hostname.clone();
-                effects.path_rewrite = self.path(spec.path.as_ref(), &place, false)?;
+                let source = spec.hostname.clone().map(HostSource::Literal);
+                let host_rewrite = source.map(|source| HostRewrite { source, forwards_old: false }.into());
+                let path_rewrite = self.path(spec.path.as_ref(), &place, false)?;
+                effects.add(Effects { host_rewrite, path_rewrite, ..Effects::default() }, &place)?;
             }
             "CORS" => {
                 let (spec, place) = settings(&filter.cors, place, "cors")?;
-                effects.cors = Some(Box::new(cors::compile(spec, &place)?));
+                effects.cors = Some(Arc::new(cors::compile(spec, &place)?));
             }
             "ExternalAuth" => {
                 let (spec, place) = settings(&filter.external_auth, place, "externalAuth")?;
@@ -79,10 +104,7 @@ impl RuleScope<'_> {
             }
             "ExtensionRef" => {
                 let (reference, place) = settings(&filter.extension_ref, place, "extensionRef")?;
-                let message = format!("Portico has no filter of kind `{}`", reference.kind_and_group());
-                let help =
-                    "remove the filter; until then the rule answers 500, since a filter is never skipped";
-                self.close(place.fault("InvalidKind", "invalid-kind", message, help));
+                effects.add(self.extension(reference, &place), &place)?;
             }
             other => return Err(place.field("type").unknown_value(other, KNOWN)),
         }
@@ -148,6 +170,10 @@ impl RuleScope<'_> {
     }
 }
 
+fn incompatible(message: String, place: &Place) -> Fault {
+    place.fault("IncompatibleFilters", "incompatible-filters", message, "keep one of them")
+}
+
 fn clash(earlier: &Filter, later: &Filter) -> bool {
     match (earlier.r#type.as_str(), later.r#type.as_str()) {
         ("RequestRedirect", "URLRewrite") | ("URLRewrite", "RequestRedirect") => true,
@@ -167,7 +193,7 @@ fn settings<'s, 'p, T>(
     }
 }
 
-pub(super) fn literal_path(text: &Option<Str>, place: &Place, may_have_query: bool) -> Result<Str, Fault> {
+pub(crate) fn literal_path(text: &Option<Str>, place: &Place, may_have_query: bool) -> Result<Str, Fault> {
     let path = text.clone().filter(|text| !text.is_empty()).unwrap_or(Str::new_static("/"));
     let is_unfit =
         |character: &char| !character.is_ascii_graphic() || (!may_have_query && "?#".contains(*character));

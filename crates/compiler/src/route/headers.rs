@@ -7,7 +7,7 @@ use portico_model::HeaderChanges;
 
 use crate::fault::{Fault, Place};
 
-pub(super) fn compile(spec: &HeaderModifier, place: &Place) -> Result<HeaderChanges, Fault> {
+pub(crate) fn compile(spec: &HeaderModifier, place: &Place) -> Result<HeaderChanges, Fault> {
     let removed = spec
         .remove
         .iter()
@@ -27,20 +27,19 @@ fn pairs(headers: &[Header], place: &Place, list: &str) -> Result<Vec<(Str, Str)
 }
 
 fn pair(header: &Header, place: &Place) -> Result<(Str, Str), Fault> {
-    let name = writable_name(&header.name, &place.field("name"))?;
-    if header.value.chars().any(|character| character.is_ascii_control() && character != '\t') {
-        let help =
-            "keep it on one line; in YAML, `|` and `>` leave a line break at the end, and `>-` does not";
-        return Err(invalid(
-            &place.field("value"),
-            "a header's value cannot hold line breaks or control characters",
-            help,
-        ));
-    }
-    Ok((name, header.value.clone()))
+    Ok((writable_name(&header.name, &place.field("name"))?, value(&header.value, &place.field("value"))?))
 }
 
-pub(super) fn writable_name(text: &str, place: &Place) -> Result<Str, Fault> {
+pub(crate) fn value(text: &Str, place: &Place) -> Result<Str, Fault> {
+    if text.chars().any(|character| character.is_ascii_control() && character != '\t') {
+        let help =
+            "keep it on one line; in YAML, `|` and `>` leave a line break at the end, and `>-` does not";
+        return Err(invalid(place, "a header's value cannot hold line breaks or control characters", help));
+    }
+    Ok(text.clone())
+}
+
+pub(crate) fn writable_name(text: &str, place: &Place) -> Result<Str, Fault> {
     let name = changeable_name(text, place)?;
     if matches!(name.as_str(), "content-length" | "transfer-encoding") {
         let message =
@@ -62,11 +61,11 @@ fn changeable_name(text: &str, place: &Place) -> Result<Str, Fault> {
 }
 
 /// The entries of the field `list`, in lower case.
-pub(super) fn names(texts: &[Str], owner: &Place, list: &str) -> Result<Vec<Str>, Fault> {
+pub(crate) fn names(texts: &[Str], owner: &Place, list: &str) -> Result<Vec<Str>, Fault> {
     texts.iter().enumerate().map(|(index, text)| name(text, &owner.item(list, index))).collect()
 }
 
-fn name(text: &str, place: &Place) -> Result<Str, Fault> {
+pub(crate) fn name(text: &str, place: &Place) -> Result<Str, Fault> {
     if !is_token(text) {
         return Err(invalid(
             place,
@@ -77,7 +76,27 @@ fn name(text: &str, place: &Place) -> Result<Str, Fault> {
     Ok(text.to_ascii_lowercase().into())
 }
 
-pub(super) fn is_token(text: &str) -> bool {
+/// Also the request's method, path, scheme and host.
+pub(crate) fn matchable_name(text: &str, place: &Place) -> Result<Str, Fault> {
+    match text.to_ascii_lowercase().as_str() {
+        "host" => Ok(Str::new_static(":authority")),
+        pseudo @ (":authority" | ":method" | ":path" | ":scheme") => Ok(pseudo.into()),
+        _ => name(text, place),
+    }
+}
+
+pub(crate) fn cookie_name(text: &Str, place: &Place) -> Result<Str, Fault> {
+    if !is_token(text) {
+        return Err(invalid(
+            place,
+            format!("{text:?} is not a name that a cookie can have"),
+            "use letters, digits and `-`",
+        ));
+    }
+    Ok(text.clone())
+}
+
+pub(crate) fn is_token(text: &str) -> bool {
     !text.is_empty()
         && text.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"!#$%&'*+-.^_`|~".contains(&byte))
 }

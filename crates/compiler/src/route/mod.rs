@@ -1,10 +1,11 @@
 //! The second stage: where each route attaches, and what its rules do.
 
 mod backend;
-mod cors;
+pub(crate) mod cors;
+mod extension;
 mod external_auth;
 mod filter;
-mod headers;
+pub(crate) mod headers;
 mod matching;
 mod parent;
 mod precedence;
@@ -19,6 +20,7 @@ use std::sync::Arc;
 use portico_api::ObjectId;
 use portico_incremental::{Index, Pass, Step};
 
+pub(crate) use self::filter::literal_path;
 pub(crate) use self::parent::{Attachment, Parents};
 pub(crate) use self::precedence::Precedence;
 pub(crate) use self::retry::duration;

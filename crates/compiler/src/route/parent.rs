@@ -4,12 +4,12 @@ use std::sync::Arc;
 
 use itertools::Itertools;
 use portico_api::gateway::{ParentReference, RouteSpec};
-use portico_api::{Kind, Name, ObjectId};
+use portico_api::{Diagnostic, Kind, Name, ObjectId, Severity};
 use portico_incremental::Reads;
 use portico_model::Hostname;
 
 use crate::fault::{Fault, Place};
-use crate::gateway::{Admission, Entrance, Facets, GatewayStage, ListenerId};
+use crate::gateway::{Admission, Entrance, Facets, GatewayStage, ListenerId, Owners};
 use crate::inputs::Inputs;
 
 const NO_PARENT: &str = "NoMatchingParent";
@@ -21,6 +21,8 @@ pub(crate) struct Parents {
     pub(super) known: Vec<Parent>,
     /// References to Gateways that are not in the files at hand.
     pub(crate) outside: Vec<Fault>,
+    /// On hostnames that are another namespace's, where the route has others.
+    pub(super) warnings: Vec<Diagnostic>,
 }
 
 #[derive(Clone, PartialEq)]
@@ -76,6 +78,15 @@ pub(super) fn resolve(
         match name.map(|name| (name, reads.get(&gateways.facets.is_accepted, name))) {
             Some((name, Some(_))) => {
                 let attachments = attach(inputs, reads, route, reference, &gateways.facets, &parent, &place);
+                let owners = reads
+                    .get(&gateways.owners, name)
+                    .filter(|_| !matches!(id.kind, Kind::TcpRoute | Kind::UdpRoute));
+                let attachments = match owners {
+                    Some(owners) => attachments.and_then(|offered| {
+                        owned(inputs, reads, &gateways.facets, owners, offered, &place, &mut parents.warnings)
+                    }),
+                    None => attachments,
+                };
                 parents.known.push(Parent { index, gateway: name.clone(), attachments });
             }
             _ if !inputs.settings.is_partial() => {}
@@ -137,6 +148,35 @@ fn attach(
         return Err(place.fault("NoMatchingListenerHostname", "no-matching-hostname", message, help));
     }
     attachments.shrink_to_fit();
+    Ok(attachments)
+}
+
+/// Less the hostnames that the route's namespace may not use.
+fn owned(
+    inputs: &Inputs,
+    reads: &mut Reads,
+    facets: &Facets,
+    owners: &Owners,
+    mut attachments: Vec<Attachment>,
+    place: &Place,
+    warnings: &mut Vec<Diagnostic>,
+) -> Result<Vec<Attachment>, Fault> {
+    let mut refusals = Vec::new();
+    for attachment in &mut attachments {
+        let Some(listener) = reads.get(&facets.serving, &attachment.listener) else { continue };
+        let allowed = attachment.hostnames.iter().filter(|name| {
+            let served = name.intersection(&listener.hostname).unwrap_or_else(|| (*name).clone());
+            owners.require(inputs, reads, &served, place).map_err(|fault| refusals.push(fault)).is_ok()
+        });
+        attachment.hostnames = allowed.cloned().collect();
+    }
+    attachments.retain(|attachment| !attachment.hostnames.is_empty());
+    if attachments.is_empty() {
+        return Err(refusals.swap_remove(0));
+    }
+    warnings.extend(
+        refusals.into_iter().map(|fault| Diagnostic { severity: Severity::Warning, ..*fault.diagnostic }),
+    );
     Ok(attachments)
 }
 

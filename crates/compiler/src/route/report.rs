@@ -48,6 +48,7 @@ pub(crate) fn route(inputs: &Inputs, stages: &Stages, reads: &mut Reads, id: &Ob
             "add `parentRefs`",
         )
     });
-    let diagnostics = diagnostics(faults).chain(rules.warnings.clone()).chain(orphan).collect();
+    let warnings = rules.warnings.iter().chain(&parents.warnings).chain(stages.hosts.warnings(reads, id));
+    let diagnostics = diagnostics(faults).chain(warnings.cloned()).chain(orphan).collect();
     Some(Report { status: Some(status), diagnostics })
 }

@@ -9,21 +9,23 @@ use portico_model::{Retry, Timeouts};
 use crate::fault::{Fault, Place};
 
 const DEFAULT_ATTEMPTS: u32 = 1;
-const DEFAULT_BACKOFF: Duration = Duration::from_millis(25);
 const SHORTEST_BACKOFF: Duration = Duration::from_millis(1);
 
 pub(super) fn compile(spec: &RouteRetry, place: &Place) -> Result<Retry, Fault> {
-    let backoff = duration(&spec.backoff, place, "backoff")?.unwrap_or(DEFAULT_BACKOFF);
+    let backoff = duration(&spec.backoff, place, "backoff")?.unwrap_or(Retry::BACKOFF).max(SHORTEST_BACKOFF);
     Ok(Retry {
         attempts: spec.attempts.unwrap_or(DEFAULT_ATTEMPTS),
+        causes: None,
         codes: spec.codes.clone(),
-        backoff: backoff.max(SHORTEST_BACKOFF),
+        try_timeout: None,
+        backoff,
+        max_backoff: backoff * Retry::MAX_BACKOFFS,
     })
 }
 
 pub(super) fn timeouts(spec: &gateway::Timeouts, place: &Place) -> Result<Timeouts, Fault> {
     Ok(Timeouts {
-        request: timeout(&spec.request, place, "request")?,
+        request: duration(&spec.request, place, "request")?,
         backend_request: timeout(&spec.backend_request, place, "backendRequest")?,
     })
 }

@@ -143,9 +143,9 @@ impl RuleScope<'_> {
 
         // gRPC clients see 503 as UNAVAILABLE, which the spec asks for.
         let invalid_status = if place.object.kind == Kind::GrpcRoute { 503 } else { 500 };
-        let target = match effects.redirect {
+        let target = match effects.answer {
             _ if self.is_closed => Target::Respond(500),
-            Some(redirect) => Target::Redirect(Box::new(redirect)),
+            Some(answer) => answer,
             None if backends.iter().all(|backend| backend.cluster.is_none()) => {
                 Target::Respond(invalid_status)
             }
@@ -165,6 +165,7 @@ impl RuleScope<'_> {
             request_headers: effects.request_headers.into(),
             response_headers: effects.response_headers.into(),
             cors: effects.cors,
+            handling: None,
         })
     }
 

@@ -80,7 +80,7 @@ fn a_module_is_run_only_once_its_own_url_has_given_it() {
     let mut world = shop();
     let edge = ProxyId { namespace: "default".into(), name: "edge".into() };
     let modules =
-        |world: &World| world.proxies[&edge].keys().filter(|part| part.starts_with("module")).count();
+        |world: &World| world.proxies[&edge].keys().filter(|part| part.starts_with("need Module")).count();
     world.put(&module_policy("first.example", "a"));
     assert_eq!(guard(&world), "closed by guard");
     assert!(world.compiler.awaits_verdicts(&edge));

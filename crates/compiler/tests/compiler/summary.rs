@@ -32,7 +32,9 @@ pub(crate) fn of(world: &World) -> String {
 fn part(part: &Part) -> Vec<String> {
     match part {
         Part::Port(port) => match &port.transport {
-            Transport::Http | Transport::Tcp | Transport::Udp => vec![format!("  port {}", port.id)],
+            Transport::Http | Transport::Quic(_) | Transport::Tcp | Transport::Udp => {
+                vec![format!("  port {}", port.id)]
+            }
             Transport::Tls(listeners) => {
                 let chains = listeners.iter().map(tls_listener);
                 vec![format!("  port {}, TLS for {}", port.id, chains.format(", "))]
@@ -50,9 +52,12 @@ fn part(part: &Part) -> Vec<String> {
                 endpoints.addresses.iter().format(" ")
             )]
         }
-        Part::Certificate(_) | Part::Trust(_) | Part::Cluster(_) | Part::Endpoints(..) | Part::Module(_) => {
-            Vec::new()
-        }
+        Part::Certificate(_)
+        | Part::Trust(_)
+        | Part::Cluster(_)
+        | Part::Endpoints(..)
+        | Part::Need(_)
+        | Part::Patches(_) => Vec::new(),
     }
 }
 
@@ -93,6 +98,9 @@ pub(crate) fn rule(rule: &Rule) -> String {
                 backend_tls(&auth.cluster)
             )
         }
+        Guard::ApiKeys(_) | Guard::Passwords(_) | Guard::Login(_) | Guard::Jwt(_) | Guard::Access(_) => {
+            format!(" -> {} of {}", guard.origin().field, guard.origin().name)
+        }
         Guard::Closed(policy) => format!(" -> closed by {}", policy.name),
     });
     let matcher = if rule.action.target == Target::Respond(400) {
@@ -123,7 +131,7 @@ fn matcher(matcher: &Match) -> String {
 
 fn action(action: &Action) -> String {
     let target = match &action.target {
-        Target::Respond(status) => status.to_string(),
+        Target::Respond(status) | Target::Reply { status, .. } => status.to_string(),
         Target::Redirect(redirect) => format!("{redirect:?}"),
         Target::Forward(forward) => {
             let backends = forward.backends.iter().map(|backend| {
@@ -144,7 +152,7 @@ fn action(action: &Action) -> String {
                 .chain(mirrors.map(|copy| {
                     format!("mirror {} {}/{}", copy.cluster.service, copy.numerator, copy.denominator)
                 }))
-                .chain(forward.host_rewrite.iter().map(|host| format!("as {host}")))
+                .chain(forward.host_rewrite.iter().map(|host| format!("as {:?}", host.source)))
                 .chain(forward.path_rewrite.iter().map(|path| format!("{path:?}")))
                 .chain(forward.timeouts.request.map(|limit| format!("within {limit:?}")))
                 .chain(forward.timeouts.backend_request.map(|limit| format!("each try within {limit:?}")))

@@ -23,7 +23,7 @@ impl World {
     }
 
     pub(crate) fn new(source: Source) -> Self {
-        let mut compiler = Compiler::new(Settings { source, ..Settings::files() });
+        let mut compiler = Compiler::new(Settings { source, rate_limit_service: None, ..Settings::files() });
         compiler.set_time(NOW);
         crate::secrets::all().for_each(|secret| compiler.put(secret));
         Self { compiler, proxies: BTreeMap::new(), unchecked: Vec::new(), downloads: Vec::new() }
@@ -131,6 +131,7 @@ fn identity(part: &Part) -> String {
         Part::Trust(trust) => format!("trust {}", trust.name),
         Part::Cluster(cluster) => format!("cluster {}", cluster.name()),
         Part::Endpoints(cluster, _) => format!("endpoints {}", cluster.name()),
-        Part::Module(wasm) => format!("module {}", wasm.id()),
+        Part::Need(need) => format!("need {need:?}"),
+        Part::Patches(_) => "patches".to_owned(),
     }
 }

@@ -12,6 +12,7 @@ mod crds;
 mod extensions;
 mod isolation;
 mod outages;
+mod policies;
 mod proxies;
 mod settings;
 mod status;
@@ -59,6 +60,7 @@ fn main() -> ExitCode {
         isolation::a_token_gets_only_its_own_gateway,
         isolation::no_token_gets_nothing,
         isolation::envoys_admin_is_not_served_outside_the_pod,
+        policies::canary_tools_queries_find_errors_and_latency,
         proxies::objects_are_repaired_and_go_with_their_gateway,
         proxies::a_foreign_object_is_not_taken_over,
         proxies::adding_a_listener_restarts_nothing,
@@ -70,6 +72,7 @@ fn main() -> ExitCode {
         outages::no_request_fails_when_the_leader_is_killed,
         outages::no_guard_opens_or_closes_when_all_controllers_come_back,
         extensions::a_script_gets_mounted_modules_secrets_and_backends,
+        policies::two_proxies_share_a_limit_and_need_no_controller,
         chart::it_renders_the_same_every_time,
         chart::an_upgrade_restores_a_changed_crd,
         chart::the_controller_can_be_limited_to_namespaces,

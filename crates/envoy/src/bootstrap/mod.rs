@@ -82,6 +82,8 @@ fn document(proxy: &ProxyId, protocol: XdsProtocol, admin: Value, static_resourc
         "cluster_manager": {"enable_deferred_cluster_creation": true},
         "deferred_stat_options": {"enable_deferred_creation_stats": true},
         "stats_config": stats::config(),
+        // Of the routes' series, which would otherwise outlast their routes.
+        "stats_eviction_interval": "3600s",
         "overload_manager": {"resource_monitors": [connection_limit()]},
         // The default of 100 refuses even `[a-z]{1,63}`. The compiler has a limit of its own.
         "layered_runtime": {"layers": [{

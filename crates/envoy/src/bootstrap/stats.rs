@@ -4,9 +4,10 @@
 use serde_json::{Value, json};
 
 /// Every family whose size does not follow the number of backends.
-const FAMILIES: [&str; 20] = [
+const FAMILIES: [&str; 23] = [
     "cluster.portico-xds.",
     "cluster_manager.",
+    "connection_limit.",
     "control_plane.",
     "ext_authz.",
     "ext_proc.",
@@ -16,8 +17,10 @@ const FAMILIES: [&str; 20] = [
     "http2.",
     "listener.",
     "listener_manager.",
+    "local_limits.",
     "lua.",
     "overload.",
+    "route.",
     "runtime.",
     "sds.",
     "server.",
@@ -28,9 +31,13 @@ const FAMILIES: [&str; 20] = [
 ];
 
 /// What dashboards and canary tools ask of a backend.
-const OF_BACKENDS: [&str; 16] = [
+const OF_BACKENDS: [&str; 22] = [
     ".membership_healthy",
     ".membership_total",
+    ".outlier_detection.ejections_active",
+    ".ratelimit.error",
+    ".ratelimit.failure_mode_allowed",
+    ".ratelimit.over_limit",
     ".upstream_cx_active",
     ".upstream_cx_connect_fail",
     ".upstream_cx_rx_bytes_total",
@@ -41,6 +48,8 @@ const OF_BACKENDS: [&str; 16] = [
     ".upstream_rq_4xx",
     ".upstream_rq_5xx",
     ".upstream_rq_active",
+    ".upstream_rq_active_overflow",
+    ".upstream_rq_pending_overflow",
     ".upstream_rq_retry",
     ".upstream_rq_time",
     ".upstream_rq_timeout",

@@ -34,7 +34,6 @@ use portico_model::{Str, Wasm};
 use prost::{Message, Name};
 
 use crate::bootstrap::XDS_CLUSTER;
-use crate::guard::filter_name;
 use crate::proto::{duration, uint32};
 
 /// Where the xDS server has what is attached to its clusters.
@@ -45,7 +44,7 @@ const SHORTEST_PAUSE: Duration = Duration::from_millis(250);
 const LONGEST_PAUSE: Duration = Duration::from_secs(2);
 
 pub(crate) fn filter(wasm: &Wasm) -> TypedExtensionConfig {
-    TypedExtensionConfig { name: filter_name(&wasm.origin), typed_config: Some(settings(wasm)) }
+    TypedExtensionConfig { name: wasm.origin.path(), typed_config: Some(settings(wasm)) }
 }
 
 /// Named by the module's id. The xDS server must have the code attached to it.
@@ -90,7 +89,7 @@ fn settings(wasm: &Wasm) -> Any {
     // Reloading also refuses requests, but one trap does not then close the route for good.
     let failure_policy = if wasm.fail_open { FailurePolicy::Unspecified } else { FailurePolicy::FailReload };
     let plugin = PluginConfig {
-        name: wasm.name.as_ref().map_or_else(|| filter_name(&wasm.origin), Str::to_string),
+        name: wasm.name.as_ref().map_or_else(|| wasm.origin.path(), Str::to_string),
         root_id: wasm.root_id.to_string(),
         vm_config: Some(vm),
         configuration: wasm.config.as_ref().map(|json| pack_any(StringValue { value: json.to_string() })),

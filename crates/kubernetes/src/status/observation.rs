@@ -45,7 +45,7 @@ pub(super) enum StatusCopy {
 
 /// Whether each controller has entries of its own in this kind's status.
 pub(super) fn has_shared_status(kind: Kind) -> bool {
-    kind.is_route() || kind.is_guard() || kind == Kind::BackendTlsPolicy
+    kind.is_route() || kind.is_policy() || kind == Kind::BackendTlsPolicy
 }
 
 impl Observation {

@@ -112,8 +112,7 @@ impl Watches {
         let (sender, notices) = mpsc::channel(QUEUED_NOTICES);
         let (definitions, installed) = watch::channel(None);
         let mut tasks = JoinSet::new();
-        // SecurityPolicy is known only so that files which hold one close their routes. It has no CRD.
-        for &kind in Kind::ALL.iter().filter(|kind| **kind != Kind::SecurityPolicy) {
+        for &kind in Kind::ALL {
             for namespace in scope.namespaces_for(kind) {
                 let watch = KindWatch {
                     client: client.clone(),

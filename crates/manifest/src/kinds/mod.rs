@@ -58,8 +58,12 @@ fn body(kind: Kind) -> Schema {
         Kind::EndpointSlice => service::endpoint_slice(),
         Kind::Secret => config::secret(),
         Kind::ConfigMap => config::config_map(),
-        Kind::EnvoyProxy => with_spec(portico::envoy_proxy_spec()),
-        Kind::EnvoyExtensionPolicy => with_spec(portico::extension_policy_spec()),
-        Kind::SecurityPolicy => with_spec(any()),
+        Kind::EnvoyProxy
+        | Kind::HttpRouteFilter
+        | Kind::Backend
+        | Kind::SecurityPolicy
+        | Kind::EnvoyExtensionPolicy
+        | Kind::BackendTrafficPolicy
+        | Kind::ClientTrafficPolicy => with_spec(portico::spec(kind)),
     }
 }

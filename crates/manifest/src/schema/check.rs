@@ -1,6 +1,6 @@
 //! Holds a value to a schema, in the API server's order: prune nulls, fill in defaults, validate.
 
-use portico_api::{Diagnostic, FieldPath, Severity, Str};
+use portico_api::{Diagnostic, FieldPath, Lacking, Str};
 use serde_json::{Map, Value};
 
 use super::{Fault, Schema, Shape};
@@ -44,7 +44,7 @@ impl Check {
             (Shape::Object(fields), Value::Object(entries)) => self.object(fields, entries, trail),
             (Shape::Unsupported(severity), value) => {
                 if schema.default.as_ref() != Some(value) && !value.as_array().is_some_and(Vec::is_empty) {
-                    self.report(trail.path(), unsupported(&trail.path(), *severity));
+                    self.report(trail.path(), Lacking::diagnostic(trail.path(), *severity));
                 }
             }
             (shape, value) => self.report(trail.path(), wrong_type(shape, value)),
@@ -117,15 +117,6 @@ impl Check {
             self.found.push(Diagnostic { field, ..diagnostic });
         }
     }
-}
-
-fn unsupported(field: &FieldPath, severity: Severity) -> Diagnostic {
-    let help = match severity {
-        Severity::Error => "remove it; the policy is refused, since its routes would be served without it",
-        Severity::Warning => "remove it; it has no effect, and the rest of the object is used",
-    };
-    let message = format!("Portico does not implement Envoy Gateway's `{field}`");
-    Diagnostic { severity, ..Diagnostic::error("unsupported-field", message, help) }
 }
 
 /// Never quotes the value, which may be a Secret's.

@@ -29,8 +29,8 @@ fn structure(openapi: &Value) -> Schema {
         "pattern" => with_pattern(schema, argument.as_str().unwrap_or_default()),
         "x-kubernetes-list-map-keys" if *argument == json!(["name"]) => schema.unique_by(&["name"]),
         "x-kubernetes-list-type" if argument == "map" => schema,
-        // The width of a Rust integer, which the bounds say too.
-        "format" if openapi["type"] == "integer" => schema,
+        // The width of a Rust number, which decoding checks.
+        "format" if openapi["type"] == "integer" || openapi["type"] == "number" => schema,
         "type"
         | "properties"
         | "required"

@@ -59,7 +59,7 @@ fn a_refused_route_hides_the_guard_among_its_filters() {
 
 #[test]
 fn envoy_proxy_is_used_in_spite_of_fields_that_portico_lacks() {
-    let proxy = "{apiVersion: gateway.envoyproxy.io/v1alpha1, kind: EnvoyProxy, metadata: {name: a}, spec: {telemetry: {}}}";
+    let proxy = "{apiVersion: gateway.envoyproxy.io/v1alpha1, kind: EnvoyProxy, metadata: {name: a}, spec: {logging: {}}}";
     assert_eq!(names(&parse(proxy)), ["a"]);
 }
 

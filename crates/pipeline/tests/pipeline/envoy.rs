@@ -208,7 +208,7 @@ fn processor(attribute: &str) -> Piece {
     let (namespace, name) = (Str::from("shop"), Str::from("audit"));
     let origin =
         Origin { kind: "Policy".into(), namespace: namespace.clone(), name: name.clone(), field: "".into() };
-    let cluster = Cluster { namespace, service: name, port: 80, protocol: Protocol::Http2, tls: None }.into();
+    let cluster = Cluster::new(namespace, name, 80, Protocol::Http2).into();
     let processing = Processing {
         request: Some(Shown { body: None, attributes: vec![attribute.into()] }),
         response: None,

@@ -3,7 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use portico_api::{Object, ObjectId};
-use portico_xds::ResourceType;
+use portico_model::ProxyId;
+use portico_xds::{Resource, ResourceType};
 use rand::seq::{IteratorRandom, SliceRandom};
 
 use crate::generate::Generator;
@@ -52,13 +53,28 @@ pub(crate) fn seeds(default: u64) -> impl Iterator<Item = u64> {
     (0..count).inspect(|seed| println!("seed {seed}"))
 }
 
+/// A slot keeps the policies that have left it, so only its being there counts.
+fn comparable<'r>(
+    all: impl Iterator<Item = (&'r ProxyId, &'r Resource)>,
+) -> Vec<(&'r ProxyId, &'r str, Option<&'r Resource>)> {
+    all.map(|(proxy, it)| {
+        (proxy, it.name.as_str(), Some(it).filter(|it| it.r#type != ResourceType::Extension))
+    })
+    .collect()
+}
+
 /// Compares both what the pipeline holds and what its outputs add up to.
 fn assert_same(rig: &Rig, fresh: &Rig) {
     for id in rig.reports.keys().chain(fresh.reports.keys()) {
         assert_eq!(rig.reports.get(id), fresh.reports.get(id), "{id:?}");
     }
-    assert_eq!(rig.served, fresh.served);
-    assert!(rig.pipeline.resources().eq(fresh.pipeline.resources()));
+    assert_eq!(comparable(rig.sent()), comparable(fresh.sent()));
+    let held = |rig: &Rig| Vec::from_iter(rig.pipeline.resources().map(|(proxy, it)| (proxy.clone(), it)));
+    let (held, fresh_held) = (held(rig), held(fresh));
+    assert_eq!(
+        comparable(held.iter().map(|(proxy, it)| (proxy, it))),
+        comparable(fresh_held.iter().map(|(proxy, it)| (proxy, it)))
+    );
     assert!(rig.pipeline.compiler().reports().eq(&fresh.reports));
     assert_eq!(rig.pipeline.compiler().passed_over(), fresh.pipeline.compiler().passed_over());
 }
@@ -138,6 +154,11 @@ fn generated_objects_reach_every_feature() {
         "modulo",
         "require_client_certificate",
         "sni",
+        "requirement_map",
+        "rate_limits",
+        "principals",
+        "quic_options",
+        "outlier_detection",
     ]);
     let mut types = BTreeSet::new();
     for seed in 0..200 {

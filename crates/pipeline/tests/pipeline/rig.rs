@@ -7,6 +7,7 @@ use std::sync::Arc;
 use portico_api::status::Report;
 use portico_api::{Object, ObjectId};
 use portico_compiler::Settings;
+use portico_envoy::{BUCKET_SLOT, KEY_SLOTS};
 use portico_model::{Finding, PortId, ProxyId, ScriptCheck, Str, Verdict};
 use portico_pipeline::{Binder, Output, Pipeline};
 use portico_xds::{Resource, ResourceType};
@@ -92,6 +93,11 @@ impl Rig {
         output
     }
 
+    /// What the outputs so far add up to.
+    pub(crate) fn sent(&self) -> impl Iterator<Item = (&ProxyId, &Resource)> {
+        self.served.iter().flat_map(|(proxy, resources)| resources.values().map(move |it| (proxy, it)))
+    }
+
     /// Refuses a script that asks for it.
     pub(crate) fn answer(&mut self, check: ScriptCheck) {
         let errors = check.program.main.contains("refuse me").then(|| Finding {
@@ -126,21 +132,30 @@ impl Rig {
             resource.needs().iter().for_each(|secret| has(ResourceType::Secret, secret));
             match resource.r#type {
                 ResourceType::Listener => {
-                    let shard = format!("{}-of-", resource.name);
+                    // HTTP/3 serves the tables of its TCP port.
+                    let is_quic =
+                        String::from_utf8_lossy(&resource.body.to_vec()).contains("QuicDownstreamTransport");
+                    let table = if is_quic { resource.name.trim_end_matches("-udp") } else { &resource.name };
+                    let shard = format!("{table}-of-");
                     let has_table = served.keys().any(|(r#type, name)| {
-                        *r#type == ResourceType::Routes
-                            && (*name == resource.name || name.starts_with(&shard))
+                        *r#type == ResourceType::Routes && (*name == table || name.starts_with(&shard))
                     });
                     let serves_http =
                         String::from_utf8_lossy(&resource.body.to_vec()).contains("HttpConnectionManager");
                     assert_eq!(has_table, serves_http, "{resource:?}");
+                    let slots = KEY_SLOTS.into_iter().chain([BUCKET_SLOT]).filter(|_| serves_http);
+                    slots.for_each(|slot| has(ResourceType::Extension, &slot.into()));
                 }
                 ResourceType::Scope => has(ResourceType::Routes, &resource.name),
-                ResourceType::Cluster => has(ResourceType::Endpoints, &resource.name),
                 _ => {}
             }
         }
         let rules = self.pipeline.hosts(proxy).flat_map(|(_, host)| &host.rules);
-        rules.flat_map(|rule| rule.clusters()).for_each(|it| has(ResourceType::Cluster, &it.name()));
+        for cluster in rules.flat_map(|rule| rule.clusters()) {
+            has(ResourceType::Cluster, &cluster.name());
+            if cluster.external.is_none() {
+                has(ResourceType::Endpoints, &cluster.name());
+            }
+        }
     }
 }

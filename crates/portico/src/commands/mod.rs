@@ -2,6 +2,7 @@
 
 pub(crate) mod check;
 pub(crate) mod lua;
+pub(crate) mod migrate;
 mod offline;
 pub(crate) mod render;
 

@@ -165,6 +165,7 @@ struct GatewayResources {
     listeners: Vec<Value>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     scopes: Vec<Value>,
+    extensions: Vec<Value>,
     routes: Vec<Value>,
     clusters: Vec<Value>,
     endpoints: Vec<Value>,
@@ -182,6 +183,7 @@ fn resources(pipeline: &Pipeline, proxies: Vec<ProxyId>) -> anyhow::Result<Vec<G
         let list = match resource.r#type {
             ResourceType::Listener => &mut gateway.listeners,
             ResourceType::Scope => &mut gateway.scopes,
+            ResourceType::Extension => &mut gateway.extensions,
             ResourceType::Routes => &mut gateway.routes,
             ResourceType::Cluster => &mut gateway.clusters,
             ResourceType::Endpoints => &mut gateway.endpoints,

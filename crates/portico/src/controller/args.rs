@@ -1,11 +1,11 @@
 //! The options of `controller`.
 
-use std::net::{Ipv4Addr, Ipv6Addr, SocketAddr};
-
-use anyhow::Context;
 use clap::Args;
 use portico_api::{CONTROLLER_NAME, Str};
-use tokio::net::TcpListener;
+use portico_compiler::{Settings, Source};
+use portico_model::Peer;
+
+use crate::server::Listen;
 
 const XDS_PORT: u16 = 18000;
 
@@ -35,6 +35,15 @@ pub(crate) struct ControllerArgs {
     /// What proxies dial to get there [default: NAME.NAMESPACE.svc:18000]
     #[arg(long, value_name = "HOST:PORT", value_parser = parse_host_and_port)]
     xds_host: Option<(String, u16)>,
+    /// Let routes and policies use Backends and ExternalName Services
+    #[arg(long)]
+    external_backends: bool,
+    /// Where proxies find `portico services`, for passwords that Envoy cannot check
+    #[arg(long, value_name = "HOST:PORT", value_parser = parse_host_and_port)]
+    password_service: Option<(String, u16)>,
+    /// The same, for global rate limits
+    #[arg(long, value_name = "HOST:PORT", value_parser = parse_host_and_port)]
+    rate_limit_service: Option<(String, u16)>,
     /// The proxies' image, unless an EnvoyProxy names another
     #[arg(long, default_value = "docker.io/envoyproxy/envoy:distroless-v1.40.2", value_name = "IMAGE")]
     pub(super) envoy_image: String,
@@ -47,6 +56,18 @@ pub(crate) struct ControllerArgs {
 }
 
 impl ControllerArgs {
+    pub(super) fn settings(&self) -> Settings {
+        let peer = |(host, port): &(String, u16)| Peer { host: host.into(), port: *port };
+        Settings {
+            controller_name: self.controller_name.clone(),
+            source: Source::Cluster,
+            external_backends: self.external_backends,
+            password_service: self.password_service.as_ref().map(peer),
+            rate_limit_service: self.rate_limit_service.as_ref().map(peer),
+            ..Settings::default()
+        }
+    }
+
     pub(super) fn identity(&self) -> String {
         self.identity
             .clone()
@@ -56,36 +77,6 @@ impl ControllerArgs {
 
     pub(super) fn xds_host(&self, namespace: &str) -> (String, u16) {
         self.xds_host.clone().unwrap_or_else(|| (format!("{}.{namespace}.svc", self.name), XDS_PORT))
-    }
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Listen {
-    /// `:PORT`
-    Everywhere(u16),
-    At(SocketAddr),
-}
-
-impl Listen {
-    fn parse(text: &str) -> Result<Self, &'static str> {
-        let parsed = match text.strip_prefix(':') {
-            Some(port) => port.parse().ok().map(Self::Everywhere),
-            None => text.parse().ok().map(Self::At),
-        };
-        parsed.ok_or("expected IP:PORT, or :PORT for all addresses")
-    }
-
-    pub(super) async fn bind(self, option: &str) -> anyhow::Result<TcpListener> {
-        let (bound, shown) = match self {
-            // The first takes both families, and the second is for a machine without IPv6.
-            Self::Everywhere(port) => {
-                let addresses = [(Ipv6Addr::UNSPECIFIED, port).into(), (Ipv4Addr::UNSPECIFIED, port).into()];
-                (TcpListener::bind::<&[SocketAddr]>(&addresses).await, format!(":{port}"))
-            }
-            Self::At(address) => (TcpListener::bind(address).await, address.to_string()),
-        };
-        let bound = bound.and_then(|listener| crate::host::lengthen_queue(&listener).map(|()| listener));
-        bound.with_context(|| format!("cannot listen on {shown} for {option}"))
     }
 }
 

@@ -9,12 +9,12 @@ use std::process::ExitCode;
 
 use anyhow::{Context, bail};
 use kube::Client;
-use tokio::signal::unix::{SignalKind, signal};
 use tokio::sync::oneshot;
 
 pub(crate) use self::args::ControllerArgs;
 use self::replica::Replica;
 use crate::admin::Admin;
+use crate::server::stop_signal;
 
 pub(crate) fn run(args: ControllerArgs) -> anyhow::Result<ExitCode> {
     // By default freed pages stay for a second, in which a start adds a tenth to the peak.
@@ -67,14 +67,4 @@ async fn serve(args: ControllerArgs) -> anyhow::Result<()> {
     // Proxies keep their config, and dial another replica.
     drop(close_xds);
     Ok(xds.await??)
-}
-
-fn stop_signal() -> std::io::Result<impl Future<Output = ()>> {
-    let (mut interrupt, mut terminate) = (signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?);
-    Ok(async move {
-        tokio::select! {
-            _ = interrupt.recv() => {}
-            _ = terminate.recv() => {}
-        }
-    })
 }

@@ -7,7 +7,7 @@ use std::time::Duration;
 use anyhow::Context;
 use kube::Client;
 use portico_api::Str;
-use portico_compiler::{Infrastructure, Settings, Source};
+use portico_compiler::Infrastructure;
 use portico_identity::{Account, Authority, AuthoritySettings, TokenIdentifier};
 use portico_kubernetes::{Election, Ruling, Scope, SharedRejections, StatusWriter, Update, Watches};
 use portico_model::{ProxyId, Rejection};
@@ -75,10 +75,7 @@ impl Replica {
         let readiness = admin.clone();
         let engine = Engine::start(
             Parts {
-                pipeline: Pipeline::new(
-                    Settings { controller_name, source: Source::Cluster, ..Settings::default() },
-                    Box::new(PodBinder),
-                ),
+                pipeline: Pipeline::new(args.settings(), Box::new(PodBinder)),
                 server: server.clone(),
                 events,
                 sandbox: host::sandbox_command()?,

@@ -56,6 +56,9 @@ impl Rejections {
         let rulings = match message {
             Message::Refused(refusal) => {
                 let Refusal { proxy, r#type, name, version, words } = &refusal;
+                if *r#type == ResourceType::Extension {
+                    pipeline.distrust_slot(proxy, name);
+                }
                 if let Some(inquiry) = pipeline.suspects(proxy, *r#type, name, *version, words) {
                     self.post(inquire(inquiry, self.server.clone(), refusal));
                 }

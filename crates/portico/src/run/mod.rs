@@ -27,8 +27,9 @@ use clap::{Args, ValueHint};
 use portico_compiler::Settings;
 use portico_launcher::PortClaim;
 use portico_manifest::{Manifests, Watcher};
-use portico_model::Shards;
+use portico_model::{Peer, Shards};
 use portico_pipeline::{Binder, Pipeline};
+use portico_services::Services;
 use portico_xds::{ByNodeCluster, Options, Server};
 use prometheus_client::registry::Registry;
 use tokio::net::TcpListener;
@@ -41,8 +42,11 @@ use self::ports::Ports;
 use self::session::{Event, Session};
 use self::stand_in::{BackendOverride, StandIns};
 use crate::admin::Admin;
-use crate::cli::{ANY_LOCAL_PORT, DEFAULT_ADMIN, DEFAULT_XDS, InputArgs, LOOPBACK, ProxyArgs};
+use crate::cli::{
+    ANY_LOCAL_PORT, DEFAULT_ADMIN, DEFAULT_SERVICES, DEFAULT_XDS, InputArgs, LOOPBACK, ProxyArgs,
+};
 use crate::engine::{Engine, Inbox, Parts, Patience};
+use crate::services::StoreArgs;
 use crate::{host, logging};
 
 /// Longer than sound scripts take, and short enough not to look like a hang.
@@ -66,6 +70,11 @@ pub(crate) struct RunArgs {
     /// Where Envoy gets its config [default: 127.0.0.1:17710, or a free port]
     #[arg(long, value_name = "ADDR")]
     xds: Option<SocketAddr>,
+    /// Where Envoy has passwords verified and global rate limits counted [default: 127.0.0.1:17712, or a free port]
+    #[arg(long, value_name = "ADDR")]
+    services: Option<SocketAddr>,
+    #[command(flatten)]
+    store: StoreArgs,
     /// The Envoy to run [default: the one on PATH, or one fetched into your cache]
     #[arg(long, value_name = "PATH", value_hint = ValueHint::ExecutablePath)]
     envoy: Option<PathBuf>,
@@ -117,11 +126,14 @@ pub(crate) fn run(args: RunArgs, format: logging::Format) -> anyhow::Result<Exit
     // The user's own Envoy may hold its ports already, or run elsewhere, so they are left as they are.
     let binder: Box<dyn Binder> = if args.no_envoy { Box::new(args.proxy) } else { Box::new(ports) };
     let mut registry = Registry::default();
+    let services = start_services(&args, &mut registry)?;
     let parts = Parts {
         pipeline: Pipeline::new(
             Settings {
                 system_roots: roots::find(),
                 route_shards: args.route_shards,
+                password_service: Some(services.clone()),
+                rate_limit_service: Some(services),
                 ..args.input.settings()
             },
             binder,
@@ -142,6 +154,16 @@ pub(crate) fn run(args: RunArgs, format: logging::Format) -> anyhow::Result<Exit
     let stand_ins = StandIns::new(args.input.classes.first(), args.backends, args.echo, console);
     Session::new(manifests, stand_ins, engine, fleet, admin, console).run(&events)?;
     Ok(ExitCode::SUCCESS)
+}
+
+/// Gives where Envoy finds them.
+fn start_services(args: &RunArgs, registry: &mut Registry) -> anyhow::Result<Peer> {
+    let (listener, address) = listen("--services", args.services, DEFAULT_SERVICES)?;
+    spawn_server(
+        "services",
+        Services::new(args.store.open()?, registry).serve(listener, std::future::pending()),
+    );
+    Ok(Peer { host: reachable(address).ip().to_string().into(), port: address.port() })
 }
 
 /// Fails now on what would otherwise fail in every Envoy. Returns the binary.

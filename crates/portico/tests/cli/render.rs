@@ -4,7 +4,7 @@ use std::process::Command;
 
 use serde_json::json;
 
-use crate::harness::{ENVOY, Folder, finish};
+use crate::harness::{ENVOY, Finished, Folder, finish};
 use crate::manifests::{DENY, MISSPELT, gateway, named_gateway, policy, route, service};
 
 #[test]
@@ -59,4 +59,33 @@ fn envoy_accepts_the_bootstrap() {
 fn mistakes_go_to_standard_error_and_the_rest_is_rendered() {
     let rendered = Folder::new(&[&gateway(80), MISSPELT]).portico("render . --format json").exits(1);
     assert_eq!(rendered.complains("error[unknown-field]").json()["gateways"][0]["gateway"], "default/edge");
+}
+
+#[test]
+fn keys_passwords_and_a_logins_secrets_are_redacted() {
+    let credentials = include_str!("../traffic/manifests/credentials.yaml");
+    let login = json!({
+        "apiVersion": "gateway.portico.dev/v1alpha1", "kind": "SecurityPolicy", "metadata": {"name": "login"},
+        "spec": {
+            "targetRefs": [{"group": "gateway.networking.k8s.io", "kind": "HTTPRoute", "name": "open"}],
+            "jwt": {"providers": [{"name": "a", "localJWKS": {"inline": r#"{"keys": [{"kty": "oct", "k": "hidden-k"}]}"#}}]},
+            "oidc": {"provider": {"issuer": "https://login.test"}, "clientIDRef": {"name": "client"}, "clientSecret": {"name": "client"}},
+        },
+    });
+    let data = json!({"client-id": "hidden-id", "client-secret": "hidden-secret"});
+    let client =
+        json!({"apiVersion": "v1", "kind": "Secret", "metadata": {"name": "client"}, "stringData": data});
+    let rendered = Folder::new(&[credentials, &format!("---\n{login}\n---\n{client}\n")]).portico("render .");
+    let rendered = ["ApiKeyAuthPerRoute", "BasicAuthPerRoute", "ExtAuthzPerRoute", "OAuth2"]
+        .into_iter()
+        .fold(rendered, Finished::prints);
+    for secret in ["key-of-", "w3QkzGJ", "$2y$", "not-a-hash", "hidden-"] {
+        assert!(!rendered.stdout.contains(secret) && !rendered.stderr.contains(secret), "{secret}");
+    }
+}
+
+#[test]
+fn a_route_that_only_turns_a_filter_on_is_printed() {
+    let folder = Folder::new(&[include_str!("../traffic/manifests/limits.yaml")]);
+    folder.portico("render .").exits(0).prints("config: {}").prints("max_dynamic_descriptors");
 }

@@ -81,3 +81,15 @@ async fn canary() {
     assert!((15..=95).contains(&split["shop-canary"]), "{split:?}");
     assert_eq!(client.tally("http://127.0.0.1:8080/ | x-canary: always", 20).await["shop-canary"], 20);
 }
+
+#[tokio::test]
+async fn policies() {
+    let cases = [
+        "http://127.0.0.1:8080/ => 401",
+        "http://127.0.0.1:8080/ | x-api-key: sesame => api | sees x-client: acme",
+        "http://127.0.0.1:8080/ | x-api-key: sesame => api",
+        "http://127.0.0.1:8080/ | x-api-key: sesame => 429",
+        "http://127.0.0.1:8080/ | x-api-key: swordfish => api",
+    ];
+    run("policies", &cases).await;
+}

@@ -17,6 +17,7 @@ mod filters;
 mod listener_sets;
 mod lua;
 mod lua_agreement;
+mod policies;
 mod rejections;
 mod routing;
 mod scene;

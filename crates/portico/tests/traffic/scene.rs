@@ -19,6 +19,7 @@ spec: {gatewayClassName: portico, listeners: [{name: http, protocol: HTTP, port:
 pub(crate) struct Stage {
     pub(crate) folder: Folder,
     pub(crate) backends: [Backend; 3],
+    options: Vec<String>,
 }
 
 pub(crate) struct Scene {
@@ -34,7 +35,7 @@ impl Stage {
         let folder = Folder::default();
         folder
             .write("services.yaml", &backends.each_ref().map(|it| it.service("default", it.name())).concat());
-        Self { folder, backends }
+        Self { folder, backends, options: Vec::new() }
     }
 
     pub(crate) fn with(self, file: &str, text: &str) -> Self {
@@ -42,9 +43,17 @@ impl Stage {
         self
     }
 
+    /// One of `portico run`.
+    pub(crate) fn with_option(mut self, option: &str) -> Self {
+        self.options.push(option.to_owned());
+        self
+    }
+
     pub(crate) async fn start(self, xds_protocol: &str) -> Scene {
-        let Self { folder, backends } = self;
-        let run = Run::start(PORTICO, folder.path(), &["--xds-protocol", xds_protocol]).await;
+        let Self { folder, backends, options } = self;
+        let options =
+            Vec::from_iter(options.iter().map(String::as_str).chain(["--xds-protocol", xds_protocol]));
+        let run = Run::start(PORTICO, folder.path(), &options).await;
         Scene { client: run.client(), run, folder, backends }
     }
 

@@ -6,11 +6,11 @@
 use std::time::{Duration, Instant};
 
 use super::channel::Channel;
-use crate::ResourceType::{self, Cluster, Listener, Routes, Scope, Secret};
+use crate::ResourceType::{self, Cluster, Extension, Listener, Routes, Scope, Secret};
 use crate::snapshot::{Generation, Table};
 
 /// What a listener may share with another, in the order of sending.
-pub(super) const SHARED: [ResourceType; 3] = [Secret, Scope, Routes];
+pub(super) const SHARED: [ResourceType; 4] = [Secret, Extension, Scope, Routes];
 
 type Channels = [Channel; ResourceType::ALL.len()];
 

@@ -77,7 +77,7 @@ pub(super) struct Ledger {
     owed: BTreeMap<SmolStr, Owed>,
     /// Rejected on their own, and not put right since.
     refused: BTreeMap<SmolStr, Version>,
-    /// Route tables and secrets that came back from retirement, and when the version that the proxy holds was last seen.
+    /// What listeners hold and that came back from retirement, and when the version that the proxy holds was last seen.
     returned: BTreeMap<SmolStr, Generation>,
     has_new_return: bool,
 }
@@ -163,9 +163,7 @@ impl Ledger {
         match (&retired, self.r#type) {
             // Its endpoints have gone stale. Sending it again puts fresh ones ahead of the routes.
             (Some(_), ResourceType::Cluster) => self.resend(name),
-            (Some(retired), ResourceType::Routes | ResourceType::Secret)
-                if self.subscription.covers(name) =>
-            {
+            (Some(retired), r#type) if r#type.is_held_by_listeners() && self.subscription.covers(name) => {
                 self.returned.entry(name.clone()).or_insert(retired.last_seen);
                 self.has_new_return = true;
             }
@@ -290,12 +288,11 @@ impl Ledger {
             if !self.subscription.covers(&name) {
                 self.retirement.remove(&name);
                 self.forget(&name);
-            } else if !matches!(self.r#type, ResourceType::Secret | ResourceType::Routes) {
+            } else if !self.r#type.is_held_by_listeners() {
                 let old = self.retirement.remove(&name).and_then(|it| it.resource);
                 self.changed(&name, old);
             }
-            // A secret or a route table stays for as long as the proxy asks for it: a listener that
-            // drains, or whose successor is still warming, goes on using it after any ACK.
+            // Any other stays for as long as the proxy asks for it.
         }
     }
 
@@ -305,8 +302,7 @@ impl Ledger {
         for (name, owed) in std::mem::take(&mut self.owed) {
             let current = self.lookup(&name);
             let refused = self.refused.get(&name).zip(current);
-            let can_say_none = self.variant == Variant::Delta
-                || !matches!(self.r#type, ResourceType::Secret | ResourceType::Routes);
+            let can_say_none = self.variant == Variant::Delta || !self.r#type.is_held_by_listeners();
             let is_needless = owed == Owed::IfDifferent && self.surely_holds(&name, current);
             if is_needless || !self.subscription.covers(&name) || (current.is_none() && !can_say_none) {
                 self.forget(&name);

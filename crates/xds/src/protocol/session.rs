@@ -13,9 +13,12 @@ use super::channel::Channel;
 use super::gate::{Gate, SHARED};
 use super::ledger::Ledger;
 use super::{Notice, Request, Response, Variant};
-use crate::ResourceType::{self, Cluster, Endpoints, Listener, Routes, Scope, Secret};
+use crate::ResourceType::{self, Cluster, Endpoints, Extension, Listener, Routes, Scope, Secret};
 use crate::snapshot::{Generation, Snapshot};
 use crate::{Options, Resource};
+
+/// The types that routes wait for.
+const AWAITED: [ResourceType; 2] = [Cluster, Extension];
 
 /// How a proxy is doing.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -92,8 +95,10 @@ impl Session {
 
     /// The responses that are due, in order. Call it after any input, and at the [`Self::deadline`].
     pub(crate) fn step(&mut self, now: Instant) -> Vec<Response> {
-        if self.cluster_timeout().is_some_and(|timeout| timeout <= now) {
-            self.channel_mut(Cluster).stop_waiting();
+        for r#type in AWAITED {
+            if self.timeout(r#type).is_some_and(|timeout| timeout <= now) {
+                self.channel_mut(r#type).stop_waiting();
+            }
         }
         let mut responses = Vec::new();
         let latest = Arc::clone(&self.latest);
@@ -110,7 +115,7 @@ impl Session {
         self.send(Cluster, now, &mut responses);
         self.send(Endpoints, now, &mut responses);
         if let Some(routable) = self.routable(now) {
-            for r#type in [Listener, Scope, Routes] {
+            for r#type in [Listener, Extension, Scope, Routes] {
                 self.channel_mut(r#type).ledger.follow(&routable);
             }
             self.send_listeners(now, &mut responses);
@@ -132,7 +137,7 @@ impl Session {
         let releases = self.channels.iter().filter_map(|it| it.ledger.retirement.next_due());
         let is_expecting = ResourceType::ALL.into_iter().any(|it| self.is_expected(it, now));
         (releases.min().filter(|_| self.may_release()).into_iter())
-            .chain(self.cluster_timeout())
+            .chain(AWAITED.into_iter().filter_map(|it| self.timeout(it)))
             .chain(self.gate.deadline().filter(|_| self.routable(now).is_some()))
             .chain(is_expecting.then(|| self.started + self.options.patience))
             .min()
@@ -167,6 +172,11 @@ impl Session {
     }
 
     fn send(&mut self, r#type: ResourceType, now: Instant, responses: &mut Vec<Response>) {
+        if r#type == Routes {
+            // A route may name what an extension holds. The proxy applies responses in order, so sending is enough.
+            let extensions = self.channel(Extension);
+            self.channel_mut(Routes).is_held = extensions.is_open() && extensions.ledger.owes_any();
+        }
         let channel = self.channel_mut(r#type);
         let Some(response) = channel.next_response(now) else { return };
         responses.push(response);
@@ -213,8 +223,8 @@ impl Session {
         self.resumed && !self.channel(r#type).is_open() && now < self.started + self.options.patience
     }
 
-    fn cluster_timeout(&self) -> Option<Instant> {
-        self.channel(Cluster).waiting_since().map(|sent| sent + self.options.patience)
+    fn timeout(&self, r#type: ResourceType) -> Option<Instant> {
+        self.channel(r#type).waiting_since().map(|sent| sent + self.options.patience)
     }
 
     fn start_grace(&mut self, now: Instant) {
@@ -247,7 +257,8 @@ impl Session {
             if channel.is_open() {
                 return channel.accepted.filter(|_| !channel.is_rejecting());
             }
-            let is_optional = matches!(ledger.r#type, Endpoints | Secret) || ledger.table().is_empty();
+            let is_optional =
+                matches!(ledger.r#type, Endpoints | Secret | Extension) || ledger.table().is_empty();
             is_optional.then_some(ledger.snapshot.generation)
         };
         self.channels.iter().map(accepted).min().flatten()

@@ -9,8 +9,8 @@ use portico_api::{Kind, ObjectId};
 use portico_model::Context;
 use serde_json::Value;
 
-use crate::fault::{Fault, OUTSIDE_INPUT, Place};
-use crate::policy::guards::{INVALID, PolicyScope};
+use crate::fault::{Fault, INVALID, OUTSIDE_INPUT, Place};
+use crate::policy::effects::PolicyScope;
 
 /// A team's files seldom hold its Secrets, and its scripts are to be checked all the same.
 const STAND_IN: &str = "secret";

@@ -11,8 +11,8 @@ use portico_api::{Severity, Str};
 use portico_model::{Cluster, Guard, Script, ScriptCheck, ValidationMode};
 
 use self::source::Source;
-use super::guards::{INVALID, PolicyScope};
-use crate::fault::{Fault, Place};
+use super::effects::PolicyScope;
+use crate::fault::{Fault, INVALID, Place};
 use crate::inputs::origin;
 
 impl PolicyScope<'_> {

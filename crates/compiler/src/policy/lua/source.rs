@@ -6,9 +6,8 @@ use portico_api::{Diagnostic, FieldPath, Kind, ObjectId, Severity, TextPosition}
 use portico_incremental::Reads;
 use portico_model::{Finding, Program};
 
-use crate::fault::{Fault, Place};
+use crate::fault::{Fault, INVALID, Place};
 use crate::inputs::Inputs;
-use crate::policy::guards::INVALID;
 
 const ENTRY_KEYS: [&str; 2] = ["lua", "main.lua"];
 

@@ -98,4 +98,4 @@ kind: SecurityPolicy
 metadata: {name: jwt}
 spec:
   targetRefs: [{group: gateway.networking.k8s.io, kind: HTTPRoute, name: jwt}]
-  jwt: {}
+  csrf: {}

@@ -22,7 +22,7 @@ impl Controller {
     }
 
     async fn pods() -> Vec<Value> {
-        Kind::POD.list(Some(SYSTEM), "").await.unwrap()
+        Kind::POD.list(Some(SYSTEM), "app.kubernetes.io/name=portico").await.unwrap()
     }
 
     /// Waits until every pod is up to date and ready, and one of them leads. Returns the leader's name.

@@ -54,10 +54,15 @@ pub(crate) fn policy(name: &str, script: &str) -> String {
 }
 
 /// The same, with any `spec`.
-pub(crate) fn extension_policy(name: &str, mut spec: Value) -> String {
+pub(crate) fn extension_policy(name: &str, spec: Value) -> String {
+    policy_of("EnvoyExtensionPolicy", name, spec)
+}
+
+/// The same, of any kind.
+pub(crate) fn policy_of(kind: &str, name: &str, mut spec: Value) -> String {
     let target = json!({"group": "gateway.networking.k8s.io", "kind": "HTTPRoute", "name": name});
     spec["targetRefs"] = json!([target]);
-    with_spec(PORTICO, "EnvoyExtensionPolicy", name, spec)
+    with_spec(PORTICO, kind, name, spec)
 }
 
 /// A Deployment and Service of `portico-echo`, which answers as `version`.

@@ -40,7 +40,9 @@ impl Kind {
     pub(crate) const POD: Self = Self::new(CORE, "pods");
     pub(crate) const POLICY: Self = Self::new(PORTICO, "envoyextensionpolicies");
     pub(crate) const SECRET: Self = Self::new(CORE, "secrets");
+    pub(crate) const SECURITY_POLICY: Self = Self::new(PORTICO, "securitypolicies");
     pub(crate) const SERVICE: Self = Self::new(CORE, "services");
+    pub(crate) const TRAFFIC_POLICY: Self = Self::new(PORTICO, "backendtrafficpolicies");
 
     const fn new(root: &'static str, plural: &'static str) -> Self {
         Self { root, plural }

@@ -10,7 +10,7 @@
 ---
 {apiVersion: gateway.networking.x-k8s.io/v1alpha1, kind: XMesh} #~ warning unsupported-kind: `XMesh`
 ---
-{apiVersion: gateway.envoyproxy.io/v1alpha1, kind: BackendTrafficPolicy} #~ warning unsupported-kind
+{apiVersion: gateway.envoyproxy.io/v1alpha1, kind: EnvoyPatchPolicy} #~ warning unsupported-kind
 ---
 apiVersion: gateway.networking.k8s.io/v1
 kind: HttpRoute #~ unknown-kind: did you mean `HTTPRoute`?

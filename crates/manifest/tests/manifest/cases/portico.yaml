@@ -2,7 +2,7 @@ apiVersion: gateway.envoyproxy.io/v1alpha1
 kind: EnvoyProxy
 metadata: {name: from-envoy-gateway}
 spec:
-  telemetry: {metrics: {}} #~ warning unsupported-field: `spec.telemetry`
+  logging: {level: {}} #~ warning unsupported-field: `spec.logging`
   provider:
     type: Kubernetes
     kubernetes:

@@ -2,6 +2,7 @@
 //! each other.
 
 mod gateway;
+mod policy;
 mod route;
 
 use std::sync::LazyLock;
@@ -77,6 +78,8 @@ impl Generator {
         let rarer =
             [Kind::ListenerSet, Kind::TlsRoute, Kind::TcpRoute, Kind::UdpRoute, Kind::BackendTlsPolicy];
         objects.extend(rarer.map(|kind| self.named(kind, "default", NAMES[0])));
+        let policies = [Kind::SecurityPolicy, Kind::BackendTrafficPolicy, Kind::ClientTrafficPolicy];
+        objects.extend(policies.map(|kind| self.named(kind, "default", NAMES[0])));
         objects
     }
 
@@ -134,9 +137,15 @@ impl Generator {
             Kind::EnvoyProxy => json!({
                 "lua": {"validationType": self.pick(&["Strict", "InsecureSyntax"])},
                 "routeShards": self.pick(&[1, 2, 4]),
+                "hostnameOwners": self.hostname_owners(),
+                "telemetry": self.maybe(0.3, |_| json!({"accessLog": {}})),
             }),
             Kind::EnvoyExtensionPolicy => self.extension_policy(),
-            Kind::SecurityPolicy => json!({"targetRefs": [target("HTTPRoute", self.pick(&NAMES))]}),
+            Kind::SecurityPolicy => self.security_policy(),
+            Kind::BackendTrafficPolicy => self.backend_traffic_policy(),
+            Kind::ClientTrafficPolicy => self.client_traffic_policy(),
+            Kind::HttpRouteFilter => json!({"directResponse": {"body": {"inline": self.pick(&SCRIPTS)}}}),
+            Kind::Backend => json!({"endpoints": [{"ip": {"address": "127.0.0.1", "port": 8000}}]}),
         };
         json!({"spec": spec})
     }

@@ -1,4 +1,4 @@
-//! One attempt to download a module.
+//! One attempt to download a module or a document.
 
 use std::error::Error;
 use std::io;
@@ -15,6 +15,7 @@ use portico_model::{Code, Download};
 use rustls::pki_types::pem::PemObject;
 use rustls::pki_types::{CertificateDer, ServerName};
 use rustls::{ClientConfig, RootCertStore};
+use serde_json::{Map, Value};
 use sha2::{Digest, Sha256};
 use tokio::io::{AsyncRead, AsyncWrite};
 use tokio::net::{TcpStream, lookup_host};
@@ -26,6 +27,7 @@ use super::Reach;
 use super::pursuit::MIB_PER_NAMESPACE;
 
 const LARGEST_MIB: usize = 32;
+const LARGEST_DOCUMENT: usize = 256 << 10;
 const TIME_LIMIT: Duration = Duration::from_secs(60);
 /// For each of a host's addresses.
 const CONNECT_TIME_LIMIT: Duration = Duration::from_secs(5);
@@ -59,6 +61,8 @@ pub(in crate::engine) enum Failure {
     Checksum,
     #[error("the file is not a Wasm module; Portico unpacks no archives")]
     NotWasm,
+    #[error("the file is not a JSON object of at most {LARGEST_DOCUMENT} bytes")]
+    NotJson,
 }
 
 impl Failure {
@@ -87,13 +91,15 @@ enum Answer {
 
 pub(super) async fn fetch(download: &Download, reach: Reach) -> Result<Code, Failure> {
     let bytes = timeout(TIME_LIMIT, follow(download, reach)).await.map_err(|_| Failure::TooSlow)??;
-    if format!("{:02x}", Sha256::digest(&bytes).iter().format("")) != download.sha256 {
-        return Err(Failure::Checksum);
+    let sha256 = format!("{:02x}", Sha256::digest(&bytes).iter().format(""));
+    let is_document =
+        || bytes.len() <= LARGEST_DOCUMENT && serde_json::from_slice::<Map<String, Value>>(&bytes).is_ok();
+    match &download.sha256 {
+        Some(wanted) if *wanted != sha256 => Err(Failure::Checksum),
+        Some(_) if !bytes.starts_with(WASM_MAGIC) => Err(Failure::NotWasm),
+        None if !is_document() => Err(Failure::NotJson),
+        _ => Ok(Code { sha256: sha256.into(), bytes: Arc::from(&*bytes) }),
     }
-    if !bytes.starts_with(WASM_MAGIC) {
-        return Err(Failure::NotWasm);
-    }
-    Ok(Code { sha256: download.sha256.clone(), bytes: Arc::from(&*bytes) })
 }
 
 async fn follow(download: &Download, reach: Reach) -> Result<Bytes, Failure> {

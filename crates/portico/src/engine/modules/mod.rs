@@ -1,21 +1,19 @@
-//! Downloads Wasm modules, and says when the compiler is to hear of the outcome.
+//! Downloads Wasm modules and providers' documents, and says when the compiler is to hear of the outcome.
 //!
-//! `pursuit` keeps trying one download, with `fetch` for each attempt. `reach` says where those may connect.
+//! `pursuit` keeps trying one download, with `fetch` for each attempt.
 
 mod fetch;
 mod pursuit;
-mod reach;
 
 use std::collections::{HashMap, HashSet};
 use std::time::{Duration, Instant};
 
 use portico_api::Str;
-use portico_model::{Code, Download};
+use portico_model::{Code, Download, Reach};
 use tokio_util::task::AbortOnDropHandle;
 
 pub(super) use self::fetch::Failure;
 use self::pursuit::Pursuer;
-use self::reach::Reach;
 
 /// How long a controller that has just started holds back a Gateway's config for its modules.
 const HOLD_AT_START: Duration = Duration::from_secs(30);
@@ -116,7 +114,7 @@ mod tests {
         let [down, gone, back, slow, later] = ["down", "gone", "back", "slow", "later"].map(|url| Download {
             namespace: "shop".into(),
             url: url.into(),
-            sha256: "0".into(),
+            sha256: Some("0".into()),
             authorities: None,
         });
         let (now, mut modules) = (Instant::now(), Modules::new(true, |_, _| ()));

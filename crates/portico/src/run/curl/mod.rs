@@ -74,7 +74,7 @@ impl Candidate<'_> {
     fn rank(&self) -> impl Ord + use<> {
         let reach = match self.rule.action.target {
             Target::Forward(_) => 0,
-            Target::Redirect(_) => 1,
+            Target::Redirect(_) | Target::Reply { .. } => 1,
             Target::Respond(400) => 3,
             Target::Respond(_) => 2,
         };

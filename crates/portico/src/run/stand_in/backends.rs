@@ -211,7 +211,7 @@ fn used_services(written: &Written) -> Vec<UsedService<'_>> {
                     protocol: port.udp.then(|| "UDP".into()),
                     ..Default::default()
                 };
-                let spec = ServiceSpec { r#type: None, ports: uses.keys().map(port).collect() };
+                let spec = ServiceSpec { ports: uses.keys().map(port).collect(), ..ServiceSpec::default() };
                 Resource { meta: Meta::new(id), spec }
             }
         };

@@ -3,7 +3,7 @@ use std::time::Duration;
 use super::VARIANTS;
 use super::rig::{Rig, SITE};
 use crate::Options;
-use crate::ResourceType::{Cluster, Endpoints, Routes, Secret};
+use crate::ResourceType::{Cluster, Endpoints, Extension, Routes, Secret};
 use crate::protocol::{Notice, Variant};
 
 const LONG: Duration = Duration::from_secs(3600);
@@ -167,4 +167,14 @@ fn a_proxy_that_never_answers_is_sent_one_response_and_owed_no_history() {
     (0..1000).for_each(|edit| rig.publish(&format!("endpoints a {edit}")));
     assert_eq!(rig.wait(LONG), "endpoints a");
     assert_eq!(rig.session.backlog(), 0);
+}
+
+#[test]
+fn routes_follow_the_extension_that_they_use_but_wait_for_no_answer_for_ever() {
+    for mut rig in VARIANTS.map(|it| Rig::warm(it, "backend a; routes r >a; extension e; listener l >r +e")) {
+        rig.proxy.silent_on = Some(Extension);
+        assert_eq!(rig.apply("routes r >a 1; extension e 1"), "extension e; routes r");
+        assert_eq!(rig.apply("routes r >a 2; extension e 2"), "");
+        assert_eq!(rig.wait(rig.options.patience), "extension e; routes r");
+    }
 }

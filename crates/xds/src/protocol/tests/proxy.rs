@@ -1,13 +1,13 @@
 //! As much of Envoy as matters to the protocol.
 //!
-//! A resource's body is words: its name, `>other` for what it refers to, and `bad` to be rejected.
+//! A resource's body is words: its name, `>other` for what it refers to, `+name` for an extension, and `bad` to be rejected.
 
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::sync::Arc;
 
 use smol_str::SmolStr;
 
-use crate::ResourceType::{self, Cluster, Endpoints, Listener, Routes, Scope, Secret};
+use crate::ResourceType::{self, Cluster, Endpoints, Extension, Listener, Routes, Scope, Secret};
 use crate::protocol::{Interest, Nonce, Request, Response, Variant};
 use crate::{Resource, Version};
 
@@ -120,7 +120,9 @@ impl Proxy {
                 self.warmed.remove(name);
             }
             Listener => self.draining.extend(references(&removed)),
-            Secret | Routes => assert!(!self.wanted(r#type).contains(name), "{removed:?} is still in use"),
+            Secret | Extension | Routes => {
+                assert!(!self.wanted(r#type).contains(name), "{removed:?} is still in use")
+            }
             Endpoints | Scope => {}
         }
     }
@@ -131,6 +133,10 @@ impl Proxy {
             Cluster | Listener | Scope => BTreeSet::new(),
             Endpoints => self.held(Cluster).keys().cloned().collect(),
             Secret => listeners.flat_map(|it| it.needs().to_vec()).collect(),
+            Extension => {
+                let slots = listeners.flat_map(|it| words(it)).filter_map(|it| it.strip_prefix('+'));
+                slots.map(SmolStr::from).collect()
+            }
             Routes => {
                 let named = listeners.chain(self.held(Scope).values()).flat_map(|it| references(it));
                 named.chain(self.draining.clone()).collect()
@@ -142,7 +148,7 @@ impl Proxy {
     pub(super) fn requests(&mut self) -> Vec<Request> {
         let mut requests = Vec::new();
         // It asks for a scope's table before it answers for the scope.
-        for r#type in [Cluster, Endpoints, Secret, Listener, Routes, Scope] {
+        for r#type in [Cluster, Endpoints, Secret, Listener, Extension, Routes, Scope] {
             let has_started =
                 !self.watches[Cluster as usize].version.is_empty() || !self.held(Cluster).is_empty();
             let is_paused = r#type == Cluster && !self.warming.is_empty();

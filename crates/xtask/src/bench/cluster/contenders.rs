@@ -2,14 +2,12 @@
 
 use std::fs;
 use std::net::IpAddr;
-use std::path::PathBuf;
-use std::process::Command;
 
-use anyhow::{Context, Result};
-use etcetera::BaseStrategy;
+use anyhow::Result;
 use serde_json::{Value, json};
 
 use crate::cluster::Cluster;
+use crate::conda;
 use crate::process::Run;
 
 const TRAEFIK_VERSION: &str = "3.7.1";
@@ -93,26 +91,13 @@ pub(super) fn traefik(cluster: &Cluster, node: &str) -> Result<Value> {
         "--global.checknewversion=false",
         "--global.sendanonymoususage=false",
     ];
-    let program = install_traefik()?.to_string_lossy().replace('\'', r"'\''");
+    let program = conda::install("traefik", TRAEFIK_VERSION)?.to_string_lossy().replace('\'', r"'\''");
     Ok(json!({
         "name": format!("Traefik {TRAEFIK_VERSION}"),
         "class": class,
         "address": node,
         "start": format!("'{program}' {}", options.join(" ")),
     }))
-}
-
-fn install_traefik() -> Result<PathBuf> {
-    let prefix =
-        etcetera::choose_base_strategy()?.cache_dir().join(format!("portico/traefik-{TRAEFIK_VERSION}"));
-    let program = prefix.join("bin/traefik");
-    if !program.exists() {
-        let mut micromamba = Command::new("micromamba");
-        micromamba.args(["create", "--quiet", "--yes", "--override-channels", "--channel", "conda-forge"]);
-        micromamba.arg("--prefix").arg(prefix).arg(format!("traefik={TRAEFIK_VERSION}"));
-        micromamba.read().context("cannot install Traefik from conda-forge")?;
-    }
-    Ok(program)
 }
 
 fn apply_class(cluster: &Cluster, name: &str, spec: Value) -> Result<()> {

@@ -1,0 +1,57 @@
+//! The policies that hold in one place, and what they come to together.
+
+use std::sync::Arc;
+
+use portico_api::ObjectId;
+use portico_model::{Clients, Cors, Guard};
+
+use super::effects::{Effects, closed};
+use super::merge::Merge;
+use super::traffic::Tuning;
+
+/// The widest first.
+pub(crate) struct Holding<'a> {
+    pub(super) policies: Vec<(&'a ObjectId, Option<&'a Effects>)>,
+    /// Those that name a rule that the route lacks.
+    pub(super) misaimed: Vec<&'a ObjectId>,
+}
+
+impl<'a> Holding<'a> {
+    /// They add up.
+    pub(crate) fn guards(&self) -> Vec<Guard> {
+        let mut guards = Vec::from_iter(self.misaimed.iter().copied().map(closed));
+        for (id, effects) in &self.policies {
+            match effects {
+                Some(effects) => guards.extend_from_slice(&effects.guards),
+                None => guards.push(closed(id)),
+            }
+        }
+        guards
+    }
+
+    /// A stream can pass no guard, so one that is meant for it closes it.
+    pub(crate) fn closures(&self) -> Vec<Guard> {
+        let ids = self.misaimed.iter().chain(self.policies.iter().map(|(id, _)| id));
+        ids.filter(|id| id.kind.is_guard()).copied().map(closed).collect()
+    }
+
+    pub(crate) fn cors(&self) -> Option<Arc<Cors>> {
+        self.effects().rev().find_map(|(_, effects)| effects.cors.clone())
+    }
+
+    pub(crate) fn tuning(&self) -> Option<Tuning> {
+        let all = self.effects().filter_map(|(_, effects)| effects.tuning.clone());
+        all.reduce(|wider, narrower| narrower.over(&wider))
+    }
+
+    /// With the policies that they come from.
+    pub(crate) fn clients(&self) -> (Option<Arc<Clients>>, Vec<&'a ObjectId>) {
+        let (ids, all): (_, Vec<_>) =
+            self.effects().filter_map(|(id, it)| Some((id, it.clients.clone()?))).unzip();
+        (all.into_iter().reduce(|wider, narrower| narrower.over(&wider)), ids)
+    }
+
+    fn effects(&self) -> impl DoubleEndedIterator<Item = (&'a ObjectId, &'a Effects)> {
+        self.policies.iter().filter_map(|&(id, effects)| Some((id, effects?)))
+    }
+}

@@ -1,0 +1,113 @@
+//! Checks of the small values that several kinds hold.
+
+use std::net::IpAddr;
+use std::ops::RangeInclusive;
+use std::time::Duration;
+
+use http::Uri;
+use portico_api::policy::TcpKeepalive;
+use portico_api::{Amount, Span, Str};
+use portico_model::{Keepalive, Network, TextMatch};
+
+use crate::fault::{Fault, Place};
+use crate::re2;
+
+/// Linux takes no more.
+const LONGEST_KEEPALIVE_SECONDS: u64 = 32_767;
+
+pub(crate) fn bytes<Size: TryFrom<u64>>(
+    amount: &Amount,
+    range: RangeInclusive<u64>,
+    place: &Place,
+) -> Result<Size, Fault> {
+    let bytes = amount
+        .bytes()
+        .ok_or_else(|| place.invalid("this is not a size", "write one such as `512Ki` or `10Mi`"))?;
+    let size = Some(bytes).filter(|bytes| range.contains(bytes)).and_then(|bytes| bytes.try_into().ok());
+    size.ok_or_else(|| {
+        place.invalid("the size is out of range", format!("use {} to {} bytes", range.start(), range.end()))
+    })
+}
+
+pub(crate) fn duration(span: Option<Span>) -> Option<Duration> {
+    span.map(Span::duration)
+}
+
+pub(crate) fn positive(span: Option<Span>, owner: &Place, field: &str) -> Result<Option<Duration>, Fault> {
+    match duration(span) {
+        Some(Duration::ZERO) => Err(owner.field(field).invalid("the duration is zero", "use `1ms` or more")),
+        duration => Ok(duration),
+    }
+}
+
+/// A lone address stands for itself.
+pub(crate) fn network(text: &str, place: &Place) -> Result<Network, Fault> {
+    let network = text.parse::<Network>().ok().or_else(|| text.parse::<IpAddr>().ok().map(Network::from));
+    network.map(|network| network.trunc()).ok_or_else(|| {
+        place.invalid(
+            format!("`{text}` is not a network"),
+            "write one such as `10.0.0.0/8` or `2001:db8::/32`",
+        )
+    })
+}
+
+pub(crate) fn networks(texts: &[Str], owner: &Place, list: &str) -> Result<Vec<Network>, Fault> {
+    texts.iter().enumerate().map(|(index, text)| network(text, &owner.item(list, index))).collect()
+}
+
+pub(crate) fn regex(pattern: &Str, place: &Place) -> Result<TextMatch, Fault> {
+    re2::check(pattern).map(|()| TextMatch::Regex(pattern.clone())).map_err(|reason| {
+        place.fault(
+            "Invalid",
+            "invalid-regex",
+            format!("the regex is not valid: {reason}"),
+            "write it in RE2's syntax",
+        )
+    })
+}
+
+/// For a name in a query, or other text that goes into a URL or a header as it is.
+pub(crate) fn word(text: &Str, place: &Place) -> Result<Str, Fault> {
+    if text.is_empty() || !text.bytes().all(|byte| byte.is_ascii_graphic()) {
+        return Err(
+            place.invalid(format!("{text:?} is not one word"), "use ASCII letters, digits and punctuation")
+        );
+    }
+    Ok(text.clone())
+}
+
+pub(crate) fn words(texts: &[Str], owner: &Place, list: &str) -> Result<Vec<Str>, Fault> {
+    texts.iter().enumerate().map(|(index, text)| word(text, &owner.item(list, index))).collect()
+}
+
+/// The message leaves the URL out, since its query may hold a token.
+pub(crate) fn url(text: &str, place: &Place) -> Result<Uri, Fault> {
+    let uri = text.parse::<Uri>().ok().filter(|uri| {
+        let has_valid_port = |authority: &str| {
+            uri.port_u16().map_or(authority.ends_with(']') || !authority.contains(':'), |port| port > 0)
+        };
+        matches!(uri.scheme_str(), Some("http" | "https"))
+            && uri.authority().is_some_and(|it| {
+                !it.host().is_empty() && (it.as_str().contains('@') || has_valid_port(it.as_str()))
+            })
+    });
+    let uri = uri.ok_or_else(|| {
+        place.invalid("this is not an http or https URL", "write one such as `https://example.com/path`")
+    })?;
+    if uri.authority().is_some_and(|authority| authority.as_str().contains('@')) {
+        return Err(place.invalid(
+            "Portico sends no user name or password",
+            "use a URL that needs none, such as a signed one",
+        ));
+    }
+    Ok(uri)
+}
+
+pub(crate) fn keepalive(spec: &TcpKeepalive) -> Keepalive {
+    let seconds = |span| duration(span).map(|time| time.as_secs().clamp(1, LONGEST_KEEPALIVE_SECONDS) as u32);
+    Keepalive {
+        idle_seconds: seconds(spec.idle_time),
+        interval_seconds: seconds(spec.interval),
+        probes: spec.probes,
+    }
+}

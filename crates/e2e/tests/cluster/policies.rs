@@ -1,0 +1,182 @@
+//! Policies with their real counterparts: the chart's services, Valkey and Prometheus.
+
+use std::net::{IpAddr, SocketAddr};
+use std::process::Stdio;
+
+use anyhow::{Context, ensure};
+use itertools::Itertools;
+use portico_testkit::{Client, Folder};
+use serde_json::{Value, json};
+use tokio::process::{Child, Command};
+
+use crate::support::manifest::{
+    backend, condition, document, envoy_proxy, gateway, policy_of, provider, reported, route,
+};
+use crate::support::{
+    Controller, Kind, Namespace, RELEASE, SYSTEM, Shop, env, helm, holds, pod_ip, text, until,
+};
+
+/// The tests run on the node's network, so pods can reach what they start.
+async fn node() -> IpAddr {
+    text(&Kind::POD.list(Some(SYSTEM), "").await.unwrap()[0], "/status/hostIP").parse().unwrap()
+}
+
+/// One that `cargo xtask e2e` has installed. It ends when dropped.
+fn start(program: &str, options: &[&str]) -> Child {
+    Command::new(env(program))
+        .args(options)
+        .stdout(Stdio::null())
+        .stderr(Stdio::null())
+        .kill_on_drop(true)
+        .spawn()
+        .unwrap()
+}
+
+pub(crate) async fn two_proxies_share_a_limit_and_need_no_controller(shop: &Shop) {
+    let node = node().await.to_string();
+    let mut valkey = start("VALKEY", &["--bind", &node, "--protected-mode", "no", "--save", ""]);
+    Controller::upgrade(&[
+        "--set",
+        &format!("services.enabled=true,services.replicas=1,services.redis.url=redis://{node}"),
+    ])
+    .await;
+
+    let namespace = Namespace::create("limits").await;
+    let rule = json!({"clientSelectors": [{"headers": [{"name": "x-counted", "type": "Distinct"}]}], "limit": {"requests": 3, "unit": "Hour"}});
+    let users = json!({".htpasswd": "ann:$2y$04$abcdefghijklmnopqrstuuetGRvO6QNMBbbIoo5tpQkbPXg26U9Qu"});
+    let manifests = [
+        document(
+            json!({"apiVersion": "v1", "kind": "Secret", "metadata": {"name": "users"}, "stringData": users}),
+        ),
+        policy_of("SecurityPolicy", "limited", json!({"basicAuth": {"users": {"name": "users"}}})),
+        policy_of(
+            "BackendTrafficPolicy",
+            "limited",
+            json!({"rateLimit": {"global": {"failClosed": true, "rules": [rule]}}}),
+        ),
+        route("limited", "edge", shop.lend_backend(&namespace).await),
+        envoy_proxy("pair", provider(json!({"envoyDeployment": {"replicas": 2}}))),
+        gateway("edge", "portico", Some("pair")),
+    ];
+    namespace.apply(&manifests.concat()).await;
+    for kind in [Kind::SECURITY_POLICY, Kind::TRAFFIC_POLICY] {
+        namespace
+            .object(kind, "limited")
+            .comes_to(reported("ancestors", condition("Accepted", "True")))
+            .await;
+    }
+    let proxies: [IpAddr; 2] = until(async || {
+        namespace
+            .gateway("edge")
+            .pods()
+            .await?
+            .iter()
+            .filter_map(pod_ip)
+            .collect_array()
+            .context("not two pods")
+    })
+    .await;
+    let proxies = proxies.map(|ip| Client::new(move |port| SocketAddr::new(ip, port)));
+    let ann = "http://limited.test/ | authorization: Basic YW5uOndvbmRlcg==";
+    for (proxy, number) in proxies.iter().zip(0..) {
+        proxy.wait_for(&format!("{ann} | x-counted: warm-up-{number} => v1")).await;
+    }
+
+    Controller::stop().await;
+    for (proxy, outcome) in proxies.iter().cycle().zip(["v1", "v1", "v1", "429", "429"]) {
+        proxy.expect(&format!("{ann} | x-counted: yes => {outcome}")).await;
+        proxy.expect("http://limited.test/ => 401").await;
+    }
+    valkey.kill().await.unwrap();
+    proxies[0].expect(&format!("{ann} | x-counted: other => 503")).await;
+
+    Controller::start().await;
+    Controller::upgrade(&["--set", "services.enabled=false"]).await;
+    namespace.delete().await;
+}
+
+pub(crate) async fn canary_tools_queries_find_errors_and_latency(_: &Shop) {
+    let namespace = Namespace::create("metrics").await;
+    let backend = backend("web-canary", "v2");
+    namespace
+        .apply(
+            &(backend
+                + &route("web", "edge", json!({"name": "web-canary", "port": 80}))
+                + &gateway("edge", "portico", None)),
+        )
+        .await;
+    let edge = namespace.gateway("edge");
+    let client = edge.client().await;
+    client.wait_for("http://web.test/ => v2").await;
+
+    // What the Prometheus Operator would make of the chart's PodMonitor.
+    let options = ["--set=podMonitor.enabled=true", "--show-only=templates/podmonitor.yaml"];
+    let monitor = helm(&[&["template", RELEASE, &env("PORTICO_CHART")], &options[..]].concat()).await;
+    let (monitor, pod) = (serde_saphyr::from_str::<Value>(&monitor).unwrap(), edge.only_pod().await.unwrap());
+    holds(&pod["metadata"]["labels"], &monitor["spec"]["selector"]["matchLabels"]).unwrap();
+    let endpoint = &monitor["spec"]["podMetricsEndpoints"][0];
+    let mut ports = pod["spec"]["containers"][0]["ports"].as_array().unwrap().iter();
+    let port = &ports.find(|port| port["name"] == endpoint["port"]).unwrap()["containerPort"];
+    let job = json!({
+        "job_name": "proxies",
+        "metrics_path": endpoint["path"],
+        "honor_labels": endpoint["honorLabels"],
+        "static_configs": [{"targets": [format!("{}:{port}", pod_ip(&pod).unwrap())], "labels": {"namespace": "of-the-pod"}}],
+    });
+    let folder = Folder::default();
+    folder.write(
+        "config.yaml",
+        &json!({"global": {"scrape_interval": "1s"}, "scrape_configs": [job]}).to_string(),
+    );
+    let (address, path) = (SocketAddr::new(node().await, 9090), folder.path().display());
+    let options = [
+        format!("--config.file={path}/config.yaml"),
+        format!("--storage.tsdb.path={path}/data"),
+        format!("--web.listen-address={address}"),
+    ];
+    let _prometheus = start("PROMETHEUS", &options.each_ref().map(String::as_str));
+
+    // Half of the requests fail, and take 300 ms to do so.
+    let wanted = [25.0..75.0, 250.0..f64::INFINITY].into_iter().cycle();
+    for (query, wanted) in queries(&namespace.name).into_iter().zip(wanted) {
+        let form =
+            query.bytes().format_with("", |byte, write| write(&format_args!("%{byte:02X}"))).to_string();
+        until(async || {
+            client.expect("http://web.test/ => v2").await;
+            client.expect("http://web.test/ | x-want-status: 500 | x-want-delay: 300 => 500 from v2").await;
+            let reply = Client::new(move |_| address)
+                .send(&format!("http://prometheus/api/v1/query?query={form}"))
+                .await?;
+            let answer: Value = serde_json::from_str(&reply.body)?;
+            let value =
+                answer["data"]["result"][0]["value"][1].as_str().and_then(|it| it.parse::<f64>().ok());
+            ensure!(value.is_some_and(|value| wanted.contains(&value)), "{query}: {answer}");
+            Ok(())
+        })
+        .await;
+    }
+    namespace.delete().await;
+}
+
+/// Flagger's and then Argo Rollouts', filled in as they do: for errors, then for latency.
+fn queries(namespace: &str) -> [String; 4] {
+    let read = |text| serde_saphyr::from_multiple::<Value>(text).unwrap();
+    let flagger = read(include_str!("../../../../examples/canary-analysis/flagger.yaml"));
+    let argo = read(include_str!("../../../../examples/canary-analysis/argo-rollouts.yaml"));
+    let of_argo = argo[0]["spec"]["metrics"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(|it| text(it, "/provider/prometheus/query"));
+    let values = [
+        ("{{ namespace }}", namespace),
+        ("{{ service }}", "web"),
+        ("{{ interval }}", "20s"),
+        ("{{args.namespace}}", namespace),
+        ("{{args.backend}}", "web-canary"),
+        ("{{args.window}}", "20s"),
+    ];
+    let fill =
+        |query: &str| values.iter().fold(query.to_owned(), |query, (name, value)| query.replace(name, value));
+    flagger.iter().map(|it| text(it, "/spec/query")).chain(of_argo).map(fill).collect_array().unwrap()
+}

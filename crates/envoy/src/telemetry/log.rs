@@ -1,0 +1,98 @@
+//! Access logs.
+
+use envoy_types::pb::envoy::config::accesslog::v3 as pb;
+use envoy_types::pb::envoy::config::core::v3::SubstitutionFormatString;
+use envoy_types::pb::envoy::config::core::v3::substitution_format_string::Format;
+use envoy_types::pb::envoy::extensions::access_loggers::file::v3::{FileAccessLog, file_access_log};
+use envoy_types::pb::envoy::extensions::access_loggers::open_telemetry::v3::OpenTelemetryAccessLogConfig;
+use envoy_types::pb::envoy::extensions::access_loggers::stream::v3::{StdoutAccessLog, stdout_access_log};
+use envoy_types::pb::opentelemetry::proto::common::v1::{AnyValue, KeyValue, KeyValueList, any_value};
+use envoy_types::util::pack_any;
+use portico_model::{AccessLog, LogFormat, LogSink};
+
+use super::{BACKEND, NAMESPACE, ROUTE, access_log, texts};
+use crate::guard::grpc_service;
+use crate::proto::{inline, merged};
+
+/// The path has no query, which may hold a key or a token.
+const FIELDS: [(&str, &str); 18] = [
+    ("time", "%START_TIME%"),
+    ("client", "%DOWNSTREAM_REMOTE_ADDRESS_WITHOUT_PORT%"),
+    ("method", "%REQ(:METHOD)%"),
+    ("host", "%REQ(:AUTHORITY)%"),
+    ("path", "%PATH(NQ:ORIG_OR_PATH)%"),
+    ("protocol", "%PROTOCOL%"),
+    ("status", "%RESPONSE_CODE%"),
+    ("flags", "%RESPONSE_FLAGS%"),
+    ("details", "%RESPONSE_CODE_DETAILS%"),
+    ("bytes_received", "%BYTES_RECEIVED%"),
+    ("bytes_sent", "%BYTES_SENT%"),
+    ("duration_ms", "%DURATION%"),
+    ("namespace", NAMESPACE),
+    ("route", ROUTE),
+    ("rule", "%ROUTE_NAME%"),
+    ("backend", BACKEND),
+    ("endpoint", "%UPSTREAM_HOST%"),
+    ("request_id", "%REQ(X-REQUEST-ID)%"),
+];
+
+pub(super) fn logger(log: &AccessLog) -> pb::AccessLog {
+    let line =
+        |text: &str| inline(&format!("{}\n", text.trim_end_matches('\n'))).map(Format::TextFormatSource);
+    // A message for each field, so that they are encoded in order.
+    let formats = match text(&log.format) {
+        Some(text) => vec![line(&text)],
+        None => {
+            fields(&log.format).into_iter().map(|field| Some(Format::JsonFormat(texts([field])))).collect()
+        }
+    };
+    let formats = formats.into_iter().map(|format| SubstitutionFormatString { format, ..Default::default() });
+    let config = match &log.sink {
+        LogSink::Stdout => merged(formats.map(|format| StdoutAccessLog {
+            access_log_format: Some(stdout_access_log::AccessLogFormat::LogFormat(format)),
+        })),
+        LogSink::File(path) => merged(formats.map(|format| FileAccessLog {
+            path: path.to_string(),
+            access_log_format: Some(file_access_log::AccessLogFormat::LogFormat(format)),
+        })),
+        LogSink::Otlp { collector, resource } => pack_any(OpenTelemetryAccessLogConfig {
+            grpc_service: Some(grpc_service(collector)),
+            log_name: "access".into(),
+            resource_attributes: Some(attributes(resource.iter().map(|(name, text)| (&**name, &**text)))),
+            body: text(&log.format).map(|text| otlp_text(text.trim_end())),
+            attributes: Some(attributes(fields(&log.format))),
+            ..Default::default()
+        }),
+    };
+    access_log("access-log", config)
+}
+
+fn text(format: &LogFormat) -> Option<String> {
+    match format {
+        LogFormat::Text(Some(text)) => Some(text.to_string()),
+        LogFormat::Text(None) => Some(FIELDS.map(|(_, format)| format).join(" ")),
+        LogFormat::Json(_) => None,
+    }
+}
+
+fn fields(format: &LogFormat) -> Vec<(&str, &str)> {
+    match format {
+        LogFormat::Json(Some(fields)) if !fields.is_empty() => {
+            fields.iter().map(|(name, format)| (&**name, &**format)).collect()
+        }
+        _ => FIELDS.into(),
+    }
+}
+
+fn attributes<'a>(pairs: impl IntoIterator<Item = (&'a str, &'a str)>) -> KeyValueList {
+    let values = pairs.into_iter().map(|(key, text)| KeyValue {
+        key: key.into(),
+        value: Some(otlp_text(text)),
+        ..Default::default()
+    });
+    KeyValueList { values: values.collect() }
+}
+
+fn otlp_text(text: &str) -> AnyValue {
+    AnyValue { value: Some(any_value::Value::StringValue(text.into())) }
+}

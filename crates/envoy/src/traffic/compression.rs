@@ -1,0 +1,36 @@
+//! Compressing responses.
+
+use envoy_types::pb::envoy::config::core::v3::TypedExtensionConfig;
+use envoy_types::pb::envoy::extensions::compression::brotli::compressor::v3::Brotli;
+use envoy_types::pb::envoy::extensions::compression::gzip::compressor::v3::Gzip;
+use envoy_types::pb::envoy::extensions::compression::zstd::compressor::v3::Zstd;
+use envoy_types::pb::envoy::extensions::filters::http::compressor::v3::Compressor;
+use envoy_types::pb::envoy::extensions::filters::http::compressor::v3::compressor::{
+    CommonDirectionConfig, ResponseDirectionConfig,
+};
+use portico_model::{Encoding, Handling};
+
+use crate::proto::{extension, uint32};
+
+pub(super) fn filters(handling: &Handling) -> impl Iterator<Item = TypedExtensionConfig> {
+    handling.compressors.iter().flatten().enumerate().map(|(index, spec)| {
+        let library = match spec.encoding {
+            Encoding::Gzip => extension("gzip", Gzip::default()),
+            Encoding::Brotli => extension("brotli", Brotli::default()),
+            Encoding::Zstd => extension("zstd", Zstd::default()),
+        };
+        let common = CommonDirectionConfig {
+            min_content_length: spec.min_bytes.and_then(uint32),
+            ..Default::default()
+        };
+        let responses = ResponseDirectionConfig { common_config: Some(common), ..Default::default() };
+        let name = library.name.clone();
+        let compressor = Compressor {
+            compressor_library: Some(library),
+            response_direction_config: Some(responses),
+            choose_first: index == 0,
+            ..Default::default()
+        };
+        extension(name, compressor)
+    })
+}

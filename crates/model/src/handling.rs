@@ -1,0 +1,86 @@
+//! What policies add to a rule's action. In each field, `None` leaves the choice to a wider policy.
+
+use std::ops::RangeInclusive;
+use std::sync::Arc;
+use std::time::Duration;
+
+use crate::{GlobalLimits, HeaderChanges, Limits, Origin, Str};
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Handling {
+    pub pages: Option<Arc<Pages>>,
+    /// The preferred first.
+    pub compressors: Option<Vec<Compressor>>,
+    /// Zero is no limit.
+    pub max_body_bytes: Option<u64>,
+    pub local_limits: Option<Arc<Limits>>,
+    pub global_limits: Option<Arc<GlobalLimits>>,
+    pub delay: Option<Injected<Duration>>,
+    pub abort: Option<Injected<Abort>>,
+    /// Bodies are read whole before they are sent on, and larger ones refused.
+    pub buffer_bytes: Option<u32>,
+    /// What a consistent hash is taken of.
+    pub hashed: Option<Vec<Hashed>>,
+    /// Zero is no limit, for both.
+    pub idle_timeout: Option<Duration>,
+    pub max_duration: Option<Duration>,
+}
+
+/// A fault that some requests meet.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Injected<Fault> {
+    pub fault: Fault,
+    pub per_million: u32,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Abort {
+    Http(u16),
+    Grpc(u16),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Compressor {
+    pub encoding: Encoding,
+    pub min_bytes: Option<u32>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Encoding {
+    Gzip,
+    Brotli,
+    Zstd,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Hashed {
+    Address,
+    Header(Str),
+    Parameter(Str),
+    /// With a `lifetime`, the proxy hands the cookie out.
+    Cookie {
+        name: Str,
+        lifetime: Option<Duration>,
+        attributes: Vec<(Str, Str)>,
+    },
+}
+
+/// Responses that take the place of others.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Pages {
+    pub origin: Origin,
+    /// The first that matches holds.
+    pub pages: Vec<Page>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Page {
+    /// At least one, and none empty.
+    pub replaces: Vec<RangeInclusive<u16>>,
+    /// Only the proxy's own responses, only the backends', or with `None` both.
+    pub is_for_own: Option<bool>,
+    pub status: Option<u16>,
+    pub body: Option<Str>,
+    /// It removes none.
+    pub headers: HeaderChanges,
+}

@@ -1,0 +1,122 @@
+//! How listeners treat their clients.
+
+use std::sync::Arc;
+
+use portico_testkit::{Authority, DEADLINE, eventually};
+use quinn::crypto::rustls::QuicClientConfig;
+use rustls::{CipherSuite, ClientConfig};
+use serde_json::{Value, json};
+use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader};
+use tokio::net::TcpStream;
+use tokio::time::timeout;
+use tokio_rustls::TlsConnector;
+
+use super::plain_route;
+use crate::scene::{GATEWAY, Scene, Stage, document};
+
+/// With the settings of a client that trusts the listeners' certificate.
+async fn start(protocols: &[&str]) -> (Scene, ClientConfig) {
+    let authority = Authority::new("root");
+    let (certificate, key) = authority.issue(&["shop.test"]);
+    let secret = json!({
+        "apiVersion": "v1", "kind": "Secret", "metadata": {"name": "shop"}, "type": "kubernetes.io/tls",
+        "stringData": {"tls.crt": certificate.pem(), "tls.key": key.serialize_pem()},
+    });
+    let stage = Stage::new().await.with("secret.json", &secret.to_string());
+    let builder = ClientConfig::builder_with_provider(rustls::crypto::aws_lc_rs::default_provider().into());
+    let mut tls = builder
+        .with_safe_default_protocol_versions()
+        .unwrap()
+        .with_root_certificates(authority.roots())
+        .with_no_client_auth();
+    tls.alpn_protocols = protocols.iter().map(|name| name.as_bytes().to_vec()).collect();
+    (stage.play(include_str!("../manifests/client-traffic.yaml")).await, tls)
+}
+
+#[tokio::test]
+async fn the_proxy_protocol_gives_the_address_and_the_scheme() {
+    let (scene, _) = start(&[]).await;
+    for (client, port, path, status) in [
+        ("192.0.2.1", 80, "/office", "200"),
+        ("198.51.100.1", 80, "/office", "403"),
+        ("192.0.2.1", 80, "/secure", "302"),
+        ("192.0.2.1", 443, "/secure", "200"),
+    ] {
+        let mut stream = TcpStream::connect(scene.client.address(85)).await.unwrap();
+        let request = format!(
+            "PROXY TCP4 {client} 192.0.2.9 5000 {port}\r\nGET {path} HTTP/1.1\r\nhost: shop.test\r\n\r\n"
+        );
+        stream.write_all(request.as_bytes()).await.unwrap();
+        let line = BufReader::new(stream).lines().next_line().await.unwrap().unwrap();
+        assert_eq!(line.split(' ').nth(1), Some(status), "{request}");
+    }
+}
+
+#[tokio::test]
+async fn a_listener_offers_only_the_version_cipher_and_protocol_that_it_is_given() {
+    let (scene, tls) = start(&["h2", "http/1.1"]).await;
+    let stream = TcpStream::connect(scene.client.address(444)).await.unwrap();
+    let stream =
+        TlsConnector::from(Arc::new(tls)).connect("shop.test".try_into().unwrap(), stream).await.unwrap();
+    let (_, session) = stream.get_ref();
+    assert_eq!(
+        session.negotiated_cipher_suite().unwrap().suite(),
+        CipherSuite::TLS_ECDHE_ECDSA_WITH_AES_256_GCM_SHA384
+    );
+    assert_eq!(session.alpn_protocol(), Some(&b"http/1.1"[..]));
+}
+
+#[tokio::test]
+async fn http3_meets_the_same_routes_and_guards() {
+    let (scene, tls) = start(&["h3"]).await;
+    let config = quinn::ClientConfig::new(Arc::new(QuicClientConfig::try_from(tls).unwrap()));
+    let endpoint = quinn::Endpoint::client("127.0.0.1:0".parse().unwrap()).unwrap();
+    let connection =
+        endpoint.connect_with(config, scene.client.address(443), "shop.test").unwrap().await.unwrap();
+    let (_driver, mut sender) = h3::client::new(h3_quinn::Connection::new(connection)).await.unwrap();
+    for (path, status) in [("/quic", 200), ("/office", 403)] {
+        let request = http::Request::get(format!("https://shop.test{path}")).body(()).unwrap();
+        let mut stream = sender.send_request(request).await.unwrap();
+        // A refusal may come before the request has ended.
+        stream.finish().await.ok();
+        assert_eq!(stream.recv_response().await.unwrap().status(), status, "{path}");
+    }
+    assert_eq!(scene.backends[0].seen("/quic").len(), 1);
+}
+
+#[tokio::test]
+async fn a_listener_holds_only_so_many_connections_and_only_for_so_long() {
+    let limited = |mut spec: Value| {
+        spec["targetRefs"] =
+            json!([{"group": "gateway.networking.k8s.io", "kind": "Gateway", "name": "edge"}]);
+        let policy = document("gateway.portico.dev/v1alpha1", "ClientTrafficPolicy", "edge", spec);
+        async move {
+            Stage::new()
+                .await
+                .with("edge.yaml", &(plain_route("shop") + GATEWAY + &policy))
+                .start("delta")
+                .await
+        }
+    };
+    let scene = limited(json!({"connection": {"connectionLimit": {"value": 1}}})).await;
+    let request = "http://shop.test/".parse().unwrap();
+    let _only = eventually(async || {
+        let mut connection = scene.client.connect(&request).await?;
+        connection.send(&request).await.map(|_| connection)
+    })
+    .await;
+    scene.client.expect("http://shop.test/ => no reply").await;
+
+    let scene =
+        limited(json!({"timeout": {"http": {"idleTimeout": "500ms", "requestReceivedTimeout": "500ms"}}}))
+            .await;
+    for (sent, answer) in
+        [("", ""), ("POST / HTTP/1.1\r\nhost: shop.test\r\ncontent-length: 9\r\n\r\n1", "HTTP/1.1 408")]
+    {
+        let (mut stream, mut got) =
+            (TcpStream::connect(scene.client.address(80)).await.unwrap(), String::new());
+        stream.write_all(sent.as_bytes()).await.unwrap();
+        timeout(DEADLINE, stream.read_to_string(&mut got)).await.expect("the connection stays open").unwrap();
+        assert!(got.starts_with(answer), "{got}");
+    }
+}
