@@ -19,6 +19,7 @@ use crate::report::{Metric, Report, Row, milliseconds};
 
 /// Time for the allocator to give back what a burst of work took.
 const REST: Duration = Duration::from_secs(5);
+const MOST_IN_TURN: usize = 200;
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
@@ -68,11 +69,18 @@ async fn measure(run: &Run, plan: &Plan, mut row: Row<'_>) -> Result<()> {
 
     let nothing = Versions::new();
     let mut proxies = try_join_all((0..gateways).map(|number| connect(number, &nothing))).await?;
+    let (before, mut in_turn) = (rested_mib().await?, Vec::new());
+    for number in gateways..plan.proxies.min(gateways + MOST_IN_TURN) {
+        in_turn.push(connect(number, &nothing).await?);
+    }
+    row.add(Metric::FURTHER_PROXY, [(rested_mib().await? - before) * 1024.0 / in_turn.len() as f64]);
+    drop(in_turn);
+
     let (before, started) = (rested_mib().await?, Instant::now());
     proxies.extend(try_join_all((gateways..plan.proxies).map(|number| connect(number, &nothing))).await?);
     row.add(Metric::CONNECT_ALL, [started.elapsed().as_secs_f64()]);
     row.add(
-        Metric::FURTHER_PROXY,
+        Metric::FURTHER_PROXY_AT_ONCE,
         [(rested_mib().await? - before) * 1024.0 / (plan.proxies - gateways) as f64],
     );
 

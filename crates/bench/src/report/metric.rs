@@ -51,7 +51,8 @@ metrics! {
     REQUEST_P99 "request-p99" "p99 latency of a request" "ms";
     REQUEST_CPU "request-cpu" "Proxy's CPU per request" "µs";
     CONNECT_ALL "connect-all" "Every proxy connects and gets its config" "s";
-    FURTHER_PROXY "further-proxy" "Memory for each further proxy" "KiB";
+    FURTHER_PROXY "further-proxy" "Memory for each further proxy, joining in turn" "KiB";
+    FURTHER_PROXY_AT_ONCE "further-proxy-at-once" "Memory for each further proxy, joining at once" "KiB";
     CREATE_TO_PROXIES "create-to-proxies" "New route to every proxy of its Gateway" "ms";
     RECONNECT_ALL "reconnect-all" "Every proxy reconnects and catches up" "s";
     RECONNECT_CPU "reconnect-cpu" "CPU of reconnecting every proxy" "s";
