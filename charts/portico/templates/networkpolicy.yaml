@@ -25,6 +25,12 @@ spec:
           {{- else }}
           namespaceSelector: {}
           {{- end }}
+    # The controller checks that the services are up.
+    - ports:
+        - port: grpc
+      from:
+        - podSelector:
+            {{- include "portico.selectorOfBoth" . | nindent 12 }}
     - ports:
         - port: admin
       {{- with .Values.networkPolicy.metricsFrom }}

@@ -1,4 +1,4 @@
-//! The Secrets and ConfigMaps that an object needs.
+//! What else an object needs.
 
 use std::collections::BTreeSet;
 
@@ -7,7 +7,23 @@ use crate::policy::{LuaScript, PolicySettings};
 use crate::{Kind, Object, ObjectId};
 
 impl Object {
-    /// No others have to be held in memory. A reference that lacks its grant is here too.
+    /// The servers that a policy's guards ask.
+    pub fn servers(&self) -> Vec<ObjectReference> {
+        let Self::Policy(policy) = self else { return Vec::new() };
+        let references: Vec<_> = match &policy.spec.settings {
+            PolicySettings::Extension { lua, ext_proc, .. } => {
+                let of_scripts = lua.iter().flat_map(|script| &script.backends).map(|it| &it.backend_ref);
+                of_scripts.chain(ext_proc.iter().flat_map(|it| &it.backend_refs)).collect()
+            }
+            PolicySettings::Security(spec) => {
+                spec.servers().flat_map(|it| it.backend_refs.iter().chain(&it.backend_ref)).collect()
+            }
+            _ => Vec::new(),
+        };
+        references.into_iter().map(ObjectReference::from).collect()
+    }
+
+    /// Its Secrets and ConfigMaps. No others have to be held in memory. A reference that lacks its grant is here too.
     pub fn references(&self) -> BTreeSet<ObjectId> {
         let namespace = self.id().namespace();
         let local = |kind, name: &str| ObjectId::new(kind, namespace.clone(), name);

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use portico_api::status::Report;
 use portico_api::{Name, ObjectId, Str};
 use portico_incremental::Pass;
-use portico_model::{Change, Download, Part, Port, ProxyId, ScriptCheck};
+use portico_model::{Change, Download, Part, Peer, Port, ProxyId, Reach, ScriptCheck};
 
 use crate::compiler::Stages;
 use crate::gateway::{Frontend, Infrastructure};
@@ -27,6 +27,9 @@ pub struct Changes {
     /// Modules and documents that need [`Compiler::set_download`](crate::Compiler::set_download).
     pub downloads_wanted: Vec<Download>,
     pub downloads_dropped: Vec<Download>,
+    /// Servers whose outages are for [`Compiler::set_outage`](crate::Compiler::set_outage).
+    pub servers_wanted: Vec<(Peer, Reach)>,
+    pub servers_dropped: Vec<(Peer, Reach)>,
     /// How many rows each step computed.
     pub steps_run: BTreeMap<&'static str, usize>,
 }
@@ -53,6 +56,9 @@ impl Changes {
         let downloads = &stages.policies.downloads;
         (changes.downloads_wanted, changes.downloads_dropped) =
             downloads.turned().cloned().partition(|download| downloads.has(download));
+        let servers = &stages.policies.servers;
+        (changes.servers_wanted, changes.servers_dropped) =
+            servers.turned().cloned().partition(|server| servers.has(server));
         changes
     }
 

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use portico_api::status::Report;
 use portico_api::{Kind, Name, Object, ObjectId, Str};
 use portico_incremental::{Pass, Table};
-use portico_model::{Code, Download, Origin, ProxyId, Rejection, ScriptCheck, Verdict};
+use portico_model::{Code, Download, Origin, Peer, ProxyId, Reach, Rejection, ScriptCheck, Verdict};
 
 use crate::backend_tls::BackendTlsStage;
 use crate::gateway::GatewayStage;
@@ -65,6 +65,13 @@ impl Compiler {
         }
     }
 
+    /// Says why one of [`Changes::servers_wanted`] takes no connections, or that it does again.
+    pub fn set_outage(&mut self, server: (Peer, Reach), reason: Option<Str>) {
+        if self.stages.policies.servers.has(&server) {
+            self.inputs.outages.set(server, reason);
+        }
+    }
+
     /// Takes a piece that a proxy refused out of the model, and reports it on its object.
     pub fn reject(&mut self, rejection: Rejection) {
         self.inputs.edit_rejections(&rejection.origin.clone(), |known| {
@@ -116,6 +123,9 @@ impl Compiler {
         }
         for download in &changes.downloads_dropped {
             self.inputs.downloads.set(download.clone(), None);
+        }
+        for server in &changes.servers_dropped {
+            self.inputs.outages.set(server.clone(), None);
         }
         changes
     }

@@ -13,7 +13,9 @@ use portico_api::route_filter::HttpRouteFilterSpec;
 use portico_api::status::Address;
 use portico_api::{FieldPath, Kind, Name, Object, ObjectId, Resource, Str};
 use portico_incremental::{Index, Input, Pass, Reads};
-use portico_model::{Code, Download, Fingerprint, Guard, Origin, Rejection, ScriptCheck, Verdict};
+use portico_model::{
+    Code, Download, Fingerprint, Guard, Origin, Peer, Reach, Rejection, ScriptCheck, Verdict,
+};
 
 use crate::{Settings, backend_tls};
 
@@ -32,6 +34,12 @@ pub struct ProxyProblem {
     pub message: Str,
 }
 
+#[derive(PartialEq)]
+pub(crate) struct Slice {
+    service: Str,
+    pub(crate) spec: EndpointSlice,
+}
+
 type Objects<Spec> = Input<Name, Arc<Resource<Spec>>>;
 
 #[derive(Default)]
@@ -45,8 +53,9 @@ pub(crate) struct Inputs {
     pub(crate) backend_tls_policies: Objects<BackendTlsPolicySpec>,
     pub(crate) grants: Objects<ReferenceGrantSpec>,
     pub(crate) namespaces: Objects<()>,
-    pub(crate) services: Objects<ServiceSpec>,
-    pub(crate) slices: Objects<EndpointSlice>,
+    /// These two are the most numerous, and are kept without their metadata.
+    pub(crate) services: Input<Name, Box<ServiceSpec>>,
+    pub(crate) slices: Input<Name, Box<Slice>>,
     pub(crate) secrets: Objects<Secret>,
     pub(crate) config_maps: Objects<ConfigMap>,
     pub(crate) envoy_proxies: Objects<EnvoyProxySpec>,
@@ -57,6 +66,8 @@ pub(crate) struct Inputs {
     pub(crate) verdicts: Input<ScriptCheck, Verdict>,
     /// Each with its content, or with why that cannot be had.
     pub(crate) downloads: Input<Download, Result<Code, Str>>,
+    /// The servers that take no connections, each with the reason.
+    pub(crate) outages: Input<(Peer, Reach), Str>,
     /// By the object at fault.
     pub(crate) rejections: Input<ObjectId, Vec<Rejection>>,
     /// By Gateway: the patches that cannot be applied, each with the reason.
@@ -85,8 +96,14 @@ impl Inputs {
             Object::Route(route) => self.routes.set(id, Some(route)),
             Object::ReferenceGrant(grant) => self.grants.set(id.name, Some(grant)),
             Object::Namespace(namespace) => self.namespaces.set(id.name, Some(namespace)),
-            Object::Service(service) => self.services.set(id.name, Some(service)),
-            Object::EndpointSlice(slice) => self.slices.set(id.name, Some(slice)),
+            Object::Service(service) => {
+                self.services.set(id.name, Some(Arc::unwrap_or_clone(service).spec.into()))
+            }
+            Object::EndpointSlice(slice) => {
+                let Resource { meta, spec } = Arc::unwrap_or_clone(slice);
+                let service = meta.labels.get(SERVICE_NAME_LABEL).cloned();
+                self.slices.set(id.name, service.map(|service| Slice { service, spec }.into()));
+            }
             Object::Secret(secret) => self.secrets.set(id.name, Some(secret)),
             Object::ConfigMap(config_map) => self.config_maps.set(id.name, Some(config_map)),
             Object::EnvoyProxy(proxy) => self.envoy_proxies.set(id.name, Some(proxy)),
@@ -147,6 +164,7 @@ impl Inputs {
         self.policies.commit(pass);
         self.verdicts.commit(pass);
         self.downloads.commit(pass);
+        self.outages.commit(pass);
         self.rejections.commit(pass);
         self.failed_patches.commit(pass);
         self.proxy_states.commit(pass);
@@ -160,8 +178,7 @@ impl Inputs {
             backend_tls::targets(name, &policy.spec)
         });
         self.slices_by_service.follow(pass, &self.slices, |name, slice| {
-            let service = slice.meta.labels.get(SERVICE_NAME_LABEL)?;
-            Some(Name::new(name.namespace.clone(), service.clone()))
+            [Name::new(name.namespace.clone(), slice.service.clone())]
         });
     }
 

@@ -44,7 +44,7 @@ pub(crate) fn action(action: &Action, forward: &Forward) -> (RouteAction, Change
     if forward.invalid_status == 500 && forward.backends.iter().any(|backend| backend.cluster.is_none()) {
         route.set_cluster_not_found_response_code(ClusterNotFoundResponseCode::InternalServerError);
     }
-    match forward.path_rewrite.as_ref().map(Rewrite::of) {
+    match forward.path_rewrite.as_deref().map(Rewrite::of) {
         Some(Rewrite::Prefix(prefix)) => route.prefix_rewrite = prefix,
         Some(Rewrite::Regex(substitution)) => route.regex_rewrite = Some(substitution),
         None => {}

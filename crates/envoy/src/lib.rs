@@ -3,7 +3,7 @@
 //! | Model | Envoy | Modules |
 //! |---|---|---|
 //! | `Port` | a [`listener`], and for each shard a [`table_head`] and a [`scope`] | `listener`, `connection_manager`, `client_address`, `tls`, `shard`, `telemetry` |
-//! | `Host` | a [`table_entry`], or for a stream a part of the listener | `table`, `sorted`, `malformed`, `misdirected`, `stream` |
+//! | `Host` | a [`table_entry`], or for a stream a part of the listener and one of its [`forwarders`] | `table`, `sorted`, `malformed`, `misdirected`, `stream` |
 //! | `Rule` | a route | `route`, `matching`, `forward`, `split`, `retry`, `session`, `redirect`, `rewrite`, `headers`, `cors` |
 //! | `Guard` | a filter in a route, and perhaps an [`Entry`] in its table | `chain`, `guard`, `lua`, `ext_proc`, `external_auth`, `security` |
 //! | `Handling`, `Upkeep` | filters in a route, settings of a cluster | `traffic` |
@@ -76,6 +76,7 @@ pub use rejection::rejection_reason;
 pub use security::jwt::key_slot;
 pub use security::login::generic_secret;
 pub use shard::{scope, shards_of, table_name};
+pub use stream::forwarders;
 pub use table::{has_table, table_entry, table_head};
 pub use tls::{secret, secret_names, trust};
 pub use traffic::limit::bucket_slot;

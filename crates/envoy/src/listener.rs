@@ -40,7 +40,9 @@ pub fn listener(port: &Port, streams: &[&Host], bound: SocketAddr, advertised_po
         Transport::Tls(listeners) => {
             (Some(tls_inspector()), tls_chains(port, listeners, streams, advertised_port))
         }
-        Transport::Tcp => (None, vec![chain(port, &clients, stream::tcp_proxy(&name, only_host, &clients))]),
+        Transport::Tcp => {
+            (None, vec![chain(port, &clients, stream::tcp_filter(port.id, only_host, &clients))])
+        }
         Transport::Quic(listeners) => {
             let config = UdpListenerConfig {
                 quic_options: Some(QuicProtocolOptions::default()),
@@ -166,7 +168,7 @@ fn tls_chain(
         Some(TlsListener { mode: TlsMode::Https, name, .. }) => {
             (name.to_string(), connection_manager::filter(manager(port, Some(name), &clients)))
         }
-        _ => (format!("tls:{hostname}"), stream::tcp_proxy(&port_name(port.id), host, &clients)),
+        _ => (format!("tls:{hostname}"), stream::tcp_filter(port.id, host, &clients)),
     };
     let termination =
         listener.filter(|it| it.mode != TlsMode::Passthrough).map(|it| tls::termination(it, &clients));

@@ -19,14 +19,16 @@ const USUAL_CAUSES: &str = "connect-failure,refused-stream,reset,unavailable,ret
 const LONGEST_LIMIT: Duration = Duration::from_hours(24 * 365 * 100);
 
 /// Tries another endpoint for a request that no backend can have acted on, and for no other.
+///
+/// Every host has a copy. Envoy finds its extensions by their types, so their names are short.
 pub(crate) fn unsent() -> RetryPolicy {
     let elsewhere = RetryHostPredicate {
-        name: "envoy.retry_host_predicates.previous_hosts".into(),
+        name: "hosts".into(),
         config_type: Some(retry_host_predicate::ConfigType::TypedConfig(pack_any(PreviousHostsPredicate {}))),
     };
     // Or a retry would stay among the endpoints that are close to the proxy, which may be one.
     let next_tier = RetryPriority {
-        name: "envoy.retry_priorities.previous_priorities".into(),
+        name: "tiers".into(),
         config_type: Some(retry_priority::ConfigType::TypedConfig(pack_any(PreviousPrioritiesConfig {
             update_frequency: 1,
         }))),

@@ -55,7 +55,7 @@ fn only(backend: &Backend, action: &Action, forward: &Forward) -> Action {
             backends: vec![Backend::plain(Some(cluster.clone()), backend.weight)],
             mirrors: [forward.mirrors.clone(), mirrors].concat(),
             host_rewrite: host_rewrite.or_else(|| forward.host_rewrite.clone()),
-            path_rewrite: path_rewrite.or_else(|| forward.path_rewrite.clone()),
+            path_rewrite: path_rewrite.map(Box::new).or_else(|| forward.path_rewrite.clone()),
             ..forward.clone()
         }),
     };

@@ -1,8 +1,12 @@
 //! Connections and datagrams that are forwarded unread.
 
+use std::collections::BTreeMap;
 use std::time::Duration;
 
-use envoy_types::pb::envoy::config::core::v3::UdpSocketConfig;
+use envoy_types::pb::envoy::config::core::v3::{
+    ExtensionConfigSource, TypedExtensionConfig, UdpSocketConfig,
+};
+use envoy_types::pb::envoy::config::listener::v3::filter::ConfigType;
 use envoy_types::pb::envoy::config::listener::v3::{Filter, ListenerFilter};
 use envoy_types::pb::envoy::extensions::filters::network::tcp_proxy::v3::TcpProxy;
 use envoy_types::pb::envoy::extensions::filters::network::tcp_proxy::v3::tcp_proxy::weighted_cluster::ClusterWeight;
@@ -17,10 +21,11 @@ use envoy_types::pb::envoy::r#type::v3::HashPolicy;
 use envoy_types::pb::envoy::r#type::v3::hash_policy::{PolicySpecifier, SourceIp};
 use envoy_types::pb::google::protobuf::UInt64Value;
 use envoy_types::pb::xds::r#type::matcher::v3::Matcher;
-use portico_model::{Balancing, Clients, Host, Target};
+use portico_model::{Balancing, Clients, Host, Port, PortId, Target, Transport};
+use prost::Name;
 
-use crate::proto::{duration, listener_filter, network_filter, uint32};
-use crate::selector;
+use crate::proto::{ads, duration, extension, listener_filter, network_filter, uint32};
+use crate::{port_name, selector};
 
 /// A cluster that never exists, so Envoy closes a connection to it and drops a datagram.
 const NOWHERE: &str = "invalid-backend";
@@ -46,8 +51,45 @@ fn shares(host: Option<&Host>) -> Vec<Share> {
     shares.collect()
 }
 
-/// Names no route, so that a renamed one drains nothing. With no host, it refuses every connection.
-pub(crate) fn tcp_proxy(stat_prefix: &str, host: Option<&Host>, clients: &Clients) -> Filter {
+/// The last filter of a host's chain. Its settings come apart, so that an edit of its route closes no connection. With
+/// nothing to forward to, the chain itself changes, and its connections are drained.
+pub(crate) fn tcp_filter(port: PortId, host: Option<&Host>, clients: &Clients) -> Filter {
+    let Some(host) = host.filter(|host| forwards(host)) else {
+        return network_filter("envoy.filters.network.tcp_proxy", tcp_proxy(port, None, clients));
+    };
+    let source = ExtensionConfigSource {
+        config_source: ads(),
+        type_urls: vec![TcpProxy::type_url()],
+        ..Default::default()
+    };
+    Filter { name: forwarder_name(host), config_type: Some(ConfigType::ConfigDiscovery(source)) }
+}
+
+/// The settings for the chains of `streams`, which are the port's hosts whose traffic is `Stream`.
+pub fn forwarders(port: &Port, streams: &[&Host]) -> Vec<TypedExtensionConfig> {
+    let of_listeners: BTreeMap<_, _> = match &port.transport {
+        Transport::Tls(listeners) => listeners.iter().map(|it| (&it.name, &it.clients)).collect(),
+        Transport::Tcp => BTreeMap::new(),
+        Transport::Http | Transport::Quic(_) | Transport::Udp => return Vec::new(),
+    };
+    let (usual, forwarding) = (Clients::default(), streams.iter().filter(|host| forwards(host)));
+    let forwarder = |host: &&Host| {
+        let clients = of_listeners.get(&host.listener).copied().unwrap_or(&port.clients);
+        extension(forwarder_name(host), tcp_proxy(port.id, Some(host), clients.as_deref().unwrap_or(&usual)))
+    };
+    forwarding.map(forwarder).collect()
+}
+
+fn forwarder_name(host: &Host) -> String {
+    format!("{}/{}", port_name(host.port), host.hostname)
+}
+
+fn forwards(host: &Host) -> bool {
+    host.rules.first().is_some_and(|rule| matches!(rule.action.target, Target::Forward(_)))
+}
+
+/// With no host, it refuses every connection.
+fn tcp_proxy(port: PortId, host: Option<&Host>, clients: &Clients) -> TcpProxy {
     let clusters = match shares(host).as_slice() {
         [only] => ClusterSpecifier::Cluster(only.cluster.clone()),
         shares => {
@@ -60,16 +102,15 @@ pub(crate) fn tcp_proxy(stat_prefix: &str, host: Option<&Host>, clients: &Client
         }
     };
     let by_address = HashPolicy { policy_specifier: Some(PolicySpecifier::SourceIp(SourceIp {})) };
-    let proxy = TcpProxy {
-        stat_prefix: stat_prefix.into(),
+    TcpProxy {
+        stat_prefix: port_name(port).into(),
         cluster_specifier: Some(clusters),
         // No limit, where Envoy would close a pooled database connection after an hour.
         idle_timeout: duration(clients.tcp_idle_timeout.unwrap_or(Duration::ZERO)),
         hash_policy: Vec::from_iter(is_hashed(host).then_some(by_address)),
         max_connect_attempts: uint32(CONNECT_ATTEMPTS),
         ..Default::default()
-    };
-    network_filter("envoy.filters.network.tcp_proxy", proxy)
+    }
 }
 
 /// A connection has nothing to hash but its address.

@@ -16,6 +16,7 @@ mod index;
 mod multimap;
 mod pass;
 mod projection;
+mod readers;
 mod step;
 mod table;
 #[cfg(test)]

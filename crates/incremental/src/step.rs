@@ -1,10 +1,9 @@
 //! Rows that are computed, and computed again when what they read has changed.
 
-use std::collections::{BTreeSet, HashMap};
 use std::ops::Deref;
 use std::sync::Arc;
 
-use crate::pass::Cell;
+use crate::readers::Readers;
 use crate::{Index, Key, Pass, Reads, Table, set_of};
 
 /// The keys for which a step runs: those of a table, the groups of an index, or both of a pair.
@@ -48,35 +47,12 @@ impl<K, A: Domain<K>, B: Domain<K>> Domain<K> for (A, B) {
 
 pub struct Step<K, V> {
     table: Table<K, V>,
-    reads: HashMap<Arc<K>, Box<[Cell]>>,
     readers: Readers<K>,
-}
-
-/// A cell, and a row that read it.
-type Read<K> = (Cell, Option<Arc<K>>);
-
-/// One ordered set takes less memory than a map to sets.
-struct Readers<K>(BTreeSet<Read<K>>);
-
-impl<K: Key> Readers<K> {
-    fn of(&self, cell: Cell) -> impl Iterator<Item = &Arc<K>> {
-        // `None` is never stored. It sorts before every key.
-        self.0.range((cell, None)..).map_while(move |(read, key)| key.as_ref().filter(|_| *read == cell))
-    }
-
-    fn extend(&mut self, reads: Vec<Read<K>>) {
-        if reads.len() > self.0.len() {
-            // A set that is built at once has full nodes.
-            self.0.append(&mut reads.into_iter().collect());
-        } else {
-            self.0.extend(reads);
-        }
-    }
 }
 
 impl<K, V> Default for Step<K, V> {
     fn default() -> Self {
-        Self { table: Table::default(), reads: HashMap::new(), readers: Readers(BTreeSet::new()) }
+        Self { table: Table::default(), readers: Readers::default() }
     }
 }
 
@@ -106,7 +82,6 @@ impl<K: Key, V: PartialEq> Step<K, V> {
         if due.is_empty() {
             return;
         }
-        let mut new_reads = Vec::new();
         for key in due {
             let mut reads = Reads::default();
             let mut value = None;
@@ -114,23 +89,10 @@ impl<K: Key, V: PartialEq> Step<K, V> {
                 *pass.runs.entry(name).or_default() += 1;
                 value = compute(&mut reads, &key, self.table.peek(&key));
             }
-            self.record(&key, reads.into_sorted(), &mut new_reads);
+            self.readers.record(&key, reads.into_sorted());
             self.table.write(pass, key, value);
         }
-        self.readers.extend(new_reads);
-    }
-
-    fn record(&mut self, key: &Arc<K>, now: Box<[Cell]>, new_reads: &mut Vec<Read<K>>) {
-        let before = self.reads.remove(key).unwrap_or_default();
-        for cell in before.iter().filter(|cell| now.binary_search(cell).is_err()) {
-            self.readers.0.remove(&(*cell, Some(key.clone())));
-        }
-        for cell in now.iter().filter(|cell| before.binary_search(cell).is_err()) {
-            new_reads.push((*cell, Some(key.clone())));
-        }
-        if !now.is_empty() {
-            self.reads.insert(key.clone(), now);
-        }
+        self.readers.settle();
     }
 }
 

@@ -118,3 +118,24 @@ fn a_collation_stays_sorted_and_drops_an_empty_list() {
     assert_eq!(deliver("second", &[('a', 3)]), [Some(vec![1, 3, 5]), Some(vec![2])]);
     assert_eq!(deliver("first", &[('a', 5), ('a', 4)]), [Some(vec![3, 4, 5]), None]);
 }
+
+#[test]
+fn the_readers_of_a_popular_cell_are_found_without_a_list() {
+    let (mut rows, mut shared) = (Input::<u32, bool>::default(), Input::<(), u32>::default());
+    let mut sums = Step::<u32, u32>::default();
+    let mut run = |changed: &[(u32, bool)], value| {
+        changed.iter().for_each(|&(key, adds)| rows.set(key, Some(adds)));
+        shared.set((), Some(value));
+        let mut pass = Pass::default();
+        rows.commit(&mut pass);
+        shared.commit(&mut pass);
+        sums.run("sum", &mut pass, &*rows, |reads, key| {
+            Some(key + if *reads.get(&rows, key)? { *reads.get(&shared, &())? } else { 0 })
+        });
+        (pass.into_runs()["sum"], sums.peek(&2).copied())
+    };
+    assert_eq!(run(&Vec::from_iter((0..1000).map(|key| (key, key % 2 == 0))), 1), (1000, Some(3)));
+    assert_eq!(run(&[], 2), (500, Some(4)));
+    assert_eq!(run(&[(0, false), (1, true), (3, true)], 2), (3, Some(4)));
+    assert_eq!(run(&[], 3), (501, Some(5)));
+}

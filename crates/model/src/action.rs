@@ -62,7 +62,7 @@ pub struct Forward {
     pub invalid_status: u16,
     pub mirrors: Vec<Mirror>,
     pub host_rewrite: Option<Box<HostRewrite>>,
-    pub path_rewrite: Option<PathRewrite>,
+    pub path_rewrite: Option<Box<PathRewrite>>,
     pub timeouts: Timeouts,
     /// Without it, only a request that was never sent is tried again.
     pub retry: Option<Box<Retry>>,

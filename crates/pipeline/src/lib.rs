@@ -10,6 +10,7 @@
 
 mod assignment;
 mod binder;
+mod emitted;
 mod inquiry;
 mod patches;
 mod pipeline;

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use portico_api::ObjectId;
 use portico_api::status::Report;
 use portico_compiler::{Changes, Compiler, Infrastructure, Settings};
-use portico_model::{Download, Host, ProxyId, ScriptCheck, Str};
+use portico_model::{Download, Host, Peer, ProxyId, Reach, ScriptCheck, Str};
 use portico_xds::{Resource, ResourceType, Update, Version};
 
 use crate::proxy::Proxy;
@@ -17,8 +17,6 @@ pub struct Pipeline {
     compiler: Compiler,
     binder: Box<dyn Binder>,
     proxies: BTreeMap<ProxyId, Proxy>,
-    /// Those whose slots have changed since the last run.
-    purged: Vec<ProxyId>,
 }
 
 /// What changed since the last run.
@@ -32,13 +30,15 @@ pub struct Output {
     pub checks_dropped: Vec<ScriptCheck>,
     pub downloads_wanted: Vec<Download>,
     pub downloads_dropped: Vec<Download>,
+    pub servers_wanted: Vec<(Peer, Reach)>,
+    pub servers_dropped: Vec<(Peer, Reach)>,
     /// The compiler's steps, and those of the encoders, whose names start with `encode-`.
     pub steps_run: BTreeMap<&'static str, usize>,
 }
 
 impl Pipeline {
     pub fn new(settings: Settings, binder: Box<dyn Binder>) -> Self {
-        Self { compiler: Compiler::new(settings), binder, proxies: BTreeMap::new(), purged: Vec::new() }
+        Self { compiler: Compiler::new(settings), binder, proxies: BTreeMap::new() }
     }
 
     pub fn compiler(&self) -> &Compiler {
@@ -60,11 +60,13 @@ impl Pipeline {
             checks_dropped,
             downloads_wanted,
             downloads_dropped,
+            servers_wanted,
+            servers_dropped,
             mut steps_run,
         } = self.compiler.compile();
 
-        for id in std::mem::take(&mut self.purged).into_iter().filter(|id| self.proxies.contains_key(id)) {
-            proxies.entry(id).or_insert(Some(Vec::new()));
+        for (id, _) in self.proxies.iter().filter(|(_, proxy)| proxy.has_changed_slots()) {
+            proxies.entry(id.clone()).or_insert(Some(Vec::new()));
         }
 
         // Ports are released before any is bound, so that one can pass from Gateway to Gateway in a single
@@ -105,6 +107,8 @@ impl Pipeline {
             checks_dropped,
             downloads_wanted,
             downloads_dropped,
+            servers_wanted,
+            servers_dropped,
             steps_run,
         }
     }
@@ -128,7 +132,6 @@ impl Pipeline {
     pub fn distrust_slot(&mut self, id: &ProxyId, name: &str) {
         if let Some(proxy) = self.proxies.get_mut(id) {
             proxy.distrust_slot(name);
-            self.purged.push(id.clone());
         }
     }
 

@@ -12,6 +12,7 @@ use portico_model::{
 };
 use portico_xds::{Resource, ResourceType, Update, Version};
 
+use crate::emitted::Emitted;
 use crate::patches::Patches;
 use crate::slots::Slots;
 use crate::tables::Tables;
@@ -29,14 +30,15 @@ pub(crate) struct Proxy {
     modules: BTreeMap<Str, Guard>,
     slots: Slots,
     patches: Patches,
-    /// As last emitted.
-    resources: BTreeMap<Key, Arc<Resource>>,
+    resources: Emitted,
 }
 
 struct OpenPort {
     port: Arc<Port>,
     bound: SocketAddr,
     tables: Tables,
+    /// The names of its streams' filters.
+    forwarders: Vec<Str>,
 }
 
 /// What one run has encoded, before it is compared with what was emitted.
@@ -46,7 +48,7 @@ struct Draft {
     resources: BTreeMap<Key, Option<Arc<Resource>>>,
     changed_tables: BTreeSet<PortId>,
     changed_listeners: BTreeSet<PortId>,
-    touches_slots: bool,
+    touches_ports: bool,
 }
 
 impl Draft {
@@ -95,8 +97,8 @@ impl Proxy {
             }
         }
         for port in std::mem::take(&mut draft.changed_listeners) {
-            if let Some(open) = self.ports.get(&port) {
-                draft.put(open.listener());
+            if let Some(open) = self.ports.get_mut(&port) {
+                open.offer_listener(&mut draft);
             }
         }
         for port in std::mem::take(&mut draft.changed_tables) {
@@ -104,11 +106,11 @@ impl Proxy {
                 open.tables.assemble_changed().into_iter().for_each(|table| draft.put(table));
             }
         }
-        draft.touches_slots |= std::mem::take(&mut self.slots.is_purged);
-        if draft.touches_slots && self.ports.values().any(|open| has_table(&open.port)) {
-            self.slots.encode().for_each(|slot| draft.put(slot));
-        } else if draft.touches_slots {
-            Slots::NAMES.into_iter().for_each(|name| draft.remove(ResourceType::Extension, name.into()));
+        let slots = self.slots.encode(draft.touches_ports);
+        if self.ports.values().any(|open| has_table(&open.port)) {
+            slots.into_iter().for_each(|slot| draft.put(slot));
+        } else {
+            slots.into_iter().for_each(|slot| draft.remove(slot.r#type, slot.name));
         }
         self.emit(draft)
     }
@@ -117,12 +119,16 @@ impl Proxy {
         self.slots.distrust(name);
     }
 
+    pub(crate) fn has_changed_slots(&self) -> bool {
+        self.slots.have_changed()
+    }
+
     pub(crate) fn failed_patches(&self) -> Vec<(Origin, String)> {
         self.patches.failures()
     }
 
     pub(crate) fn resources(&self) -> impl Iterator<Item = &Resource> {
-        self.resources.values().map(Arc::as_ref)
+        self.resources.all().map(Arc::as_ref)
     }
 
     pub(crate) fn hosts(&self) -> impl Iterator<Item = (SocketAddr, &Arc<Host>)> {
@@ -137,7 +143,7 @@ impl Proxy {
         version: Version,
         message: &str,
     ) -> Option<Inquiry> {
-        self.resources.get(&(r#type, name.into())).filter(|current| current.version == version)?;
+        self.resources.get(r#type, name).filter(|current| current.version == version)?;
         let message = rejection_reason(message);
         let blame =
             |origin: &Origin, piece| Rejection { origin: origin.clone(), piece, message: message.into() };
@@ -189,7 +195,7 @@ impl Proxy {
                 let open = self.ports.entry(port.id).or_insert_with(|| {
                     let bound = binder.bind(id, port.id);
                     let tables = Tables::new(port.id, binder.advertise(port.id.number, bound), port.shards);
-                    let open = OpenPort { port: port.clone(), bound, tables };
+                    let open = OpenPort { port: port.clone(), bound, tables, forwarders: Vec::new() };
                     open.offer_tables(draft);
                     open
                 });
@@ -200,7 +206,7 @@ impl Proxy {
                     open.offer_tables(draft);
                 }
                 draft.changed_listeners.insert(port.id);
-                draft.touches_slots = true;
+                draft.touches_ports = true;
             }
             Part::Host(host) => {
                 if let Some(open) = self.ports.get_mut(&host.port) {
@@ -236,7 +242,7 @@ impl Proxy {
             }
             Part::Endpoints(cluster, endpoints) => draft.put(assignment::encode(cluster, endpoints)),
             Part::Patches(all) => {
-                for resource in self.patches.replace(all, self.resources.values()) {
+                for resource in self.patches.replace(all, self.resources.all()) {
                     draft.resources.entry((resource.r#type, resource.name.clone())).or_insert(Some(resource));
                 }
             }
@@ -245,7 +251,6 @@ impl Proxy {
     }
 
     fn hold(&mut self, need: Need, draft: &mut Draft) {
-        draft.touches_slots |= matches!(need, Need::Keys(..) | Need::Buckets(_));
         match need {
             Need::Keys(slot, jwt) => self.slots.keys[slot].put(&jwt.origin, &jwt),
             Need::Buckets(limits) => self.slots.buckets.put(&limits.origin, &limits),
@@ -270,9 +275,12 @@ impl Proxy {
     fn remove(&mut self, part: &Part, draft: &mut Draft) {
         match part {
             Part::Port(port) => {
-                self.ports.remove(&port.id).inspect(|open| open.withdraw_tables(draft));
+                if let Some(mut open) = self.ports.remove(&port.id) {
+                    open.withdraw_tables(draft);
+                    open.withdraw_forwarders(draft);
+                }
                 draft.remove(ResourceType::Listener, port_name(port.id));
-                draft.touches_slots = true;
+                draft.touches_ports = true;
             }
             Part::Host(host) => {
                 if let Some(open) = self.ports.get_mut(&host.port) {
@@ -297,7 +305,6 @@ impl Proxy {
     }
 
     fn release(&mut self, need: &Need, draft: &mut Draft) {
-        draft.touches_slots |= matches!(need, Need::Keys(..) | Need::Buckets(_));
         match need {
             Need::Keys(slot, jwt) => self.slots.keys[*slot].retire(&jwt.origin),
             Need::Buckets(limits) => self.slots.buckets.retire(&limits.origin),
@@ -317,12 +324,12 @@ impl Proxy {
         for (key, resource) in draft.resources {
             match self.patches.apply(&key, resource) {
                 Some(resource) => {
-                    let before = self.resources.insert(key, resource.clone());
+                    let before = self.resources.put(resource.clone());
                     if before.is_none_or(|before| before.version != resource.version) {
                         update.put.push(resource);
                     }
                 }
-                None => update.removed.extend(self.resources.remove(&key).map(|_| key)),
+                None => update.removed.extend(self.resources.remove(key.0, &key.1).then_some(key)),
             }
         }
         update
@@ -346,7 +353,12 @@ impl OpenPort {
         }
     }
 
-    fn listener(&self) -> Resource {
+    fn withdraw_forwarders(&mut self, draft: &mut Draft) {
+        self.forwarders.drain(..).for_each(|name| draft.remove(ResourceType::Extension, name));
+    }
+
+    fn offer_listener(&mut self, draft: &mut Draft) {
+        self.withdraw_forwarders(draft);
         let mut bound = self.bound;
         if self.port.ipv6 && bound.ip().is_unspecified() {
             bound.set_ip(Ipv6Addr::UNSPECIFIED.into());
@@ -354,8 +366,12 @@ impl OpenPort {
         let hosts = self.tables.hosts().map(Arc::as_ref);
         let streams: Vec<_> = hosts.filter(|host| host.traffic == Traffic::Stream).collect();
         let listener = portico_envoy::listener(&self.port, &streams, bound, self.tables.advertised_port());
-        Resource::encode(ResourceType::Listener, port_name(self.port.id), &listener)
-            .with_needs(portico_envoy::secret_names(&self.port).into_iter().cloned())
+        let listener = Resource::encode(ResourceType::Listener, port_name(self.port.id), &listener);
+        draft.put(listener.with_needs(portico_envoy::secret_names(&self.port).into_iter().cloned()));
+        for filter in portico_envoy::forwarders(&self.port, &streams) {
+            self.forwarders.push(filter.name.as_str().into());
+            draft.put(Resource::encode(ResourceType::Extension, filter.name.as_str(), &filter));
+        }
     }
 }
 

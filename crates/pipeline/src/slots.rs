@@ -17,25 +17,30 @@ const DEPARTED_KEPT: usize = 64;
 pub(crate) struct Slots {
     pub(crate) keys: [Slot<Jwt>; Jwt::CACHES],
     pub(crate) buckets: Slot<Limits>,
-    /// Whether they are to be encoded anew, though no rule has changed.
-    pub(crate) is_purged: bool,
 }
 
 impl Slots {
-    pub(crate) const NAMES: [&str; 3] = [KEY_SLOTS[0], KEY_SLOTS[1], BUCKET_SLOT];
-
     pub(crate) fn distrust(&mut self, name: &str) {
         match KEY_SLOTS.iter().position(|slot| *slot == name) {
             Some(slot) => self.keys[slot].distrust(),
-            None => self.buckets.distrust(),
+            None if name == BUCKET_SLOT => self.buckets.distrust(),
+            None => {}
         }
-        self.is_purged = true;
     }
 
-    pub(crate) fn encode(&self) -> impl Iterator<Item = Resource> {
-        let keys = self.keys.iter().enumerate().map(|(number, slot)| key_slot(number, slot.entries()));
-        let all = keys.chain([bucket_slot(self.buckets.entries())]);
-        all.map(|slot| Resource::encode(ResourceType::Extension, slot.name.as_str(), &slot))
+    pub(crate) fn have_changed(&self) -> bool {
+        self.buckets.has_changed || self.keys.iter().any(|slot| slot.has_changed)
+    }
+
+    /// Those that have changed since the last call, or `all`.
+    pub(crate) fn encode(&mut self, all: bool) -> Vec<Resource> {
+        let keys = self
+            .keys
+            .iter_mut()
+            .enumerate()
+            .filter_map(|(number, slot)| Some(key_slot(number, slot.take_changed(all)?)));
+        let due = keys.chain(self.buckets.take_changed(all).map(bucket_slot));
+        due.map(|slot| Resource::encode(ResourceType::Extension, slot.name.as_str(), &slot)).collect()
     }
 }
 
@@ -45,11 +50,17 @@ pub(crate) struct Slot<T> {
     departed: VecDeque<Origin>,
     /// Those that were there when a proxy rejected the slot. Any may be the cause, so none stays once it has left.
     suspects: BTreeSet<Origin>,
+    has_changed: bool,
 }
 
 impl<T> Default for Slot<T> {
     fn default() -> Self {
-        Self { held: BTreeMap::new(), departed: VecDeque::new(), suspects: BTreeSet::new() }
+        Self {
+            held: BTreeMap::new(),
+            departed: VecDeque::new(),
+            suspects: BTreeSet::new(),
+            has_changed: false,
+        }
     }
 }
 
@@ -57,6 +68,7 @@ impl<T: PartialEq> Slot<T> {
     pub(crate) fn put(&mut self, origin: &Origin, entry: &Arc<T>) {
         self.departed.retain(|other| other != origin);
         if self.held.insert(origin.clone(), entry.clone()).as_ref() != Some(entry) {
+            self.has_changed = true;
             for origin in self.departed.drain(..self.departed.len().saturating_sub(DEPARTED_KEPT)) {
                 self.held.remove(&origin);
             }
@@ -66,6 +78,7 @@ impl<T: PartialEq> Slot<T> {
     pub(crate) fn retire(&mut self, origin: &Origin) {
         if self.suspects.remove(origin) {
             self.held.remove(origin);
+            self.has_changed = true;
         } else {
             self.departed.push_back(origin.clone());
         }
@@ -76,9 +89,10 @@ impl<T: PartialEq> Slot<T> {
             self.held.remove(&origin);
         }
         self.suspects = self.held.keys().cloned().collect();
+        self.has_changed = true;
     }
 
-    fn entries(&self) -> impl Iterator<Item = &T> {
-        self.held.values().map(Arc::as_ref)
+    fn take_changed(&mut self, regardless: bool) -> Option<impl Iterator<Item = &T>> {
+        (std::mem::take(&mut self.has_changed) || regardless).then(|| self.held.values().map(Arc::as_ref))
     }
 }

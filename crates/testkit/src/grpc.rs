@@ -33,6 +33,9 @@ impl Note {
 
 /// Answers each note with the call as seen, then ends with the code in `x-want-grpc-status`, if any.
 pub(crate) async fn answer(call: http::Request<Body>, seen: Seen) -> http::Response<Body> {
+    if seen.path == "/grpc.health.v1.Health/Check" {
+        return answer_probe(call, seen.service).await;
+    }
     let method = tower::service_fn(move |call: tonic::Request<Streaming<Note>>| {
         let seen = seen.clone();
         let failure = seen.wanted("grpc-status").map(|code| Code::from_bytes(code.as_bytes()));
@@ -43,6 +46,14 @@ pub(crate) async fn answer(call: http::Request<Body>, seen: Seen) -> http::Respo
         std::future::ready(Ok(tonic::Response::new(replies)))
     });
     tonic::server::Grpc::new(ProstCodec::default()).streaming(method, call).await.map(Body::new)
+}
+
+/// Only the service with the backend's own name is serving. Both messages have one field, as prost's scalars do.
+async fn answer_probe(call: http::Request<Body>, name: String) -> http::Response<Body> {
+    let method = tower::service_fn(move |call: tonic::Request<String>| {
+        std::future::ready(Ok(tonic::Response::new(if *call.get_ref() == name { 1_u32 } else { 2 })))
+    });
+    tonic::server::Grpc::new(ProstCodec::default()).unary(method, call).await.map(Body::new)
 }
 
 pub struct GrpcClient(tonic::client::Grpc<Channel>);

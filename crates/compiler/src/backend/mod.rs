@@ -83,7 +83,7 @@ fn resolve_with(
             place,
         );
     }
-    let service = &reads.get(&inputs.services, &id.name).ok_or_else(missing)?.spec;
+    let service = &**reads.get(&inputs.services, &id.name).ok_or_else(missing)?;
     if service.r#type.as_deref() != Some("ExternalName") {
         return of_service(inputs, reads, &id, service, reference, place);
     }

@@ -75,7 +75,7 @@ fn service(policy: &Name, target: &BackendTlsTarget) -> Option<ObjectId> {
 pub(super) fn ports<'i>(inputs: &'i Inputs, reads: &mut Reads, id: &ObjectId) -> Option<&'i [ServicePort]> {
     match id.kind {
         Kind::Backend => reads.get(&inputs.backends, &id.name).map(|_| &[][..]),
-        _ => Some(&reads.get(&inputs.services, &id.name)?.spec.ports),
+        _ => Some(&reads.get(&inputs.services, &id.name)?.ports),
     }
 }
 

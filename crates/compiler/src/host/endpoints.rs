@@ -21,7 +21,7 @@ struct Pool<'a> {
 
 pub(crate) fn of(inputs: &Inputs, reads: &mut Reads, cluster: &Cluster) -> Endpoints {
     let name = Name::new(cluster.namespace.clone(), cluster.service.clone());
-    let ports = reads.get(&inputs.services, &name).into_iter().flat_map(|service| &service.spec.ports);
+    let ports = reads.get(&inputs.services, &name).into_iter().flat_map(|service| &service.ports);
     let carries = if cluster.protocol == Protocol::Udp { ServicePort::is_udp } else { ServicePort::is_tcp };
     let Some(wanted) = { ports }.find(|port| port.port == cluster.port && carries(port)) else {
         return Endpoints::default();

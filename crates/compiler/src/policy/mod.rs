@@ -7,6 +7,7 @@ mod ext_proc;
 mod holding;
 mod lua;
 mod merge;
+mod outage;
 pub(crate) mod report;
 mod security;
 mod selection;
@@ -17,7 +18,7 @@ mod wasm;
 use itertools::Itertools;
 use portico_api::{Kind, Name, ObjectId};
 use portico_incremental::{Index, Pass, Reads, Step};
-use portico_model::{Download, ScriptCheck};
+use portico_model::{Download, Peer, Reach, ScriptCheck};
 
 use self::effects::{Effects, EffectsKey};
 use self::holding::Holding;
@@ -41,6 +42,7 @@ pub(crate) struct PolicyStage {
     effects: Step<EffectsKey, Effects>,
     pub(crate) checks: Index<ScriptCheck, EffectsKey>,
     pub(crate) downloads: Index<Download, EffectsKey>,
+    pub(crate) servers: Index<(Peer, Reach), EffectsKey>,
     pending: Index<Name, EffectsKey>,
     client_policies: Index<Name, EffectsKey>,
 }
@@ -71,6 +73,7 @@ impl PolicyStage {
         });
         self.checks.follow(pass, &self.effects, |_, effects| effects.checks.iter().cloned());
         self.downloads.follow(pass, &self.effects, |_, effects| effects.downloads.iter().cloned());
+        self.servers.follow(pass, &self.effects, |_, effects| outage::watched(effects));
         self.pending
             .follow(pass, &self.effects, |key, effects| key.gateway.clone().filter(|_| effects.is_pending));
         self.client_policies.follow(pass, &self.effects, |key, _| {

@@ -2,16 +2,14 @@
 
 use portico_api::gateway::ParentReference;
 use portico_api::status::{AncestorStatus, ConditionStatus, Report, Status};
-use portico_api::{Kind, Name, ObjectId, Severity};
+use portico_api::{Kind, Name, ObjectId};
 use portico_incremental::Reads;
-use portico_model::Guard;
 
 use super::selection::SelectorId;
 use super::target::{Ancestor, Target};
-use super::{EffectsKey, PolicyStage};
+use super::{EffectsKey, PolicyStage, outage};
 use crate::compiler::Stages;
 use crate::fault::{Conditions, Fault, Place, diagnostics, summaries};
-use crate::host::endpoints;
 use crate::inputs::Inputs;
 
 /// The most that `PolicyStatus` may list.
@@ -38,7 +36,7 @@ pub(crate) fn policy(inputs: &Inputs, stages: &Stages, reads: &mut Reads, id: &O
             let overruled = reads.get(&stages.ports.served, gateway).into_iter().flat_map(|it| &it.overruled);
             conflicts.extend(overruled.filter(|fault| fault.diagnostic.object.as_ref() == Some(id)).cloned());
         }
-        let unreachable = unreachable(inputs, reads, id, &effects.guards);
+        let unreachable = outage::faults(inputs, reads, id, effects);
         found.extend(diagnostics(&unreachable));
         found.extend(diagnostics(ancestor.faults.iter().chain(&conflicts)));
 
@@ -79,30 +77,6 @@ pub(crate) fn status(mut ancestors: Vec<AncestorStatus>) -> Status {
         ancestors.truncate(MAX_ANCESTORS);
     }
     Status::Policy { ancestors }
-}
-
-/// Of the Services that guards ask. Files seldom hold EndpointSlices.
-fn unreachable(inputs: &Inputs, reads: &mut Reads, id: &ObjectId, guards: &[Guard]) -> Vec<Fault> {
-    let mut faults = Vec::new();
-    for guard in guards.iter().filter(|_| !inputs.settings.is_partial()) {
-        for cluster in guard.clusters().into_iter().filter(|cluster| cluster.external.is_none()) {
-            if endpoints::of(inputs, reads, cluster).addresses.is_empty() {
-                let message = format!(
-                    "Service {}/{} has no ready endpoints, so the guard cannot ask it",
-                    cluster.namespace, cluster.service
-                );
-                let mut fault = Place::new(id, &guard.origin().field).fault(
-                    "NoEndpoints",
-                    "no-endpoints",
-                    message,
-                    "check its pods",
-                );
-                fault.diagnostic.severity = Severity::Warning;
-                faults.push(fault);
-            }
-        }
-    }
-    faults
 }
 
 fn conflicts(

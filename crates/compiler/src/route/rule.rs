@@ -154,7 +154,7 @@ impl RuleScope<'_> {
                 invalid_status,
                 mirrors: effects.mirrors,
                 host_rewrite: effects.host_rewrite,
-                path_rewrite: effects.path_rewrite,
+                path_rewrite: effects.path_rewrite.map(Box::new),
                 timeouts,
                 retry: retry.map(Box::new),
                 session: session.map(Box::new),

@@ -6,14 +6,12 @@ use sha2::{Digest, Sha256};
 use tokio::net::TcpListener;
 
 use crate::support::manifest::{condition, document, extension_policy, gateway, reported, route};
-use crate::support::{Controller, Kind, Namespace, SYSTEM, Shop, apply, text};
+use crate::support::{Controller, Kind, Namespace, SYSTEM, Shop, apply, node};
 
 pub(crate) async fn a_wasm_module_reaches_its_proxy_through_the_controller(shop: &Shop) {
     let code = wat::parse_str(include_str!("../../../portico/tests/traffic/wasm/obliging.wat")).unwrap();
     let sha256 = format!("{:02x}", Sha256::digest(&code).iter().format(""));
-    // The tests run on the node's network, where the controller can reach them.
-    let pod = Kind::POD.list(Some(SYSTEM), "").await.unwrap().remove(0);
-    let listener = TcpListener::bind((text(&pod, "/status/hostIP"), 0)).await.unwrap();
+    let listener = TcpListener::bind((node().await, 0)).await.unwrap();
     let url = format!("http://{}/module.wasm", listener.local_addr().unwrap());
     tokio::spawn(axum::serve(listener, axum::Router::new().fallback(async move || code)).into_future());
 

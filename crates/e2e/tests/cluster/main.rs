@@ -61,6 +61,7 @@ fn main() -> ExitCode {
         isolation::no_token_gets_nothing,
         isolation::envoys_admin_is_not_served_outside_the_pod,
         policies::canary_tools_queries_find_errors_and_latency,
+        policies::envoy_gateways_objects_are_neither_obeyed_nor_touched,
         proxies::objects_are_repaired_and_go_with_their_gateway,
         proxies::a_foreign_object_is_not_taken_over,
         proxies::adding_a_listener_restarts_nothing,

@@ -13,13 +13,8 @@ use crate::support::manifest::{
     backend, condition, document, envoy_proxy, gateway, policy_of, provider, reported, route,
 };
 use crate::support::{
-    Controller, Kind, Namespace, RELEASE, SYSTEM, Shop, env, helm, holds, pod_ip, text, until,
+    Controller, Kind, Namespace, RELEASE, Shop, apply, env, helm, holds, kubectl, node, pod_ip, text, until,
 };
-
-/// The tests run on the node's network, so pods can reach what they start.
-async fn node() -> IpAddr {
-    text(&Kind::POD.list(Some(SYSTEM), "").await.unwrap()[0], "/status/hostIP").parse().unwrap()
-}
 
 /// One that `cargo xtask e2e` has installed. It ends when dropped.
 fn start(program: &str, options: &[&str]) -> Child {
@@ -37,7 +32,7 @@ pub(crate) async fn two_proxies_share_a_limit_and_need_no_controller(shop: &Shop
     let mut valkey = start("VALKEY", &["--bind", &node, "--protected-mode", "no", "--save", ""]);
     Controller::upgrade(&[
         "--set",
-        &format!("services.enabled=true,services.replicas=1,services.redis.url=redis://{node}"),
+        &format!("externalBackends=true,services.enabled=true,services.replicas=1,services.redis.url=redis://{node}"),
     ])
     .await;
 
@@ -82,6 +77,14 @@ pub(crate) async fn two_proxies_share_a_limit_and_need_no_controller(shop: &Shop
         proxy.wait_for(&format!("{ann} | x-counted: warm-up-{number} => v1")).await;
     }
 
+    // The pod's own hosts file leads this name to its loopback address.
+    let name = json!({"type": "ExternalName", "externalName": "ip6-localhost"});
+    let inward = document(
+        json!({"apiVersion": "v1", "kind": "Service", "metadata": {"name": "inward"}, "spec": name}),
+    );
+    namespace.apply(&(inward + &route("inward", "edge", json!({"name": "inward", "port": 80})))).await;
+    proxies[0].wait_for("http://inward.test/ => 403").await;
+
     Controller::stop().await;
     for (proxy, outcome) in proxies.iter().cycle().zip(["v1", "v1", "v1", "429", "429"]) {
         proxy.expect(&format!("{ann} | x-counted: yes => {outcome}")).await;
@@ -91,7 +94,7 @@ pub(crate) async fn two_proxies_share_a_limit_and_need_no_controller(shop: &Shop
     proxies[0].expect(&format!("{ann} | x-counted: other => 503")).await;
 
     Controller::start().await;
-    Controller::upgrade(&["--set", "services.enabled=false"]).await;
+    Controller::upgrade(&["--set", "externalBackends=false,services.enabled=false"]).await;
     namespace.delete().await;
 }
 
@@ -179,4 +182,45 @@ fn queries(namespace: &str) -> [String; 4] {
     let fill =
         |query: &str| values.iter().fold(query.to_owned(), |query, (name, value)| query.replace(name, value));
     flagger.iter().map(|it| text(it, "/spec/query")).chain(of_argo).map(fill).collect_array().unwrap()
+}
+
+pub(crate) async fn envoy_gateways_objects_are_neither_obeyed_nor_touched(_: &Shop) {
+    const CRD: &str = "securitypolicies.gateway.envoyproxy.io";
+    let schema = json!({"openAPIV3Schema": {"type": "object", "x-kubernetes-preserve-unknown-fields": true}});
+    let crd = json!({
+        "group": "gateway.envoyproxy.io", "scope": "Namespaced", "names": {"kind": "SecurityPolicy", "plural": "securitypolicies"},
+        "versions": [{"name": "v1alpha1", "served": true, "storage": true, "schema": schema, "subresources": {"status": {}}}],
+    });
+    let object = |api_version: &str, kind: &str, name: &str, spec: Value| {
+        document(json!({"apiVersion": api_version, "kind": kind, "metadata": {"name": name}, "spec": spec}))
+    };
+    let class = json!({"controllerName": "gateway.envoyproxy.io/gatewayclass-controller"});
+    let shared = object("apiextensions.k8s.io/v1", "CustomResourceDefinition", CRD, crd)
+        + &object("gateway.networking.k8s.io/v1", "GatewayClass", "eg", class);
+    apply("default", &shared).await;
+    kubectl(&["wait", "crd", CRD, "--for", "condition=Established"]).await;
+
+    let (namespace, web) = (Namespace::create("beside").await, json!({"name": "web", "port": 80}));
+    let denial = policy_of("SecurityPolicy", "ours", json!({"authorization": {}}))
+        .replace("portico.dev", "envoyproxy.io");
+    namespace
+        .apply(&(denial + &gateway("theirs", "eg", None) + &route("theirs", "theirs", web.clone())))
+        .await;
+    let theirs = ["gatewayclass/eg", "gateway/theirs", "httproute/theirs", &format!("{CRD}/ours")];
+    let read = async || {
+        kubectl(&[&["get", "--namespace", &namespace.name, "--output=json"], &theirs[..]].concat()).await
+    };
+    let before = read().await;
+
+    namespace
+        .apply(&(backend("web", "v1") + &route("ours", "edge", web) + &gateway("edge", "portico", None)))
+        .await;
+    namespace.gateway("edge").client().await.wait_for("http://ours.test/ => v1").await;
+    namespace
+        .object(Kind::HTTP_ROUTE, "ours")
+        .comes_to(reported("parents", condition("Accepted", "True")))
+        .await;
+    assert_eq!(read().await, before);
+    kubectl(&["delete", "gatewayclass/eg", &format!("crd/{CRD}")]).await;
+    namespace.delete().await;
 }

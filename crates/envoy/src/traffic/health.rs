@@ -24,8 +24,10 @@ pub(crate) fn apply(upkeep: &Upkeep, backend: &model::Cluster, cluster: &mut Clu
 }
 
 fn probe(probe: &Probe, backend: &model::Cluster) -> HealthCheck {
+    // In hex, since a TCP probe sends nothing that is given as `binary`.
     let bytes = |bytes: &Option<Vec<u8>>| {
-        bytes.clone().map(|bytes| Payload { payload: Some(payload::Payload::Binary(bytes)) })
+        let hex = bytes.as_ref()?.iter().map(|byte| format!("{byte:02x}")).collect();
+        Some(Payload { payload: Some(payload::Payload::Text(hex)) })
     };
     let checker = match &probe.question {
         Question::Http { host, path, statuses, expected } => {
@@ -63,6 +65,8 @@ fn probe(probe: &Probe, backend: &model::Cluster) -> HealthCheck {
         interval: duration(probe.interval),
         // By default, a backend that has had no request is probed once a minute.
         no_traffic_interval: duration(probe.interval),
+        // A server that hangs up after its answer would count as failing.
+        reuse_connection: boolean(!matches!(probe.question, Question::Tcp { .. })),
         unhealthy_threshold: uint32(probe.failures_to_leave),
         healthy_threshold: uint32(probe.successes_to_return),
         ..Default::default()

@@ -145,6 +145,10 @@ impl Rig {
                     assert_eq!(has_table, serves_http, "{resource:?}");
                     let slots = KEY_SLOTS.into_iter().chain([BUCKET_SLOT]).filter(|_| serves_http);
                     slots.for_each(|slot| has(ResourceType::Extension, &slot.into()));
+                    let forwarders =
+                        served.keys().filter(|(_, name)| name.starts_with(&format!("{}/", resource.name)));
+                    let text = String::from_utf8_lossy(&resource.body.to_vec()).into_owned();
+                    assert_eq!(forwarders.count(), text.matches(&format!("{}/", resource.name)).count());
                 }
                 ResourceType::Scope => has(ResourceType::Routes, &resource.name),
                 _ => {}

@@ -3,10 +3,10 @@
 use std::sync::mpsc::Receiver;
 use std::time::{Duration, Instant};
 
-use portico_lua::Checker;
 use portico_model::{ScriptCheck, Verdict};
 use portico_pipeline::Pipeline;
 
+use super::lookout::Lookout;
 use super::metrics::Metrics;
 use super::modules::Modules;
 use super::publisher::Publisher;
@@ -20,10 +20,18 @@ const CLOCK_PERIOD: Duration = Duration::from_secs(3600);
 /// After this, one Gateway's slow scripts no longer keep the other Gateways' proxies from connecting.
 const SERVING_WITHIN: Duration = Duration::from_secs(20);
 
+/// What finds out the things that the compiler asks for.
+pub(super) struct Errands {
+    pub(super) scripts: Scripts,
+    pub(super) modules: Modules,
+    pub(super) lookout: Lookout,
+}
+
 pub(super) struct Driver {
     pipeline: Pipeline,
     scripts: Scripts,
     modules: Modules,
+    lookout: Lookout,
     publisher: Publisher,
     rejections: Rejections,
     cluster: Option<Box<dyn Cluster>>,
@@ -35,8 +43,7 @@ pub(super) struct Driver {
 impl Driver {
     pub(super) fn new(
         pipeline: Pipeline,
-        checker: Checker,
-        modules: Modules,
+        Errands { scripts, modules, lookout }: Errands,
         publisher: Publisher,
         rejections: Rejections,
         cluster: Option<Box<dyn Cluster>>,
@@ -44,7 +51,8 @@ impl Driver {
     ) -> Self {
         Self {
             pipeline,
-            scripts: Scripts::new(checker),
+            scripts,
+            lookout,
             modules,
             publisher,
             rejections,
@@ -129,6 +137,7 @@ impl Driver {
 
         self.scripts.update(output.checks_wanted, &output.checks_dropped);
         self.modules.update(output.downloads_wanted, &output.downloads_dropped);
+        self.lookout.update(output.servers_wanted, &output.servers_dropped);
         let (proxies_added, proxies_removed) = self.publisher.update(output.updates, since);
         self.publisher.release(|proxy| !self.pipeline.compiler().awaits_verdicts(proxy));
         progress.reports.extend(output.reports);

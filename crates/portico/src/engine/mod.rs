@@ -7,9 +7,11 @@
 //! - `scripts` has scripts checked, and `modules` downloads Wasm modules.
 //! - `publisher` keeps a Gateway's first config back until both have answered.
 //! - `rejections` turns a proxy's refusal into a diagnostic on the object at fault.
+//! - `lookout` notices when a server that a policy needs is down.
 //! - `metrics` counts.
 
 mod driver;
+mod lookout;
 mod metrics;
 mod modules;
 mod publisher;
@@ -30,11 +32,13 @@ use portico_xds::{Event, Server};
 use prometheus_client::registry::Registry;
 use tokio::sync::mpsc::UnboundedReceiver;
 
-use self::driver::Driver;
+use self::driver::{Driver, Errands};
+use self::lookout::Lookout;
 use self::metrics::Metrics;
 use self::modules::Modules;
 use self::publisher::Publisher;
 use self::rejections::{Refusal, Rejections};
+use self::scripts::Scripts;
 
 /// Changes that take effect together. No object is both put and removed.
 #[derive(Default)]
@@ -160,8 +164,12 @@ impl Engine {
         });
         let publisher = Publisher::new(parts.server.clone(), parts.patience);
         let rejections = Rejections::new(parts.server, sender.clone());
-        let driver =
-            Driver::new(parts.pipeline, checker, modules, publisher, rejections, parts.cluster, metrics);
+        let errands = Errands {
+            scripts: Scripts::new(checker),
+            modules,
+            lookout: Lookout::new(Handle(sender.clone())),
+        };
+        let driver = Driver::new(parts.pipeline, errands, publisher, rejections, parts.cluster, metrics);
         std::thread::spawn(move || {
             let work = std::panic::AssertUnwindSafe(|| driver.run(&inbox, on_progress));
             // To live on would be to look healthy while serving stale config.

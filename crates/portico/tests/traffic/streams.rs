@@ -118,14 +118,19 @@ async fn routes_alone_are_given_listeners() {
 
 /// Each edit moves three routes to new Services. One of them shares its port with HTTPS and other TLS routes.
 #[tokio::test(flavor = "multi_thread", worker_threads = 2)]
-async fn edits_fail_no_connection_and_drain_only_their_own_host() {
+async fn edits_of_routes_and_policies_fail_and_drain_no_connection() {
     let folder = folder();
     let save = |edit: usize| {
         let routes = [("TCPRoute", "edited-tcp"), ("UDPRoute", "edited-udp"), ("TLSRoute", "pass")];
         let documents = routes.map(|(kind, section)| {
             route(kind, "edited", json!({"name": "edge", "sectionName": section}), &format!("v{edit}"))
         });
-        folder.write("edited.yaml", &documents.concat());
+        let targets = ["TCPRoute", "TLSRoute"]
+            .map(|kind| json!({"group": "gateway.networking.k8s.io", "kind": kind, "name": "edited"}));
+        let spec = json!({"targetRefs": targets, "circuitBreaker": {"maxConnections": 100 + edit}});
+        let policy = (!edit.is_multiple_of(3))
+            .then(|| document("gateway.portico.dev/v1alpha1", "BackendTrafficPolicy", "edited", spec));
+        folder.write("edited.yaml", &(documents.concat() + &policy.unwrap_or_default()));
     };
     save(0);
     let (run, client) = echoing(&folder).await;
@@ -153,7 +158,7 @@ async fn edits_fail_no_connection_and_drain_only_their_own_host() {
         .await;
     }
     assert_eq!(run.envoy_stat("udp.port-56-udp.downstream_sess_no_route").await, 0);
-    assert_eq!(run.envoy_stat("listener_manager.total_filter_chains_draining").await, 2 * EDITS as u64);
+    assert_eq!(run.envoy_stat("listener_manager.total_filter_chains_draining").await, 0);
 
     // A connection outlives its cluster.
     eventually(async || {
@@ -164,6 +169,16 @@ async fn edits_fail_no_connection_and_drain_only_their_own_host() {
     for (url, first, stream) in &mut lasting {
         assert_eq!(stream.service().await.unwrap(), *first, "{url}");
     }
+
+    folder.remove("edited.yaml");
+    eventually(async || {
+        ensure!(
+            run.envoy_stat("listener_manager.total_filter_chains_draining").await == 2,
+            "a route that has gone is drained"
+        );
+        Ok(())
+    })
+    .await;
 }
 
 /// A TLSRoute is for the host `NAME.pass.test`.

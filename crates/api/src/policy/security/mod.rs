@@ -77,6 +77,15 @@ pub struct CorsSettings {
 }
 
 impl SecurityPolicySpec {
+    pub(crate) fn servers(&self) -> impl Iterator<Item = &super::Server> {
+        let providers = self.jwt.iter().flat_map(|jwt| &jwt.providers);
+        (providers.filter_map(|provider| Some(&provider.remote_jwks.as_ref()?.server)))
+            .chain(self.oidc.iter().map(|oidc| &oidc.provider.server))
+            .chain(
+                self.ext_auth.iter().flat_map(|it| it.grpc.iter().chain(it.http.iter().map(|it| &it.server))),
+            )
+    }
+
     /// The Secrets and ConfigMaps that it reads.
     pub(crate) fn references(&self) -> impl Iterator<Item = ObjectReference> {
         let secrets = (self.api_key_auth.iter().flat_map(|keys| &keys.credential_refs))

@@ -134,3 +134,8 @@ impl WriteCounter {
         }))
     }
 }
+
+/// The tests run on the node's network, so pods can reach what they start there.
+pub(crate) async fn node() -> std::net::IpAddr {
+    text(&Kind::POD.list(Some(SYSTEM), "").await.unwrap()[0], "/status/hostIP").parse().unwrap()
+}

@@ -10,7 +10,7 @@ mod shop;
 mod tools;
 
 pub(crate) use balancer::LaggingBalancer;
-pub(crate) use controller::{CONTROLLER_NAME, Controller, RELEASE, SYSTEM, WriteCounter};
+pub(crate) use controller::{CONTROLLER_NAME, Controller, RELEASE, SYSTEM, WriteCounter, node};
 pub(crate) use gateway::{Gateway, HEALTH_PORT, STATS_PORT, pod_ip};
 pub(crate) use namespace::Namespace;
 pub(crate) use object::{Kind, Object, holds, text, until};

@@ -39,7 +39,7 @@ const WASM_MAGIC: &[u8] = b"\0asm";
 pub(in crate::engine) enum Failure {
     #[error("cannot connect: {0}")]
     Connect(io::Error),
-    #[error("the host has only loopback, link-local or other addresses that Portico does not download from")]
+    #[error("the host has only loopback, link-local or other addresses that are out of bounds")]
     OutOfReach,
     #[error("TLS failed: {0}")]
     Tls(Box<dyn Error + Send + Sync>),
@@ -124,7 +124,7 @@ async fn follow(download: &Download, reach: Reach) -> Result<Bytes, Failure> {
 }
 
 /// Connects to the very address that it has judged, so a name cannot change its meaning in between.
-async fn connect(host: &str, port: u16, reach: Reach) -> Result<TcpStream, Failure> {
+pub(in crate::engine) async fn connect(host: &str, port: u16, reach: Reach) -> Result<TcpStream, Failure> {
     let addresses = lookup_host((host, port)).await.map_err(Failure::Connect)?;
     let mut failure = Failure::OutOfReach;
     for address in addresses.filter(|address| reach.includes(address.ip())) {

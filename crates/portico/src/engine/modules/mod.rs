@@ -12,7 +12,7 @@ use portico_api::Str;
 use portico_model::{Code, Download, Reach};
 use tokio_util::task::AbortOnDropHandle;
 
-pub(super) use self::fetch::Failure;
+pub(super) use self::fetch::{Failure, connect};
 use self::pursuit::Pursuer;
 
 /// How long a controller that has just started holds back a Gateway's config for its modules.

@@ -131,7 +131,7 @@ impl Backends {
     }
 }
 
-/// A Service that some route names.
+/// A Service that some route or policy names.
 struct UsedService<'a> {
     /// As written, or made up from what the routes ask of it.
     resource: Resource<ServiceSpec>,
@@ -178,15 +178,19 @@ impl UsedService<'_> {
 
 fn used_services(written: &Written) -> Vec<UsedService<'_>> {
     let mut uses = BTreeMap::<Name, BTreeMap<PortId, Speech>>::new();
-    for route in written.routes() {
-        let speech = Speech::of(route.meta.id.kind);
-        for target in route.spec.rules.iter().flat_map(targets).filter(|target| target.is_to(Kind::Service)) {
-            let ports = uses.entry(target.resolve(route.meta.id.namespace())).or_default();
-            if let Some(number) = target.port {
-                let known = ports.entry(PortId { number, udp: speech == Speech::Udp }).or_insert(speech);
-                *known = speech.min(*known);
-            }
+    let mut note = |user: &ObjectId, target: &ObjectReference| {
+        let speech = Speech::of(if user.kind.is_route() { user.kind } else { Kind::HttpRoute });
+        if let Some(number) = target.port.filter(|_| target.is_to(Kind::Service)) {
+            let ports = uses.entry(target.resolve(user.namespace())).or_default();
+            let known = ports.entry(PortId { number, udp: speech == Speech::Udp }).or_insert(speech);
+            *known = speech.min(*known);
         }
+    };
+    for route in written.routes() {
+        route.spec.rules.iter().flat_map(targets).for_each(|target| note(&route.meta.id, target));
+    }
+    for (id, object) in &written.0 {
+        object.servers().iter().for_each(|target| note(id, target));
     }
     let mut slices = BTreeMap::<Name, Vec<_>>::new();
     for object in written.of_kind(Kind::EndpointSlice) {

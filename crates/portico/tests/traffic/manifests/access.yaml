@@ -133,3 +133,23 @@ spec:
 #> POST http://rules.test:81/ | x-staff: yes => 403
 #> http://public.test:82/ => v1
 #> http://bare.test:82/ => 403
+---
+apiVersion: gateway.networking.k8s.io/v1
+kind: HTTPRoute
+metadata: {name: pointed}
+spec:
+  parentRefs: [{name: edge}]
+  hostnames: [pointed.test]
+  rules: [{backendRefs: [{name: v1, port: 80}]}]
+---
+apiVersion: gateway.portico.dev/v1alpha1
+kind: SecurityPolicy
+metadata: {name: pointed}
+spec:
+  targetRefs: [{group: gateway.networking.k8s.io, kind: HTTPRoute, name: pointed}]
+  extAuth:
+    headersToExtAuth: [x-want-status]
+    http: {backendRefs: [{name: unwritten, port: 80}], headersToBackend: [x-want-status]}
+
+# Only `--backend` says where this server is.
+#> http://pointed.test/ | x-want-status: 403 => 403 from v3

@@ -47,8 +47,7 @@ kind: BackendTrafficPolicy
 metadata: {name: least}
 spec:
   targetRefs: [{group: gateway.networking.k8s.io, kind: HTTPRoute, name: least}]
-  loadBalancer: {type: LeastRequest, slowStart: {window: 1s}}
-  tcpKeepalive: {idleTime: 1m}
+  loadBalancer: {type: LeastRequest}
 ---
 apiVersion: gateway.networking.k8s.io/v1
 kind: HTTPRoute
@@ -118,3 +117,59 @@ spec:
 #> http://least.test/ => v1 or v2
 #> http://named.test/fqdn => v1
 #> http://named.test/ => v2 | sees host localhost | sees x-forwarded-host: named.test
+---
+apiVersion: gateway.networking.k8s.io/v1
+kind: HTTPRoute
+metadata: {name: in-turn}
+spec:
+  parentRefs: [{name: edge}]
+  hostnames: [in-turn.test]
+  rules: [{backendRefs: [{group: gateway.portico.dev, kind: Backend, name: pair}]}]
+---
+apiVersion: gateway.portico.dev/v1alpha1
+kind: BackendTrafficPolicy
+metadata: {name: in-turn}
+spec:
+  targetRefs: [{group: gateway.networking.k8s.io, kind: HTTPRoute, name: in-turn}]
+  loadBalancer: {type: RoundRobin}
+---
+apiVersion: gateway.networking.k8s.io/v1
+kind: HTTPRoute
+metadata: {name: tcp-probed}
+spec:
+  parentRefs: [{name: edge}]
+  hostnames: [tcp-probed.test]
+  rules: [{backendRefs: [{group: gateway.portico.dev, kind: Backend, name: pair}]}]
+---
+apiVersion: gateway.portico.dev/v1alpha1
+kind: BackendTrafficPolicy
+metadata: {name: tcp-probed}
+spec:
+  targetRefs: [{group: gateway.networking.k8s.io, kind: HTTPRoute, name: tcp-probed}]
+  healthCheck:
+    active:
+      type: TCP
+      interval: 100ms
+      tcp: {send: {type: Text, text: "GET / HTTP/1.0\r\n\r\n"}, receive: {type: Text, text: '"service":"v1"'}}
+---
+apiVersion: gateway.portico.dev/v1alpha1
+kind: Backend
+metadata: {name: h2c-pair}
+spec:
+  appProtocols: [gateway.envoyproxy.io/h2c]
+  endpoints: [{ip: {address: 127.0.0.1, port: ${v1}}}, {ip: {address: 127.0.0.1, port: ${v2}}}]
+---
+apiVersion: gateway.networking.k8s.io/v1
+kind: HTTPRoute
+metadata: {name: grpc-probed}
+spec:
+  parentRefs: [{name: edge}]
+  hostnames: [grpc-probed.test]
+  rules: [{backendRefs: [{group: gateway.portico.dev, kind: Backend, name: h2c-pair}]}]
+---
+apiVersion: gateway.portico.dev/v1alpha1
+kind: BackendTrafficPolicy
+metadata: {name: grpc-probed}
+spec:
+  targetRefs: [{group: gateway.networking.k8s.io, kind: HTTPRoute, name: grpc-probed}]
+  healthCheck: {active: {type: GRPC, interval: 100ms, timeout: 10s, grpc: {service: v2}}}

@@ -90,3 +90,21 @@ metadata: {name: judge, labels: {kubernetes.io/service-name: judge}}
 addressType: IPv4
 endpoints: [{addresses: [127.0.0.1]}]
 ports: [{port: ${judge}}]
+---
+apiVersion: gateway.networking.k8s.io/v1
+kind: HTTPRoute
+metadata: {name: judged}
+spec:
+  parentRefs: [{name: edge}]
+  hostnames: [judged.test]
+  rules: [{backendRefs: [{name: v1, port: 80}]}]
+---
+apiVersion: gateway.portico.dev/v1alpha1
+kind: SecurityPolicy
+metadata: {name: judged}
+spec:
+  targetRefs: [{group: gateway.networking.k8s.io, kind: HTTPRoute, name: judged}]
+  extAuth: {grpc: {backendRefs: [{name: judge, port: 80}]}}
+
+#> http://judged.test/judged | authorization: ann => v1 | sees x-user: ann
+#> http://judged.test/judged => 403

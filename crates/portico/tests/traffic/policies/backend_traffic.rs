@@ -1,14 +1,15 @@
 //! How requests reach their backends.
 
 use std::collections::BTreeSet;
+use std::time::Duration;
 
-use anyhow::ensure;
+use anyhow::{Context, ensure};
 use portico_testkit::eventually;
 use serde_json::json;
 use tokio::io::{AsyncBufReadExt, BufReader};
 use tokio::net::TcpListener;
 
-use super::policy_of;
+use super::{keepalive_due, plain_route, policy_of};
 use crate::scene::{GATEWAY, Scene, Stage, document, play, route};
 
 #[tokio::test]
@@ -44,8 +45,14 @@ async fn balancing_and_health() {
     assert_eq!(homes.len(), 2);
 
     assert_eq!(outcomes("http://ejecting.test/").await, ["v1", "v3"]);
+    assert_eq!(Vec::from_iter(client.tally("http://in-turn.test/", 20).await.into_values()), [10, 10]);
     drop(v3);
-    for (request, healthy) in [("http://probed.test/", "v2"), ("http://ejecting.test/", "v1")] {
+    for (request, healthy) in [
+        ("http://probed.test/", "v2"),
+        ("http://tcp-probed.test/", "v1"),
+        ("http://grpc-probed.test/", "v2"),
+        ("http://ejecting.test/", "v1"),
+    ] {
         eventually(async || {
             ensure!(outcomes(request).await == [healthy], "{request} still meets the other endpoint");
             Ok(())
@@ -78,4 +85,52 @@ async fn a_backend_is_told_the_clients_address() {
     let (line, _) = tokio::join!(first_line, scene.client.send("http://told.test/"));
     let (line, gateway) = (line.unwrap().unwrap(), scene.client.address(80));
     assert!(line.starts_with("PROXY TCP4 127.") && line.ends_with(&format!(" {}", gateway.port())), "{line}");
+}
+
+#[tokio::test]
+async fn a_busy_endpoint_gets_fewer_requests() {
+    let stage = Stage::new().await.with_option("--external-backends");
+    let scene = stage.play(include_str!("../manifests/balancing.yaml")).await;
+    let client = scene.client.clone();
+    tokio::spawn(async move { client.send("http://least.test/held | x-want-hold: yes").await });
+    let is_busy = |index: &usize| !scene.backends[*index].seen("/held").is_empty();
+    let busy = eventually(async || (0..2).find(is_busy).context("no request is held")).await;
+    // Envoy takes the less busy of two draws.
+    scene
+        .expect_split("http://least.test/", scene.backends[1 - busy].name(), scene.backends[busy].name())
+        .await;
+}
+
+#[tokio::test]
+async fn a_new_endpoint_starts_slowly() {
+    let spec = json!({"loadBalancer": {"type": "RoundRobin", "slowStart": {"window": "2s"}}});
+    let manifest = plain_route("slow") + &policy_of("BackendTrafficPolicy", "slow", spec) + GATEWAY;
+    let scene = Stage::new().await.with("slow.yaml", &manifest).start("delta").await;
+    let slice = |addresses| {
+        json!({
+            "apiVersion": "discovery.k8s.io/v1", "kind": "EndpointSlice", "addressType": "IPv4",
+            "metadata": {"name": "new", "labels": {"kubernetes.io/service-name": "v1"}},
+            "endpoints": addresses, "ports": [{"name": "http", "port": scene.backends[1].address().port()}],
+        })
+    };
+    // A busy machine may miss the window, and then tries again.
+    eventually(async || {
+        scene.folder.write("new.json", &slice(json!([])).to_string());
+        tokio::time::sleep(Duration::from_secs(2)).await;
+        scene.folder.write("new.json", &slice(json!([{"addresses": ["127.0.0.1"]}])).to_string());
+        scene.client.wait_for("http://slow.test/ => v2").await;
+        let tally = scene.client.tally("http://slow.test/", 40).await;
+        ensure!(tally.get("v1") > Some(&30), "{tally:?}");
+        Ok(())
+    })
+    .await;
+}
+
+#[tokio::test]
+async fn idle_connections_to_a_backend_are_kept_alive() {
+    let spec = json!({"tcpKeepalive": {"idleTime": "1h"}});
+    let manifest = plain_route("kept") + &policy_of("BackendTrafficPolicy", "kept", spec) + GATEWAY;
+    let scene = Stage::new().await.with("kept.yaml", &manifest).start("delta").await;
+    scene.client.expect("http://kept.test/ => v1").await;
+    assert!((3000..=3600).contains(&keepalive_due(scene.backends[0].address()).await));
 }

@@ -11,7 +11,7 @@ use tokio::net::TcpStream;
 use tokio::time::timeout;
 use tokio_rustls::TlsConnector;
 
-use super::plain_route;
+use super::{keepalive_due, plain_route};
 use crate::scene::{GATEWAY, Scene, Stage, document};
 
 /// With the settings of a client that trusts the listeners' certificate.
@@ -86,19 +86,7 @@ async fn http3_meets_the_same_routes_and_guards() {
 
 #[tokio::test]
 async fn a_listener_holds_only_so_many_connections_and_only_for_so_long() {
-    let limited = |mut spec: Value| {
-        spec["targetRefs"] =
-            json!([{"group": "gateway.networking.k8s.io", "kind": "Gateway", "name": "edge"}]);
-        let policy = document("gateway.portico.dev/v1alpha1", "ClientTrafficPolicy", "edge", spec);
-        async move {
-            Stage::new()
-                .await
-                .with("edge.yaml", &(plain_route("shop") + GATEWAY + &policy))
-                .start("delta")
-                .await
-        }
-    };
-    let scene = limited(json!({"connection": {"connectionLimit": {"value": 1}}})).await;
+    let scene = start_with(json!({"connection": {"connectionLimit": {"value": 1}}})).await;
     let request = "http://shop.test/".parse().unwrap();
     let _only = eventually(async || {
         let mut connection = scene.client.connect(&request).await?;
@@ -108,7 +96,7 @@ async fn a_listener_holds_only_so_many_connections_and_only_for_so_long() {
     scene.client.expect("http://shop.test/ => no reply").await;
 
     let scene =
-        limited(json!({"timeout": {"http": {"idleTimeout": "500ms", "requestReceivedTimeout": "500ms"}}}))
+        start_with(json!({"timeout": {"http": {"idleTimeout": "500ms", "requestReceivedTimeout": "500ms"}}}))
             .await;
     for (sent, answer) in
         [("", ""), ("POST / HTTP/1.1\r\nhost: shop.test\r\ncontent-length: 9\r\n\r\n1", "HTTP/1.1 408")]
@@ -119,4 +107,28 @@ async fn a_listener_holds_only_so_many_connections_and_only_for_so_long() {
         timeout(DEADLINE, stream.read_to_string(&mut got)).await.expect("the connection stays open").unwrap();
         assert!(got.starts_with(answer), "{got}");
     }
+}
+
+#[tokio::test]
+async fn a_client_is_told_the_http2_settings_and_kept_alive() {
+    let http2 = json!({"maxConcurrentStreams": 7, "initialStreamWindowSize": "128Ki"});
+    let scene = start_with(json!({"http2": http2, "tcpKeepalive": {"idleTime": "1h"}})).await;
+    let mut stream = TcpStream::connect(scene.client.address(80)).await.unwrap();
+    stream.write_all(b"PRI * HTTP/2.0\r\n\r\nSM\r\n\r\n\0\0\0\x04\0\0\0\0\0").await.unwrap();
+    let mut head = [0; 9];
+    stream.read_exact(&mut head).await.unwrap();
+    let mut settings = Vec::new();
+    for _ in 0..head[2] / 6 {
+        settings.push((stream.read_u16().await.unwrap(), stream.read_u32().await.unwrap()));
+    }
+    // The numbers of RFC 9113, section 6.5.2.
+    assert!(settings.contains(&(3, 7)) && settings.contains(&(4, 128 << 10)), "{settings:?}");
+    assert!((3000..=3600).contains(&keepalive_due(stream.local_addr().unwrap()).await));
+}
+
+/// With a policy on the whole Gateway.
+async fn start_with(mut spec: Value) -> Scene {
+    spec["targetRefs"] = json!([{"group": "gateway.networking.k8s.io", "kind": "Gateway", "name": "edge"}]);
+    let policy = document("gateway.portico.dev/v1alpha1", "ClientTrafficPolicy", "edge", spec);
+    Stage::new().await.with("edge.yaml", &(plain_route("shop") + GATEWAY + &policy)).start("delta").await
 }

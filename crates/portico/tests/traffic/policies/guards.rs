@@ -17,7 +17,10 @@ async fn keys_and_passwords() {
 
 #[tokio::test]
 async fn access_rules_and_external_authorization() {
-    play(include_str!("../manifests/access.yaml")).await;
+    let stage = Stage::new().await;
+    let pointed = format!("--backend=unwritten={}", stage.backends[2].address());
+    let scene = stage.with_option(&pointed).play(include_str!("../manifests/access.yaml")).await;
+    assert_eq!(scene.run.diagnostic("SecurityPolicy default/pointed").await["code"], "forgeable-header");
 }
 
 #[tokio::test]

@@ -85,9 +85,15 @@ async fn token(
 ) -> Result<Json<Value>, StatusCode> {
     let form = parameters(&form);
     let is_client = headers["authorization"] == format!("Basic {}", BASE64_STANDARD.encode("shop:sesame"));
-    if !is_client || form["code"] != BASE64_URL.encode(Sha256::digest(form["code_verifier"])) {
+    let is_granted = match form["grant_type"] {
+        "refresh_token" => form["refresh_token"] == "again",
+        _ => form["code"] == BASE64_URL.encode(Sha256::digest(form["code_verifier"])),
+    };
+    if !is_client || !is_granted {
         return Err(StatusCode::BAD_REQUEST);
     }
     let token = provider.sign(json!({}));
-    Ok(Json(json!({"access_token": token, "id_token": token, "token_type": "Bearer", "expires_in": 3600})))
+    Ok(Json(
+        json!({"access_token": token, "id_token": token, "refresh_token": "again", "token_type": "Bearer", "expires_in": 3600}),
+    ))
 }

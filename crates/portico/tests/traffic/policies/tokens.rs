@@ -1,8 +1,10 @@
 //! JSON Web Tokens and OpenID Connect.
 
+use anyhow::ensure;
 use itertools::Itertools;
-use portico_testkit::{Reply, SteadyTraffic};
+use portico_testkit::{Reply, SteadyTraffic, eventually};
 use serde_json::json;
+use tokio::net::TcpSocket;
 
 use super::provider::{Provider, parameters};
 use super::{add_a_rule_to, plain_route, policy_of};
@@ -59,6 +61,13 @@ async fn a_browser_logs_in_and_out() {
     let session = cookies(&back);
     assert_eq!(visit("/cart", &session).await.seen.unwrap().headers["x-user"], "ann");
 
+    let outlasting = session.split("; ").find(|cookie| cookie.trim().starts_with("RefreshToken")).unwrap();
+    assert_eq!(
+        visit("/cart", outlasting).await.seen.unwrap().headers["x-user"],
+        "ann",
+        "once the rest has expired"
+    );
+
     let farewell = visit("/logout", &session).await;
     assert!(farewell.headers["location"].starts_with(&format!("{}/bye?", provider.issuer)), "{farewell:?}");
     assert!(farewell.headers["set-cookie"].contains("=deleted"), "{farewell:?}");
@@ -85,4 +94,33 @@ async fn keys_that_envoy_rejects_keep_no_other_policy_from_its_own() {
         .client
         .wait_for(&format!("http://sound.test/ | authorization: Bearer {} => v1", provider.sign(json!({}))))
         .await;
+}
+
+#[tokio::test]
+async fn a_key_server_that_is_down_closes_its_routes_and_is_reported_until_it_is_back() {
+    let socket = TcpSocket::new_v4().unwrap();
+    socket.bind("127.0.0.1:0".parse().unwrap()).unwrap();
+    let keys = json!({"uri": format!("http://{}/keys", socket.local_addr().unwrap())});
+    let policy = policy_of(
+        "SecurityPolicy",
+        "cut-off",
+        json!({"jwt": {"providers": [{"name": "a", "remoteJWKS": keys}]}}),
+    );
+    let scene = Stage::new()
+        .await
+        .with("all.yaml", &(plain_route("cut-off") + &policy + GATEWAY))
+        .start("delta")
+        .await;
+
+    let token = Provider::start().await.sign(json!({}));
+    scene.client.expect(&format!("http://cut-off.test/ | authorization: Bearer {token} => 401")).await;
+    let fault = scene.run.diagnostic("SecurityPolicy default/cut-off").await;
+    assert_eq!([&fault["code"], &fault["field"]], ["unreachable", "spec.jwt"]);
+
+    let _server = socket.listen(8).unwrap();
+    eventually(async || {
+        ensure!(json!(scene.run.log()).to_string().contains("Cleared: unreachable"), "the warning stands");
+        Ok(())
+    })
+    .await;
 }
