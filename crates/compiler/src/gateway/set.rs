@@ -56,7 +56,14 @@ impl Scope<'_> {
             for listener in listeners.iter_mut().filter(|it| it.protocol.is_some_and(Protocol::has_hostnames))
             {
                 let place = listener.place().field("hostname");
-                if let Err(fault) = owners.require(self.inputs, reads, &listener.hostname, &place) {
+                // A wildcard would take the names within it from a wider listener.
+                let mut taken = [&listener.hostname]
+                    .into_iter()
+                    .chain(owners.hostnames().filter(|it| listener.hostname.covers(it)));
+                if let Err(fault) =
+                    taken.try_for_each(|name| owners.require(self.inputs, reads, name, &place))
+                {
+                    drop(taken);
                     // With a protocol, it would keep the hostname from its owner though it served nothing.
                     (listener.protocol, listener.refusal) = (None, Some(fault.with_reason(NOT_ALLOWED)));
                 }

@@ -15,20 +15,23 @@ const PAUSE_WHILE_UP: Duration = Duration::from_secs(15);
 const PAUSE_WHILE_DOWN: Duration = Duration::from_secs(3);
 /// Each lookup of a name takes a thread.
 const AT_ONCE: usize = 8;
+const TIME_LIMIT: Duration = Duration::from_secs(10);
 
 type Server = (Peer, Reach);
 
 pub(super) struct Lookout {
     runtime: tokio::runtime::Handle,
     engine: Handle,
-    turns: Arc<Semaphore>,
+    /// Servers that are down take turns among themselves, so that they delay no others.
+    turns: Arc<[Semaphore; 2]>,
     tasks: HashMap<Server, AbortOnDropHandle<()>>,
 }
 
 impl Lookout {
     /// Needs a Tokio runtime.
     pub(super) fn new(engine: Handle) -> Self {
-        let (runtime, turns) = (tokio::runtime::Handle::current(), Arc::new(Semaphore::new(AT_ONCE)));
+        let (runtime, turns) =
+            (tokio::runtime::Handle::current(), Arc::new([AT_ONCE; 2].map(Semaphore::new)));
         Self { runtime, engine, turns, tasks: HashMap::new() }
     }
 
@@ -41,11 +44,14 @@ impl Lookout {
     }
 }
 
-async fn watch(server: Server, turns: Arc<Semaphore>, engine: Handle) {
+async fn watch(server: Server, turns: Arc<[Semaphore; 2]>, engine: Handle) {
     let ((peer, reach), mut was_down) = (&server, false);
     loop {
-        let turn = turns.acquire().await;
-        let outage = connect(&peer.host, peer.port, *reach).await.err().map(|it| Str::from(it.to_string()));
+        let turn = turns[usize::from(was_down)].acquire().await;
+        let outage = match tokio::time::timeout(TIME_LIMIT, connect(&peer.host, peer.port, *reach)).await {
+            Ok(connection) => connection.err().map(|failure| Str::from(failure.to_string())),
+            Err(_) => Some(Str::new_static("no connection was made in time")),
+        };
         drop(turn);
         if std::mem::replace(&mut was_down, outage.is_some()) != outage.is_some() {
             let server = server.clone();

@@ -237,6 +237,11 @@ impl Session {
         // A removed route table that some listener still uses keeps its clusters too.
         let for_clusters =
             self.channel(Routes).ledger.oldest_in_use().map_or(accepted, |it| it.min(accepted));
+        // So does a stream's filter that the proxy has not replaced yet.
+        let extensions =
+            Some(self.channel(Extension)).filter(|it| it.is_open() && !it.ledger.table().is_empty());
+        let for_clusters =
+            extensions.and_then(|it| it.accepted).map_or(for_clusters, |it| it.min(for_clusters));
         for Channel { ledger, .. } in &mut self.channels {
             let accepted = if matches!(ledger.r#type, Cluster | Endpoints) { for_clusters } else { accepted };
             let grace = if ledger.r#type == Scope { self.options.drain } else { self.options.grace };

@@ -16,12 +16,13 @@ const BREAKER_LIMITS: [&str; 4] =
     ["maxConnections", "maxPendingRequests", "maxParallelRequests", "maxParallelRetries"];
 
 /// Gives what did not carry over, less what a check of the result will find.
-pub(super) fn migrate(documents: &mut Vec<Value>) -> Vec<Diagnostic> {
+pub(super) fn migrate(documents: &mut Vec<Value>, is_beside: bool) -> Vec<Diagnostic> {
     let classes = documents.iter().filter(|it| kind_of(it) == Some(Kind::GatewayClass));
     let is_moving = |class: &Value| {
         (text(&class["metadata"]["name"]).to_owned(), class["spec"]["controllerName"] == CONTROLLER)
     };
-    let mut migration = Migration { classes: classes.map(is_moving).collect(), losses: Vec::new() };
+    let mut migration =
+        Migration { classes: classes.map(is_moving).collect(), losses: open_streams(documents), is_beside };
     documents.retain_mut(|document| migration.rewrite(document));
     migration.losses
 }
@@ -30,6 +31,32 @@ struct Migration {
     /// Whether each is Envoy Gateway's.
     classes: BTreeMap<String, bool>,
     losses: Vec<Diagnostic>,
+    /// Whether the Gateways and routes are left out of the result.
+    is_beside: bool,
+}
+
+/// There, the `authorization` of a Gateway or a ListenerSet also guards its TCP listeners.
+fn open_streams(documents: &[Value]) -> Vec<Diagnostic> {
+    let covers = |target: &Value, owner: &Value| {
+        let names = |field: &str, name: &Value| target[field].is_null() || target[field] == *name;
+        let mut listeners = owner["spec"]["listeners"].as_array().into_iter().flatten();
+        target["kind"] == owner["kind"]
+            && names("name", &owner["metadata"]["name"])
+            && listeners.any(|it| it["protocol"] == "TCP" && names("sectionName", &it["name"]))
+    };
+    let opens_one = |policy: &&Value| {
+        let mut owners = documents.iter().filter(|it| namespace_of(it) == namespace_of(policy));
+        owners.any(|owner| targets(&policy["spec"]).any(|target| covers(target, owner)))
+    };
+    let policies = documents.iter().filter(|it| kind_of(it) == Some(Kind::SecurityPolicy));
+    let loss = |policy: &Value| {
+        let message =
+            "Portico does not apply these rules to the target's TCP listeners, which would be open to all";
+        let help = "limit their clients with a NetworkPolicy or `loadBalancerSourceRanges` before you move";
+        Diagnostic::error("not-migrated", message, help)
+            .at(&id_of(Kind::SecurityPolicy, policy), FieldPath::new("spec.authorization"))
+    };
+    policies.filter(|it| it["spec"]["authorization"].is_object()).filter(opens_one).map(loss).collect()
 }
 
 impl Migration {
@@ -62,12 +89,13 @@ impl Migration {
                         new_class(text(&document["spec"]["gatewayClassName"])).into()
                 }
                 Some(false) => return true,
-                None => self.note(
-                    &id,
-                    "spec.gatewayClassName",
-                    "the class is not in the input, and is left as it is",
-                    "name Portico's",
-                ),
+                None if self.is_beside => {}
+                None => {
+                    let message = "the class is not in the input, so the Gateway stays with a controller that cannot read Portico's kinds";
+                    let loss =
+                        Diagnostic::error("not-migrated", message, "add the GatewayClass to the input");
+                    self.losses.push(loss.at(&id, FieldPath::new("spec.gatewayClassName")));
+                }
             },
             _ if is_theirs => {
                 document["apiVersion"] = kind.api_version().into();
@@ -174,12 +202,15 @@ fn group_of(document: &Value) -> &str {
 }
 
 fn id_of(kind: Kind, document: &Value) -> ObjectId {
-    let namespace = document["metadata"]["namespace"].as_str().unwrap_or("default");
     ObjectId::new(
         kind,
-        if kind.is_namespaced() { namespace } else { "" },
+        if kind.is_namespaced() { namespace_of(document) } else { "" },
         text(&document["metadata"]["name"]),
     )
+}
+
+fn namespace_of(document: &Value) -> &str {
+    document["metadata"]["namespace"].as_str().unwrap_or("default")
 }
 
 fn text(value: &Value) -> &str {

@@ -43,7 +43,7 @@ pub(crate) fn run(args: &MigrateArgs) -> anyhow::Result<ExitCode> {
 
     let mut documents = input.documents();
     documents.iter_mut().for_each(forget_cluster);
-    let mut losses = envoy_gateway::migrate(&mut documents);
+    let mut losses = envoy_gateway::migrate(&mut documents, args.beside);
     losses.extend(check(&documents)?);
     let mut problems = input.locate_all(losses);
     diagnostics::arrange(&mut problems);

@@ -7,6 +7,14 @@ spec:
   gatewayClassName: portico
   infrastructure: {parametersRef: {group: gateway.portico.dev, kind: EnvoyProxy, name: settings}}
   listeners: [{name: http, protocol: HTTP, port: 80, allowedRoutes: {namespaces: {from: All}}}]
+  allowedListeners: {namespaces: {from: All}}
+---
+apiVersion: gateway.networking.k8s.io/v1
+kind: ListenerSet
+metadata: {namespace: rival, name: around-the-bank}
+spec:
+  parentRef: {namespace: default, name: edge}
+  listeners: [{name: wide, protocol: HTTP, port: 80, hostname: "*.test"}]
 ---
 apiVersion: gateway.portico.dev/v1alpha1
 kind: EnvoyProxy

@@ -56,3 +56,23 @@ fn a_guard_that_would_lose_a_part_is_an_error() {
         migrate(&ORIGINAL.replace("authorization: {defaultAction: Deny}", "csrf: {}"), &[]);
     assert!(status == Some(1) && report.contains("`spec.csrf`"), "{report}");
 }
+
+#[test]
+fn a_tcp_listener_that_would_open_and_a_gateway_that_would_stay_are_errors() {
+    let input = "
+apiVersion: gateway.networking.k8s.io/v1
+kind: Gateway
+metadata: {name: edge}
+spec: {gatewayClassName: eg, listeners: [{name: db, protocol: TCP, port: 5432}]}
+---
+apiVersion: gateway.envoyproxy.io/v1alpha1
+kind: SecurityPolicy
+metadata: {name: office}
+spec:
+  targetRefs: [{group: gateway.networking.k8s.io, kind: Gateway, name: edge}]
+  authorization: {defaultAction: Deny}
+";
+    let (status, _, report) = migrate(input, &[]);
+    assert_eq!(status, Some(1));
+    assert!(report.contains("open to all") && report.contains("class is not in the input"), "{report}");
+}
