@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::fmt;
+use std::net::IpAddr;
 use std::sync::Arc;
 
 use base64::Engine;
@@ -9,7 +10,7 @@ use base64::prelude::BASE64_STANDARD;
 use serde::{Deserialize, Deserializer};
 use serde_json::Value;
 
-use crate::{Diagnostic, FieldPath, Str};
+use crate::{Amount, Diagnostic, FieldPath, Str};
 
 /// The label that ties an EndpointSlice to its Service.
 pub const SERVICE_NAME_LABEL: &str = "kubernetes.io/service-name";
@@ -19,6 +20,9 @@ pub const SERVICE_NAME_LABEL: &str = "kubernetes.io/service-name";
 pub struct ServiceSpec {
     pub r#type: Option<Str>,
     pub external_name: Option<Box<str>>,
+    /// `None` for a headless Service.
+    #[serde(rename = "clusterIP", deserialize_with = "address_or_none")]
+    pub cluster_ip: Option<IpAddr>,
     #[serde(deserialize_with = "null_as_empty")]
     pub ports: Vec<ServicePort>,
 }
@@ -29,6 +33,9 @@ pub struct ServicePort {
     #[serde(deserialize_with = "null_as_empty")]
     pub name: Str,
     pub port: u16,
+    /// A number or a name, as text.
+    #[serde(deserialize_with = "number_or_name")]
+    pub target_port: Str,
     pub protocol: Option<Str>,
     pub app_protocol: Option<Str>,
 }
@@ -133,6 +140,20 @@ impl fmt::Debug for Secret {
 }
 
 /// The API server writes some empty lists as `null`.
-fn null_as_empty<'de, D: Deserializer<'de>, T: Deserialize<'de> + Default>(input: D) -> Result<T, D::Error> {
+pub(crate) fn null_as_empty<'de, D: Deserializer<'de>, T: Deserialize<'de> + Default>(
+    input: D,
+) -> Result<T, D::Error> {
     Option::deserialize(input).map(Option::unwrap_or_default)
+}
+
+fn address_or_none<'de, D: Deserializer<'de>>(input: D) -> Result<Option<IpAddr>, D::Error> {
+    null_as_empty(input).map(|text: Str| text.parse().ok())
+}
+
+fn number_or_name<'de, D: Deserializer<'de>>(input: D) -> Result<Str, D::Error> {
+    Ok(match Option::deserialize(input)? {
+        Some(Amount::Whole(number)) => smol_str::format_smolstr!("{number}"),
+        Some(Amount::Text(name)) => name.into(),
+        None => Str::default(),
+    })
 }

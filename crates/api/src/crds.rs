@@ -8,6 +8,7 @@ use serde_json::{Value, json};
 
 use crate::backend::Backend;
 use crate::envoy_proxy::EnvoyProxy;
+use crate::ingress::IngressClassParameters;
 use crate::policy::{BackendTrafficPolicy, ClientTrafficPolicy, EnvoyExtensionPolicy, SecurityPolicy};
 use crate::route_filter::HttpRouteFilter;
 use crate::{Kind, Lacking, Severity};
@@ -26,6 +27,7 @@ pub fn all() -> Vec<Value> {
 pub fn of(kind: Kind) -> Option<Value> {
     let mut crd = json!(match kind {
         Kind::EnvoyProxy => EnvoyProxy::crd(),
+        Kind::IngressClassParameters => IngressClassParameters::crd(),
         Kind::SecurityPolicy => SecurityPolicy::crd(),
         Kind::EnvoyExtensionPolicy => EnvoyExtensionPolicy::crd(),
         Kind::BackendTrafficPolicy => BackendTrafficPolicy::crd(),

@@ -45,12 +45,15 @@ kinds! {
     UdpRoute: GATEWAY_API_GROUP, "v1", "UDPRoute", "udproutes";
     BackendTlsPolicy: GATEWAY_API_GROUP, "v1", "BackendTLSPolicy", "backendtlspolicies";
     ReferenceGrant: GATEWAY_API_GROUP, "v1", "ReferenceGrant", "referencegrants";
+    IngressClass: "networking.k8s.io", "v1", "IngressClass", "ingressclasses";
+    Ingress: "networking.k8s.io", "v1", "Ingress", "ingresses";
     Namespace: "", "v1", "Namespace", "namespaces";
     Service: "", "v1", "Service", "services";
     EndpointSlice: "discovery.k8s.io", "v1", "EndpointSlice", "endpointslices";
     Secret: "", "v1", "Secret", "secrets";
     ConfigMap: "", "v1", "ConfigMap", "configmaps";
     EnvoyProxy: GROUP, "v1alpha1", "EnvoyProxy", "envoyproxies";
+    IngressClassParameters: GROUP, "v1alpha1", "IngressClassParameters", "ingressclassparameters";
     HttpRouteFilter: GROUP, "v1alpha1", "HTTPRouteFilter", "httproutefilters";
     Backend: GROUP, "v1alpha1", "Backend", "backends";
     // On one target, guards run in this order.
@@ -78,7 +81,7 @@ impl Kind {
     }
 
     pub fn is_namespaced(self) -> bool {
-        !matches!(self, Self::GatewayClass | Self::Namespace)
+        !matches!(self, Self::GatewayClass | Self::IngressClass | Self::Namespace)
     }
 
     pub fn is_route(self) -> bool {

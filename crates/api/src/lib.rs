@@ -1,7 +1,7 @@
 //! The resources that Portico reads, and what it says about them.
 //!
 //! - [`Object`] is any resource, decoded on its own and cut down to what the compiler needs.
-//! - [`gateway`] has Gateway API's kinds, [`core`] those of Kubernetes, and [`policy`], [`envoy_proxy`],
+//! - [`gateway`] has Gateway API's kinds, [`core`] and [`ingress`] those of Kubernetes, and [`policy`], [`envoy_proxy`],
 //!   [`route_filter`] and [`backend`] Portico's own, from which [`crds`] generates the definitions.
 //! - [`Lacking`] lists the fields of Envoy Gateway's that those lack.
 //! - [`Diagnostic`] is a user's mistake, and [`status`] is what is written back to a resource.
@@ -13,6 +13,7 @@ mod diagnostic;
 pub mod envoy_proxy;
 pub mod gateway;
 mod id;
+pub mod ingress;
 mod lacking;
 mod object;
 pub mod policy;

@@ -1,5 +1,6 @@
 //! Any resource that the compiler reads.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::Time;
@@ -13,6 +14,7 @@ use crate::envoy_proxy::EnvoyProxySpec;
 use crate::gateway::{
     BackendTlsPolicySpec, GatewayClassSpec, GatewaySpec, ListenerSetSpec, ReferenceGrantSpec, RouteSpec,
 };
+use crate::ingress::{DEFAULT_CLASS_ANNOTATION, IngressClassParametersSpec, IngressClassSpec, IngressSpec};
 use crate::policy::{Policy, trusting_nobody};
 use crate::route_filter::HttpRouteFilterSpec;
 use crate::{Diagnostic, FieldPath, Kind, Labels, Lacking, ObjectId, Str};
@@ -20,14 +22,14 @@ use crate::{Diagnostic, FieldPath, Kind, Labels, Lacking, ObjectId, Str};
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Meta {
     pub id: ObjectId,
-    /// Kept for Gateways alone, which own their proxies. Manifests in files usually have none.
+    /// Kept for the kinds that own proxies. Manifests in files usually have none.
     pub uid: Option<Str>,
     pub generation: Option<i64>,
     /// Seconds since 1970. Manifests in files usually have none, and count as the newest.
     pub created: Option<i64>,
     /// It has been deleted, and waits for its finalizers.
     pub is_terminating: bool,
-    /// Of a Service or an EndpointSlice, only those that routing needs.
+    /// Of a Service, an EndpointSlice or an Ingress, only those that routing needs.
     pub labels: Labels,
 }
 
@@ -70,7 +72,9 @@ impl Meta {
         };
         Ok(Self {
             id: ObjectId::new(kind, namespace, metadata.name),
-            uid: metadata.uid.filter(|_| kind == Kind::Gateway),
+            uid: metadata.uid.filter(|_| {
+                matches!(kind, Kind::Gateway | Kind::IngressClass | Kind::IngressClassParameters)
+            }),
             generation: metadata.generation,
             created: metadata.creation_timestamp.map(|time| time.0.as_second()),
             is_terminating: metadata.deletion_timestamp.is_some(),
@@ -82,7 +86,7 @@ impl Meta {
 /// Services and their slices are the most numerous objects, and their labels are often most of what they hold.
 fn kept_labels(kind: Kind, labels: Labels) -> Labels {
     match kind {
-        Kind::Service => Labels::default(),
+        Kind::Service | Kind::Ingress => Labels::default(),
         Kind::EndpointSlice => {
             let service = labels.get(SERVICE_NAME_LABEL).cloned();
             service.map(|name| (Str::new_static(SERVICE_NAME_LABEL), name)).into_iter().collect()
@@ -105,6 +109,9 @@ pub enum Object {
     Route(Arc<Resource<RouteSpec>>),
     BackendTlsPolicy(Arc<Resource<BackendTlsPolicySpec>>),
     ReferenceGrant(Arc<Resource<ReferenceGrantSpec>>),
+    IngressClass(Arc<Resource<IngressClassSpec>>),
+    IngressClassParameters(Arc<Resource<IngressClassParametersSpec>>),
+    Ingress(Arc<Resource<IngressSpec>>),
     Namespace(Arc<Resource<()>>),
     Service(Arc<Resource<ServiceSpec>>),
     EndpointSlice(Arc<Resource<EndpointSlice>>),
@@ -149,6 +156,9 @@ impl Object {
             Self::Route(resource) => &resource.meta,
             Self::BackendTlsPolicy(resource) => &resource.meta,
             Self::ReferenceGrant(resource) => &resource.meta,
+            Self::IngressClass(resource) => &resource.meta,
+            Self::IngressClassParameters(resource) => &resource.meta,
+            Self::Ingress(resource) => &resource.meta,
             Self::Namespace(resource) => &resource.meta,
             Self::Service(resource) => &resource.meta,
             Self::EndpointSlice(resource) => &resource.meta,
@@ -185,6 +195,21 @@ impl Object {
                 Self::Route(resource(meta, decode_field(document, "spec")?))
             }
             Kind::ReferenceGrant => Self::ReferenceGrant(resource(meta, decode_field(document, "spec")?)),
+            Kind::IngressClass => {
+                let is_default =
+                    annotations(document)?.get(DEFAULT_CLASS_ANNOTATION).is_some_and(|it| it == "true");
+                Self::IngressClass(resource(
+                    meta,
+                    IngressClassSpec { is_default, ..decode_field(document, "spec")? },
+                ))
+            }
+            Kind::IngressClassParameters => {
+                Self::IngressClassParameters(resource(meta, decode_field(document, "spec")?))
+            }
+            Kind::Ingress => {
+                let spec: IngressSpec = decode_field(document, "spec")?;
+                Self::Ingress(resource(meta, spec.with_annotations(annotations(document)?)))
+            }
             Kind::Namespace => Self::Namespace(resource(meta, ())),
             Kind::Service => Self::Service(resource(meta, decode_field(document, "spec")?)),
             Kind::EndpointSlice => Self::EndpointSlice(resource(meta, decode(document, FieldPath::ROOT)?)),
@@ -207,6 +232,12 @@ impl Object {
             Kind::Backend => Self::Backend(resource(meta, decode_field(document, "spec")?)),
         })
     }
+}
+
+fn annotations(document: &Value) -> Result<BTreeMap<Str, Str>, Box<Diagnostic>> {
+    let all: Option<BTreeMap<Str, Option<Str>>> =
+        decode(&document["metadata"]["annotations"], FieldPath::new("metadata.annotations"))?;
+    Ok(all.into_iter().flatten().map(|(key, value)| (key, value.unwrap_or_default())).collect())
 }
 
 /// A field that is absent counts as empty.

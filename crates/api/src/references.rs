@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use crate::gateway::{Listener, ObjectReference};
 use crate::policy::{LuaScript, PolicySettings};
-use crate::{Kind, Object, ObjectId};
+use crate::{Kind, Object, ObjectId, ingress};
 
 impl Object {
     /// The servers that a policy's guards ask.
@@ -69,6 +69,15 @@ impl Object {
                 .direct_response
                 .iter()
                 .filter_map(|response| held(&response.reference()?))
+                .collect(),
+            Self::Ingress(ingress) => ingress.spec.references(namespace).collect(),
+            Self::IngressClassParameters(parameters) => parameters.spec.references(namespace).collect(),
+            Self::IngressClass(class) if class.spec.controller == ingress::NGINX_CONTROLLER_NAME => {
+                BTreeSet::from([ingress::usual_config_map().of_kind(Kind::ConfigMap)])
+            }
+            Self::ConfigMap(config_map) => (ingress::NAMING_KEYS.iter())
+                .filter_map(|key| config_map.spec.data.get(*key))
+                .map(|name| ingress::qualified(name, namespace).of_kind(Kind::ConfigMap))
                 .collect(),
             _ => BTreeSet::new(),
         }

@@ -35,6 +35,10 @@ pub enum Status {
     Route {
         parents: Vec<ParentStatus>,
     },
+    /// Only while there is an address to publish. One that has been published is never taken back.
+    Ingress {
+        load_balancer: LoadBalancer,
+    },
     Policy {
         ancestors: Vec<AncestorStatus>,
     },
@@ -94,4 +98,25 @@ pub struct AncestorStatus {
     pub ancestor_ref: ParentReference,
     pub controller_name: Str,
     pub conditions: Vec<Condition>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub struct LoadBalancer {
+    pub ingress: Vec<IngressAddress>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum IngressAddress {
+    Ip(std::net::IpAddr),
+    Hostname(Str),
+}
+
+impl From<&Address> for IngressAddress {
+    fn from(address: &Address) -> Self {
+        match address {
+            Address::Ip(ip) => Self::Ip(*ip),
+            Address::Hostname(name) => Self::Hostname(name.clone()),
+        }
+    }
 }

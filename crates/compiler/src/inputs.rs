@@ -8,6 +8,7 @@ use portico_api::envoy_proxy::EnvoyProxySpec;
 use portico_api::gateway::{
     BackendTlsPolicySpec, GatewayClassSpec, GatewaySpec, ListenerSetSpec, ReferenceGrantSpec, RouteSpec,
 };
+use portico_api::ingress::{IngressClassParametersSpec, IngressClassSpec, IngressSpec};
 use portico_api::policy::Policy;
 use portico_api::route_filter::HttpRouteFilterSpec;
 use portico_api::status::Address;
@@ -52,6 +53,9 @@ pub(crate) struct Inputs {
     pub(crate) listener_sets: Objects<ListenerSetSpec>,
     pub(crate) backend_tls_policies: Objects<BackendTlsPolicySpec>,
     pub(crate) grants: Objects<ReferenceGrantSpec>,
+    pub(crate) ingress_classes: Objects<IngressClassSpec>,
+    pub(crate) ingress_parameters: Objects<IngressClassParametersSpec>,
+    pub(crate) ingresses: Objects<IngressSpec>,
     pub(crate) namespaces: Objects<()>,
     /// These two are the most numerous, and are kept without their metadata.
     pub(crate) services: Input<Name, Box<ServiceSpec>>,
@@ -95,6 +99,11 @@ impl Inputs {
             Object::BackendTlsPolicy(policy) => self.backend_tls_policies.set(id.name, Some(policy)),
             Object::Route(route) => self.routes.set(id, Some(route)),
             Object::ReferenceGrant(grant) => self.grants.set(id.name, Some(grant)),
+            Object::IngressClass(class) => self.ingress_classes.set(id.name, Some(class)),
+            Object::IngressClassParameters(parameters) => {
+                self.ingress_parameters.set(id.name, Some(parameters))
+            }
+            Object::Ingress(ingress) => self.ingresses.set(id.name, Some(ingress)),
             Object::Namespace(namespace) => self.namespaces.set(id.name, Some(namespace)),
             Object::Service(service) => {
                 self.services.set(id.name, Some(Arc::unwrap_or_clone(service).spec.into()))
@@ -124,6 +133,9 @@ impl Inputs {
                 self.routes.set(id, None)
             }
             Kind::ReferenceGrant => self.grants.set(id.name, None),
+            Kind::IngressClass => self.ingress_classes.set(id.name, None),
+            Kind::IngressClassParameters => self.ingress_parameters.set(id.name, None),
+            Kind::Ingress => self.ingresses.set(id.name, None),
             Kind::Namespace => self.namespaces.set(id.name, None),
             Kind::Service => self.services.set(id.name, None),
             Kind::EndpointSlice => self.slices.set(id.name, None),
@@ -153,6 +165,9 @@ impl Inputs {
         self.routes.commit(pass);
         self.backend_tls_policies.commit(pass);
         self.grants.commit(pass);
+        self.ingress_classes.commit(pass);
+        self.ingress_parameters.commit(pass);
+        self.ingresses.commit(pass);
         self.namespaces.commit(pass);
         self.services.commit(pass);
         self.slices.commit(pass);

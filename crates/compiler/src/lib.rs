@@ -38,4 +38,4 @@ pub use compiler::Compiler;
 pub use fault::OUTSIDE_INPUT;
 pub use gateway::{Infrastructure, POD_PORTS};
 pub use inputs::{ProxyProblem, ProxyState};
-pub use settings::{Settings, Source};
+pub use settings::{IngressSettings, KeyPairPem, Settings, Source};

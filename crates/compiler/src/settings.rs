@@ -1,7 +1,7 @@
 //! What is fixed for the life of a compiler.
 
-use portico_api::{CONTROLLER_NAME, Str};
-use portico_model::{Peer, Reach, Shards};
+use portico_api::{CONTROLLER_NAME, Str, ingress};
+use portico_model::{Confidential, Peer, Reach, Shards};
 
 /// In files, classes of these controllers count as Portico's, so that a team can try its manifests unchanged.
 const REPLACED_CONTROLLERS: [&str; 2] =
@@ -23,6 +23,36 @@ pub struct Settings {
     /// Where proxies find Portico's own services, if they are deployed.
     pub password_service: Option<Peer>,
     pub rate_limit_service: Option<Peer>,
+    pub ingress: IngressSettings,
+}
+
+#[derive(Clone, Debug)]
+pub struct IngressSettings {
+    /// The `spec.controller` of the IngressClasses that are Portico's.
+    pub controller_name: Str,
+    /// In a cluster, the classes of ingress-nginx to serve too.
+    pub adopted_classes: Vec<Str>,
+    /// For a class that names no parameters: where they are looked for, and where its proxies run.
+    pub namespace: Str,
+    /// For hosts that have no certificate, where their class has none either. Without it, they have no HTTPS.
+    pub fallback_certificate: Option<KeyPairPem>,
+}
+
+#[derive(Clone, Debug)]
+pub struct KeyPairPem {
+    pub chain: Str,
+    pub key: Confidential,
+}
+
+impl Default for IngressSettings {
+    fn default() -> Self {
+        Self {
+            controller_name: Str::new_static(ingress::CONTROLLER_NAME),
+            adopted_classes: Vec::new(),
+            namespace: Str::new_static("portico-system"),
+            fallback_certificate: None,
+        }
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -50,6 +80,7 @@ impl Settings {
             external_backends: false,
             password_service: Some(assumed.clone()),
             rate_limit_service: Some(assumed),
+            ingress: IngressSettings::default(),
         }
     }
 

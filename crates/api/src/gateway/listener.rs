@@ -6,7 +6,7 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::{GatewayTls, GroupKind, ObjectReference, ParentReference};
-use crate::{LabelSelector, Str};
+use crate::{LabelSelector, ObjectId, Str};
 
 #[derive(Clone, Debug, Default, PartialEq, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
@@ -18,6 +18,9 @@ pub struct GatewaySpec {
     pub tls: GatewayTls,
     pub allowed_listeners: AllowedListeners,
     pub default_scope: Option<Str>,
+    /// The IngressClass or its parameters, for a Gateway that nobody wrote and that stands for the class's proxies.
+    #[serde(skip)]
+    pub implied_by: Option<ObjectId>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Deserialize)]

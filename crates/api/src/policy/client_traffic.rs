@@ -52,6 +52,17 @@ pub struct ClientTrafficPolicySpec {
     pub path: Option<PathSettings>,
     /// Limits on headers, and changes to them.
     pub headers: Option<HeaderSettings>,
+    /// With `{}`, backends get the headers that ingress-nginx gave them, and clients its statuses.
+    pub ingress_nginx: Option<NginxHabits>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default, rename_all = "camelCase")]
+pub struct NginxHabits {
+    /// Believes any client's `X-Forwarded-Proto`, `X-Forwarded-Host` and `X-Forwarded-Port`.
+    pub use_forwarded_headers: bool,
+    /// With that, adds to the client's `X-Forwarded-For` and does not replace it.
+    pub compute_full_forwarded_for: bool,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]

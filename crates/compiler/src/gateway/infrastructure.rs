@@ -5,7 +5,7 @@ use std::net::IpAddr;
 
 use portico_api::envoy_proxy::EnvoyProxySpec;
 use portico_api::gateway::GatewaySpec;
-use portico_api::{Resource, Str};
+use portico_api::{ObjectId, Resource, Str};
 use portico_model::PortId;
 
 use super::parameters::Parameters;
@@ -13,7 +13,9 @@ use super::{Gateway, POD_PORTS};
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Infrastructure {
-    /// The Gateway's. Empty in files.
+    /// The IngressClass or its parameters, where no Gateway was written. With `None`, the Gateway owns what runs.
+    pub owner: Option<ObjectId>,
+    /// The owner's. Empty in files.
     pub uid: Str,
     pub class: Str,
     /// Also those of listeners that lack only a certificate, so that a cloud balancer need not change twice.
@@ -34,6 +36,7 @@ impl Infrastructure {
     pub(crate) fn new(gateway: &Resource<GatewaySpec>, compiled: &Gateway, parameters: &Parameters) -> Self {
         let listeners = compiled.listeners.iter().filter(|listener| listener.protocol.is_some());
         Self {
+            owner: gateway.spec.implied_by.clone(),
             uid: gateway.meta.uid.clone().unwrap_or_default(),
             class: gateway.spec.gateway_class_name.clone(),
             ports: listeners.map(|listener| listener.port).filter(|port| !POD_PORTS.contains(port)).collect(),

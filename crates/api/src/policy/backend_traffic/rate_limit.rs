@@ -45,6 +45,9 @@ pub struct RateLimitRule {
     pub client_selectors: Vec<ClientSelector>,
     /// How many requests may pass.
     pub limit: Rate,
+    /// How many may pass at once, for a local limit. They then come back at an even pace. The default is `limit.requests`.
+    #[schemars(range(min = 1))]
+    pub burst: Option<u32>,
     /// Counts all the policy's routes together. Otherwise each has its own count.
     #[serde(default)]
     pub shared: bool,

@@ -37,8 +37,14 @@ pub struct KeySource {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct BasicAuth {
-    /// A Secret whose key `.htpasswd` holds what `htpasswd` writes, with bcrypt, apr1 or SHA hashes.
+    /// A Secret whose key `.htpasswd`, or else `auth`, holds what `htpasswd` writes, with bcrypt, apr1 or SHA hashes.
     pub users: SecretReference,
     /// A header that tells the backend the user's name.
     pub forward_username_header: Option<Str>,
+    /// What a browser shows when it asks for the password. The default is the request's URL.
+    #[schemars(length(max = 256))]
+    pub realm: Option<Str>,
+    /// Takes `Authorization` out of the request.
+    #[serde(default)]
+    pub sanitize: bool,
 }

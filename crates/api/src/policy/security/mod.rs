@@ -3,6 +3,7 @@
 mod authorization;
 mod credentials;
 mod ext_auth;
+mod forward_auth;
 mod jwt;
 mod oidc;
 
@@ -13,6 +14,7 @@ use serde::{Deserialize, Serialize};
 pub use self::authorization::*;
 pub use self::credentials::*;
 pub use self::ext_auth::*;
+pub use self::forward_auth::*;
 pub use self::jwt::*;
 pub use self::oidc::*;
 use super::{MergeType, PolicyStatus, PolicyTargets};
@@ -55,6 +57,8 @@ pub struct SecurityPolicySpec {
     pub jwt: Option<Jwt>,
     /// Asks a server of your own.
     pub ext_auth: Option<ExtAuth>,
+    /// Asks a URL, as oauth2-proxy and Authelia expect.
+    pub forward_auth: Option<ForwardAuth>,
     /// Allows or denies by client address, header, method and claim.
     pub authorization: Option<Authorization>,
 }
@@ -81,6 +85,7 @@ impl SecurityPolicySpec {
         let providers = self.jwt.iter().flat_map(|jwt| &jwt.providers);
         (providers.filter_map(|provider| Some(&provider.remote_jwks.as_ref()?.server)))
             .chain(self.oidc.iter().map(|oidc| &oidc.provider.server))
+            .chain(self.forward_auth.iter().map(|auth| &auth.server))
             .chain(
                 self.ext_auth.iter().flat_map(|it| it.grpc.iter().chain(it.http.iter().map(|it| &it.server))),
             )
