@@ -1210,6 +1210,203 @@ spec:
 apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
 metadata:
+  name: ingressclassparameters.gateway.portico.dev
+spec:
+  group: gateway.portico.dev
+  names:
+    categories:
+    - portico
+    kind: IngressClassParameters
+    plural: ingressclassparameters
+    singular: ingressclassparameters
+  scope: Namespaced
+  versions:
+  - additionalPrinterColumns:
+    - jsonPath: .spec.profile
+      name: Profile
+      type: string
+    - jsonPath: .metadata.creationTimestamp
+      name: Age
+      type: date
+    name: v1alpha1
+    schema:
+      openAPIV3Schema:
+        description: Settings for a class of Ingresses.
+        properties:
+          spec:
+            description: |-
+              Settings for the IngressClass that names it in `spec.parameters`. A class that names none takes the one with its own
+              name in the controller's namespace. It may name objects in any namespace, so only the platform team should write it.
+            properties:
+              configMap:
+                description: |-
+                  The ConfigMap of ingress-nginx's controller. For a class of `k8s.io/ingress-nginx` and in files, the default is
+                  `ingress-nginx/ingress-nginx-controller`, if that exists.
+                nullable: true
+                properties:
+                  name:
+                    description: The object's name.
+                    maxLength: 253
+                    minLength: 1
+                    type: string
+                  namespace:
+                    description: The default is that of the parameters.
+                    nullable: true
+                    type: string
+                required:
+                - name
+                type: object
+              defaultBackend:
+                description: >-
+                  The Service for requests that meet no path, and for error pages. Its first port
+                  is used.
+                nullable: true
+                properties:
+                  name:
+                    description: The object's name.
+                    maxLength: 253
+                    minLength: 1
+                    type: string
+                  namespace:
+                    description: The default is that of the parameters.
+                    nullable: true
+                    type: string
+                required:
+                - name
+                type: object
+              defaultCertificate:
+                description: >-
+                  The Secret for hosts that have no certificate of their own. The default is a
+                  self-signed one.
+                nullable: true
+                properties:
+                  name:
+                    description: The object's name.
+                    maxLength: 253
+                    minLength: 1
+                    type: string
+                  namespace:
+                    description: The default is that of the parameters.
+                    nullable: true
+                    type: string
+                required:
+                - name
+                type: object
+              envoyProxy:
+                description: The name of an EnvoyProxy in this namespace, for the class's own proxies.
+                nullable: true
+                type: string
+              externalNames:
+                description: Lets Ingresses send traffic to ExternalName Services. The default is `true`.
+                nullable: true
+                type: boolean
+              gatewayRef:
+                description: >-
+                  A Gateway whose proxies serve the class. Without it, the class has proxies of
+                  its own.
+                nullable: true
+                properties:
+                  httpPort:
+                    description: The port of the listeners that serve the Ingresses over HTTP. The default is 80.
+                    format: uint16
+                    maximum: 65535.0
+                    minimum: 1.0
+                    nullable: true
+                    type: integer
+                  httpsPort:
+                    description: The same for HTTPS. The default is 443.
+                    format: uint16
+                    maximum: 65535.0
+                    minimum: 1.0
+                    nullable: true
+                    type: integer
+                  name:
+                    description: The object's name.
+                    maxLength: 253
+                    minLength: 1
+                    type: string
+                  namespace:
+                    description: The default is that of the parameters.
+                    nullable: true
+                    type: string
+                required:
+                - name
+                type: object
+              profile:
+                description: |-
+                  Whose habits and annotations hold. The default is `IngressNginx` for a class of `k8s.io/ingress-nginx` and in
+                  files, and otherwise `Standard`.
+                enum:
+                - Standard
+                - IngressNginx
+                type: string
+              publishAddress:
+                description: |-
+                  Whether the proxies' address is written to the Ingresses' status, which DNS may follow. The default is `true`,
+                  but `false` for a class of `k8s.io/ingress-nginx`.
+                nullable: true
+                type: boolean
+              sslPassthrough:
+                description: Lets Ingresses use `ssl-passthrough`. The default is `false` in a cluster.
+                nullable: true
+                type: boolean
+              tcpServices:
+                description: "A ConfigMap of TCP ports, with entries such as `\"5432\": db/postgres:5432`."
+                nullable: true
+                properties:
+                  name:
+                    description: The object's name.
+                    maxLength: 253
+                    minLength: 1
+                    type: string
+                  namespace:
+                    description: The default is that of the parameters.
+                    nullable: true
+                    type: string
+                required:
+                - name
+                type: object
+              tolerate:
+                description: >-
+                  Annotations, by their whole names, that close no path although Portico cannot
+                  do what they ask.
+                items:
+                  type: string
+                maxItems: 256
+                type: array
+              udpServices:
+                description: The same for UDP.
+                nullable: true
+                properties:
+                  name:
+                    description: The object's name.
+                    maxLength: 253
+                    minLength: 1
+                    type: string
+                  namespace:
+                    description: The default is that of the parameters.
+                    nullable: true
+                    type: string
+                required:
+                - name
+                type: object
+            type: object
+            x-kubernetes-validations:
+            - fieldPath: .gatewayRef
+              message: >-
+                a shared Gateway has its own settings and listeners; remove `envoyProxy`,
+                `tcpServices` and `udpServices`
+              rule: "!has(self.gatewayRef) || !(has(self.envoyProxy) || has(self.tcpServices) || has(self.udpServices))"
+        required:
+        - spec
+        title: IngressClassParameters
+        type: object
+    served: true
+    storage: true
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
   name: httproutefilters.gateway.portico.dev
 spec:
   group: gateway.portico.dev
@@ -1747,10 +1944,21 @@ spec:
                     description: A header that tells the backend the user's name.
                     nullable: true
                     type: string
+                  realm:
+                    description: >-
+                      What a browser shows when it asks for the password. The default is the
+                      request's URL.
+                    maxLength: 256
+                    nullable: true
+                    type: string
+                  sanitize:
+                    default: false
+                    description: Takes `Authorization` out of the request.
+                    type: boolean
                   users:
                     description: >-
-                      A Secret whose key `.htpasswd` holds what `htpasswd` writes, with bcrypt, apr1
-                      or SHA hashes.
+                      A Secret whose key `.htpasswd`, or else `auth`, holds what `htpasswd` writes,
+                      with bcrypt, apr1 or SHA hashes.
                     properties:
                       group:
                         default: ""
@@ -2082,6 +2290,132 @@ spec:
                     nullable: true
                     pattern: ^([0-9]{1,5}(h|m|s|ms)){1,4}$
                     type: string
+                type: object
+              forwardAuth:
+                description: Asks a URL, as oauth2-proxy and Authelia expect.
+                nullable: true
+                properties:
+                  alwaysSetCookie:
+                    default: false
+                    description: Passes the server's cookies on with the backend's errors too.
+                    type: boolean
+                  backendRef:
+                    description: The older form of `backendRefs`.
+                    nullable: true
+                    properties:
+                      group:
+                        default: ""
+                        description: Empty for a Service, and `gateway.portico.dev` for a Backend.
+                        maxLength: 253
+                        type: string
+                      kind:
+                        description: The default is `Service`.
+                        maxLength: 63
+                        minLength: 1
+                        nullable: true
+                        type: string
+                      name:
+                        description: Its name.
+                        maxLength: 253
+                        minLength: 1
+                        type: string
+                      namespace:
+                        description: The default is the policy's.
+                        maxLength: 63
+                        minLength: 1
+                        nullable: true
+                        type: string
+                      port:
+                        description: A `port` of the Service, not its `targetPort`.
+                        format: uint16
+                        maximum: 65535.0
+                        minimum: 1.0
+                        nullable: true
+                        type: integer
+                    required:
+                    - name
+                    type: object
+                  backendRefs:
+                    description: The one Service or Backend to connect to. A BackendTLSPolicy on it holds.
+                    items:
+                      description: >-
+                        A port of a Service, or a Backend. One in another namespace needs a
+                        ReferenceGrant from the policy's kind.
+                      properties:
+                        group:
+                          default: ""
+                          description: Empty for a Service, and `gateway.portico.dev` for a Backend.
+                          maxLength: 253
+                          type: string
+                        kind:
+                          description: The default is `Service`.
+                          maxLength: 63
+                          minLength: 1
+                          nullable: true
+                          type: string
+                        name:
+                          description: Its name.
+                          maxLength: 253
+                          minLength: 1
+                          type: string
+                        namespace:
+                          description: The default is the policy's.
+                          maxLength: 63
+                          minLength: 1
+                          nullable: true
+                          type: string
+                        port:
+                          description: A `port` of the Service, not its `targetPort`.
+                          format: uint16
+                          maximum: 65535.0
+                          minimum: 1.0
+                          nullable: true
+                          type: integer
+                      required:
+                      - name
+                      type: object
+                    maxItems: 16
+                    type: array
+                  headers:
+                    additionalProperties:
+                      type: string
+                    description: More headers for the server.
+                    type: object
+                  headersToBackend:
+                    description: >-
+                      Headers of the server's answer to give the backend. What a client sends in them
+                      is removed.
+                    items:
+                      type: string
+                    type: array
+                  method:
+                    description: The default is `GET`.
+                    enum:
+                    - GET
+                    - HEAD
+                    - POST
+                    - PUT
+                    - DELETE
+                    - CONNECT
+                    - OPTIONS
+                    - TRACE
+                    - PATCH
+                    type: string
+                  returnParameter:
+                    description: The query parameter that carries that URL. The default is `rd`.
+                    nullable: true
+                    type: string
+                  signInURL:
+                    description: Where a client is sent in place of a 401, with the URL that it asked for.
+                    nullable: true
+                    type: string
+                  url:
+                    description: >-
+                      Is asked with the request's headers and no body. 2xx admits, 401 and 403 go to
+                      the client, and the rest give 500.
+                    type: string
+                required:
+                - url
                 type: object
               jwt:
                 description: Demands a JSON Web Token.
@@ -4190,6 +4524,14 @@ spec:
                         description: A request counts towards each that it matches.
                         items:
                           properties:
+                            burst:
+                              description: >-
+                                How many may pass at once, for a local limit. They then come back at an even
+                                pace. The default is `limit.requests`.
+                              format: uint32
+                              minimum: 1.0
+                              nullable: true
+                              type: integer
                             clientSelectors:
                               description: All of these must match. With none, every request does.
                               items:
@@ -4370,6 +4712,14 @@ spec:
                         description: A request counts towards each that it matches.
                         items:
                           properties:
+                            burst:
+                              description: >-
+                                How many may pass at once, for a local limit. They then come back at an even
+                                pace. The default is `limit.requests`.
+                              format: uint32
+                              minimum: 1.0
+                              nullable: true
+                              type: integer
                             clientSelectors:
                               description: All of these must match. With none, every request does.
                               items:
@@ -5398,6 +5748,23 @@ spec:
                 nullable: true
                 type: object
                 x-kubernetes-preserve-unknown-fields: true
+              ingressNginx:
+                description: >-
+                  With `{}`, backends get the headers that ingress-nginx gave them, and clients
+                  its statuses.
+                nullable: true
+                properties:
+                  computeFullForwardedFor:
+                    default: false
+                    description: With that, adds to the client's `X-Forwarded-For` and does not replace it.
+                    type: boolean
+                  useForwardedHeaders:
+                    default: false
+                    description: >-
+                      Believes any client's `X-Forwarded-Proto`, `X-Forwarded-Host` and
+                      `X-Forwarded-Port`.
+                    type: boolean
+                type: object
               mergeType:
                 description: With `Replace`, nothing is taken from policies on wider targets.
                 enum:

@@ -84,6 +84,10 @@ impl Kind {
         !matches!(self, Self::GatewayClass | Self::IngressClass | Self::Namespace)
     }
 
+    pub fn is_of_ingress(self) -> bool {
+        matches!(self, Self::Ingress | Self::IngressClass | Self::IngressClassParameters)
+    }
+
     pub fn is_route(self) -> bool {
         self.is_http_route() || matches!(self, Self::TlsRoute | Self::TcpRoute | Self::UdpRoute)
     }

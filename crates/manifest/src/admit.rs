@@ -1,10 +1,11 @@
 //! Does to one manifest what the API server would: it becomes an object, or it is refused.
 
-use portico_api::{Diagnostic, Kind, Object, ObjectId, Severity};
+use portico_api::{Diagnostic, Kind, Object, ObjectId, Severity, ingress};
 use serde_json::Value;
 
 use crate::kinds;
 use crate::limits::{self, MIB};
+use crate::recognise::REMOVED_VERSION;
 use crate::spelling::quote;
 use crate::trail::Trail;
 use crate::yaml::{DuplicateKey, Node, Span};
@@ -35,9 +36,12 @@ pub(crate) fn admit(kind: Kind, manifest: &Node, slip: Option<Diagnostic>) -> Ad
     let mut duplicates = Vec::new();
     let mut value = manifest.to_json(&Trail::Root, &mut duplicates);
     let mut diagnostics: Vec<_> = duplicates.into_iter().map(duplicate_key).collect();
-    let faults =
-        slip.into_iter().chain(too_large(manifest, &value)).chain(kinds::schema(kind).check(&mut value));
-    diagnostics.extend(faults.map(|fault| (fault, None)));
+    let has_schema = slip.as_ref().is_none_or(|slip| slip.code != REMOVED_VERSION);
+    let mut faults: Vec<_> = slip.into_iter().chain(too_large(manifest, &value)).collect();
+    if has_schema {
+        faults.extend(kinds::schema(kind).check(&mut value));
+    }
+    diagnostics.extend(faults.into_iter().map(|fault| (fault, None)));
 
     let mut object = None;
     if !diagnostics.iter().any(|(diagnostic, _)| diagnostic.is_error()) {
@@ -55,7 +59,8 @@ pub(crate) fn admit(kind: Kind, manifest: &Node, slip: Option<Diagnostic>) -> Ad
             let is_aimless = kind.is_guard()
                 && (errors().any(drops_targets)
                     || !stand_in.as_ref().is_some_and(|it| closes_all(it, &value)))
-                || holds_guard_filter(&value);
+                || holds_guard_filter(&value)
+                || guards_ingresses(kind, &value);
             Outcome::Refused { id, stand_in, is_aimless }
         }
         _ => Outcome::Nameless,
@@ -119,6 +124,13 @@ fn holds_guard_filter(route: &Value) -> bool {
     let rules = route["spec"]["rules"].as_array().into_iter().flatten();
     let mut filters = rules.flat_map(|rule| rule["filters"].as_array().into_iter().flatten());
     filters.any(|filter| filter["type"] == "ExternalAuth" || filter.get("externalAuth").is_some())
+}
+
+/// The same holds for an Ingress's annotations. A class's parameters name the ConfigMap, which may guard every path.
+fn guards_ingresses(kind: Kind, manifest: &Value) -> bool {
+    let mut annotations = manifest["metadata"]["annotations"].as_object().into_iter().flatten();
+    kind == Kind::IngressClassParameters
+        || kind == Kind::Ingress && annotations.any(|(key, _)| ingress::looks_protective(key))
 }
 
 fn drops_targets(fault: &Diagnostic) -> bool {

@@ -103,14 +103,18 @@ impl Reading {
     }
 }
 
-/// For text that cannot be read, a guess at how many guards it holds: by their kinds, or else their scripts.
+/// For text that cannot be read, a guess at how many guards it holds: by their kinds, or else their scripts, and
+/// by Ingresses' annotations.
 pub(crate) fn guards_mentioned(text: &str) -> usize {
     let count = |words: &[&str]| {
         let lines = text.lines().filter(|line| !line.trim_start().starts_with('#'));
         lines.flat_map(|line| words.iter().map(|word| line.matches(word).count())).sum::<usize>()
     };
     let kinds: Vec<_> = Kind::ALL.iter().filter(|kind| kind.is_guard()).map(|kind| kind.as_str()).collect();
+    let lines = text.lines().filter(|line| !line.trim_start().starts_with('#'));
+    let words = lines.flat_map(|line| line.split([' ', '"', '\'', ':', '{', ',']));
     count(&kinds).max(count(&["lua:", "\"lua\""]).min(count(&["targetRef", "targetSelector"])))
+        + words.filter(|word| portico_api::ingress::looks_protective(word)).count()
 }
 
 struct Reader<'a> {

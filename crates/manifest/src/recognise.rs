@@ -11,6 +11,9 @@ const GATEWAY_GROUPS: [&str; 4] =
 /// Real kinds of those groups, which must not be taken for slips.
 const UNSUPPORTED: [&str; 2] = ["EnvoyGateway", "EnvoyPatchPolicy"];
 
+/// The code for an Ingress of a version that Kubernetes has dropped. Its fields are another schema's.
+pub(crate) const REMOVED_VERSION: &str = "removed-version";
+
 pub(crate) enum Recognition {
     Known(Kind),
     /// No cluster would take it, and this is what was likely meant.
@@ -25,6 +28,15 @@ pub(crate) fn recognise(api_version: &str, kind: &str) -> Recognition {
     let (group, version) = api_version.rsplit_once('/').unwrap_or(("", api_version));
     if let Some(known) = Kind::find(group, kind).filter(|&known| kinds::is_served(known, version)) {
         return Recognition::Known(known);
+    }
+    if kind == Kind::Ingress.as_str()
+        && ["extensions/v1beta1", "networking.k8s.io/v1beta1"].contains(&api_version)
+    {
+        let message = format!("Kubernetes 1.22 removed the Ingress of {}", quote(api_version));
+        let help = "use `networking.k8s.io/v1`: give each path a `pathType`, write each backend as \
+                    `service: {name: NAME, port: {number: PORT}}`, and rename `spec.backend` to `defaultBackend`";
+        let removed = Diagnostic::error(REMOVED_VERSION, message, help);
+        return Recognition::Misspelt(Kind::Ingress, at("apiVersion", removed));
     }
     let names = UNSUPPORTED.into_iter().chain(Kind::ALL.iter().map(|kind| kind.as_str()));
     match likely(kind, names).and_then(Kind::named) {

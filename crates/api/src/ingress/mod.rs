@@ -31,6 +31,14 @@ const NAMING_ANNOTATIONS: [(&str, Kind); 5] = [
 /// The keys of ingress-nginx's ConfigMap that name another ConfigMap.
 pub(crate) const NAMING_KEYS: [&str; 2] = ["add-headers", "proxy-set-headers"];
 
+/// Parts of the names of annotations that keep someone out.
+const PROTECTIVE_WORDS: [&str; 5] = ["auth-", "basic-auth", "source-range", "snippet", "modsecurity"];
+
+/// By its whole name alone, for an Ingress that the compiler does not have.
+pub fn looks_protective(annotation: &str) -> bool {
+    IngressSpec::keeps(annotation) && PROTECTIVE_WORDS.iter().any(|word| annotation.contains(word))
+}
+
 /// Where ingress-nginx's chart and manifests put its ConfigMap.
 pub fn usual_config_map() -> Name {
     Name::new("ingress-nginx", "ingress-nginx-controller")

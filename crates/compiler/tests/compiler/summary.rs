@@ -200,6 +200,7 @@ fn status(status: &Status) -> String {
         Status::Policy { ancestors } => {
             ancestors.iter().map(|ancestor| conditions(&ancestor.conditions)).join(";")
         }
+        Status::Ingress { load_balancer } => format!(" at {:?}", load_balancer.ingress),
     }
 }
 

@@ -2,6 +2,7 @@
 
 mod config;
 mod gateway;
+mod ingress;
 mod metadata;
 mod portico;
 mod service;
@@ -53,12 +54,15 @@ fn body(kind: Kind) -> Schema {
         Kind::TcpRoute | Kind::UdpRoute => gateway::port_route(),
         Kind::BackendTlsPolicy => with_spec(gateway::backend_tls_spec()),
         Kind::ReferenceGrant => with_spec(gateway::grant_spec()),
+        Kind::IngressClass => with_spec(ingress::class_spec()),
+        Kind::Ingress => ingress::ingress(),
         Kind::Namespace => object([("spec", object([("finalizers", list(text()))]))]),
         Kind::Service => with_spec(service::service_spec()),
         Kind::EndpointSlice => service::endpoint_slice(),
         Kind::Secret => config::secret(),
         Kind::ConfigMap => config::config_map(),
         Kind::EnvoyProxy
+        | Kind::IngressClassParameters
         | Kind::HttpRouteFilter
         | Kind::Backend
         | Kind::SecurityPolicy

@@ -12,7 +12,7 @@ use crate::schema::{
 };
 use crate::spelling::quote;
 
-const PORT_NAME: Format = Format {
+pub(super) const PORT_NAME: Format = Format {
     what: "a port's name",
     help: "write a number with no quotes, or a name of up to 15 lower-case letters, digits and single `-`",
     accepts: |name| {

@@ -58,6 +58,19 @@ fn a_refused_route_hides_the_guard_among_its_filters() {
 }
 
 #[test]
+fn a_refused_ingress_hides_the_guard_among_its_annotations() {
+    for spec in ["{}", "{rules: ["] {
+        let ingress = |annotation| {
+            let metadata =
+                format!("{{name: a, annotations: {{nginx.ingress.kubernetes.io/{annotation}: a}}}}");
+            format!("{{apiVersion: networking.k8s.io/v1, kind: Ingress, metadata: {metadata}, spec: {spec}}}")
+        };
+        assert!(parse(&ingress("auth-url")).hides_guard(), "{spec}");
+        assert!(!parse(&ingress("app-root")).hides_guard(), "{spec}");
+    }
+}
+
+#[test]
 fn envoy_proxy_is_used_in_spite_of_fields_that_portico_lacks() {
     let proxy = "{apiVersion: gateway.envoyproxy.io/v1alpha1, kind: EnvoyProxy, metadata: {name: a}, spec: {logging: {}}}";
     assert_eq!(names(&parse(proxy)), ["a"]);

@@ -16,3 +16,4 @@ pub(super) use http::http_route_spec;
 pub(super) use listener::{class_spec, gateway_spec, listener_set_spec};
 pub(super) use reference::grant_spec;
 pub(super) use stream::{port_route, tls_route};
+pub(super) use values::{HOSTNAME, is_domain_prefixed};

@@ -10,7 +10,7 @@ use crate::schema::{Schema, text};
 pub(super) const HTTP_METHODS: [&str; 9] =
     ["GET", "HEAD", "POST", "PUT", "DELETE", "CONNECT", "OPTIONS", "TRACE", "PATCH"];
 
-pub(super) const HOSTNAME: Format = Format {
+pub(crate) const HOSTNAME: Format = Format {
     what: "a hostname",
     help: "use a lower-case DNS name with no scheme, port or final dot; it may start with `*.`",
     accepts: |name| name.len() <= 253 && is_dns_name(name.strip_prefix("*.").unwrap_or(name)),
@@ -86,7 +86,7 @@ pub(super) fn origin() -> Schema {
 }
 
 /// Such as `example.com/name`.
-pub(super) fn is_domain_prefixed(text: &str) -> bool {
+pub(crate) fn is_domain_prefixed(text: &str) -> bool {
     text.split_once('/')
         .is_some_and(|(domain, path)| is_dns_name(domain) && is_made_of(path, "/-._~%!$&'()*+,;=:"))
 }

@@ -146,6 +146,7 @@ impl Generator {
             Kind::ClientTrafficPolicy => self.client_traffic_policy(),
             Kind::HttpRouteFilter => json!({"directResponse": {"body": {"inline": self.pick(&SCRIPTS)}}}),
             Kind::Backend => json!({"endpoints": [{"ip": {"address": "127.0.0.1", "port": 8000}}]}),
+            Kind::Ingress | Kind::IngressClass | Kind::IngressClassParameters => json!({}),
         };
         json!({"spec": spec})
     }
