@@ -15,6 +15,8 @@ SECTIONS {
     *(.text.*portico_services* .text.*5redis* .text.*$redis..* .text.*7combine* .text.*6bcrypt* .text.*blowfish* .text.*sha_crypt*)
     *(.text.*portico_api*security* .text.*portico_api*_traffic* .text.*portico_api*telemetry*)
     *(.text.*portico_compiler*security* .text.*portico_compiler*traffic* .text.*portico_envoy*security* .text.*portico_envoy*traffic*)
+    /* Ingresses, which are off by default */
+    *(.text.*portico_ingress* .text.*portico_api*ingress* .text.*portico_identity*fallback*)
     /* Faults, and features of libraries that go unused */
     *(.text.*serde_path_to_error* .text.*fmt..Debug* .text.*regex_lite* .text.*jsonpath_rust* .text.*4pest[0-9]*)
   }

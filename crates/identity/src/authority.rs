@@ -21,7 +21,7 @@ use crate::keyring::{CertificateError, Keyring, Lifetimes};
 use crate::transport;
 
 const DATA_KEY: &str = "authorities.json";
-const FIELD_MANAGER: &str = "portico";
+pub(crate) const FIELD_MANAGER: &str = "portico";
 const RETRY_PAUSE: Duration = Duration::from_secs(5);
 /// Each lost race means that another replica has written what this one wanted to.
 const WRITE_ATTEMPTS: usize = 3;

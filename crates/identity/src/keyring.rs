@@ -161,7 +161,7 @@ fn parameters(
 }
 
 /// Fails unless the key is the certificate's.
-fn certified(
+pub(crate) fn certified(
     certificate: CertificateDer<'static>,
     key: PrivateKeyDer<'static>,
 ) -> Result<CertifiedKey, CertificateError> {

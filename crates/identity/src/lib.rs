@@ -9,9 +9,12 @@
 //! - `claims` reads what a token says, so that most junk costs the API server nothing.
 //! - `review` asks the API server whether it is true.
 //! - `identifier` joins the two, and names the proxy's Gateway.
+//!
+//! `fallback` has the one other certificate that Portico makes: for Ingresses' hosts that have none.
 
 mod authority;
 mod claims;
+mod fallback;
 mod identifier;
 mod keyring;
 mod lobby;
@@ -20,6 +23,7 @@ mod transport;
 
 pub use authority::{Authority, AuthorityError, AuthoritySettings};
 pub use claims::Account;
+pub use fallback::{FallbackCertificate, FallbackError};
 pub use identifier::TokenIdentifier;
 pub use keyring::{CertificateError, Lifetimes};
 

@@ -4,9 +4,10 @@ use std::net::{IpAddr, Ipv4Addr, SocketAddr};
 use std::path::PathBuf;
 
 use clap::{Args, Parser, Subcommand, ValueEnum, ValueHint};
-use portico_api::{CONTROLLER_NAME, Str};
-use portico_compiler::{Settings, Source};
+use portico_api::{CONTROLLER_NAME, Str, ingress};
+use portico_compiler::{IngressSettings, Settings, Source};
 use portico_envoy::{AdminAddress, Bootstrap};
+use portico_identity::FallbackCertificate;
 use portico_model::ProxyId;
 
 use crate::commands::check::CheckArgs;
@@ -16,6 +17,7 @@ use crate::commands::lua::test::LuaTestArgs;
 use crate::commands::migrate::MigrateArgs;
 use crate::commands::render::RenderArgs;
 use crate::controller::ControllerArgs;
+use crate::host;
 use crate::logging::LogArgs;
 use crate::run::RunArgs;
 use crate::services::ServicesArgs;
@@ -51,12 +53,14 @@ Examples:
   portico run --echo deploy/                         Answer for the Services too
   portico run deploy/ --backend shop=127.0.0.1:3000  Send a Service's traffic to a local process
   portico run deploy/ --port-offset 8000             Serve port 80 on 8080, and 443 on 8443
+  portico run --echo ingress.yaml                    Serve an Ingress as ingress-nginx would
   helm template ./chart | portico run --echo -       Try a chart")]
     Run(RunArgs),
-    /// Serve the Gateways of a Kubernetes cluster; the Helm chart runs this
+    /// Serve the Gateways and Ingresses of a Kubernetes cluster; the Helm chart runs this
     #[command(after_help = "\
 Examples:
   portico controller
+  portico controller --ingress --adopt-ingress-class nginx
   portico controller --watch-namespace shop --watch-namespace infra
   portico controller --namespace portico-system --xds-host 192.0.2.7:18000   From outside the cluster")]
     Controller(ControllerArgs),
@@ -151,30 +155,38 @@ Examples:
     Sandbox,
 }
 
-/// Which manifests to read, and which of their Gateways are Portico's.
+/// Which manifests to read, and which of their Gateways and Ingresses are Portico's.
 #[derive(Args)]
 pub(crate) struct InputArgs {
     /// Files and folders of YAML or JSON; `-` is standard input
     #[arg(required = true, value_name = "PATH", value_hint = ValueHint::AnyPath)]
     pub(crate) paths: Vec<PathBuf>,
-    /// Take only the Gateways of this class; may be repeated
+    /// Take only the Gateways and Ingresses of this class; may be repeated
     #[arg(long = "class", value_name = "NAME")]
     pub(crate) classes: Vec<Str>,
     /// The controllerName of Portico's GatewayClasses
     #[arg(long, default_value = CONTROLLER_NAME, value_name = "NAME")]
     controller_name: Str,
+    /// The controller of Portico's IngressClasses
+    #[arg(long, default_value = ingress::CONTROLLER_NAME, value_name = "NAME")]
+    ingress_controller_name: Str,
     /// Let routes and policies use Backends and ExternalName Services
     #[arg(long)]
     external_backends: bool,
 }
 
 impl InputArgs {
-    pub(crate) fn settings(&self) -> Settings {
+    pub(crate) fn settings(&self, fallback: FallbackCertificate) -> Settings {
         let source = Source::Files { classes: self.classes.clone() };
         Settings {
             controller_name: self.controller_name.clone(),
             source,
             external_backends: self.external_backends,
+            ingress: IngressSettings {
+                controller_name: self.ingress_controller_name.clone(),
+                fallback_certificate: Some(host::key_pair(fallback)),
+                ..IngressSettings::default()
+            },
             ..Settings::default()
         }
     }

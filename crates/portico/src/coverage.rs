@@ -47,12 +47,14 @@ impl Coverage {
     /// What to say if a clean result would mean nothing.
     pub(crate) fn complaint(&self) -> Option<Diagnostic> {
         const CODE: &str = "nothing-checked";
-        let routes_traffic = |kind: &Kind| {
-            *kind == Kind::Gateway || kind.is_route() || kind.group() == GROUP && *kind != Kind::EnvoyProxy
+        let routes_traffic = |kind: &Kind| match kind {
+            Kind::Gateway | Kind::Ingress => true,
+            Kind::EnvoyProxy | Kind::IngressClassParameters => false,
+            _ => kind.is_route() || kind.group() == GROUP,
         };
         if !self.other_classes.is_empty() && !self.taken.keys().any(routes_traffic) {
-            let message = "nothing was checked: every Gateway, route and policy is of another class";
-            let help = "check --class, or name the GatewayClass's controller with --controller-name";
+            let message = "nothing was checked: every Gateway, route, Ingress and policy is of another class";
+            let help = "check --class, or name the class's controller with --controller-name or --ingress-controller-name";
             Some(Diagnostic::warning(CODE, message, help))
         } else if !self.taken.is_empty() {
             None
@@ -61,7 +63,11 @@ impl Coverage {
             Some(Diagnostic::error(CODE, "nothing was checked: the input holds no objects", help))
         } else {
             let message = "nothing was checked: the input holds no kind that Portico reads";
-            Some(Diagnostic::warning(CODE, message, "name the files that hold Gateways, routes or policies"))
+            Some(Diagnostic::warning(
+                CODE,
+                message,
+                "name the files that hold Gateways, routes, Ingresses or policies",
+            ))
         }
     }
 }

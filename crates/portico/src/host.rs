@@ -3,12 +3,19 @@
 use std::time::{SystemTime, UNIX_EPOCH};
 
 use anyhow::Context;
+use portico_compiler::KeyPairPem;
+use portico_identity::FallbackCertificate;
 use portico_lua::SandboxCommand;
+use portico_model::Confidential;
 
 /// Scripts are checked by another process of this same program.
 pub(crate) fn sandbox_command() -> anyhow::Result<SandboxCommand> {
     let program = std::env::current_exe().context("cannot find this program, which checks Lua scripts")?;
     Ok(SandboxCommand { program, args: vec!["lua".into(), "sandbox".into()] })
+}
+
+pub(crate) fn key_pair(FallbackCertificate { chain, key }: FallbackCertificate) -> KeyPairPem {
+    KeyPairPem { chain: chain.into(), key: Confidential::new(&key) }
 }
 
 pub(crate) fn unix_seconds() -> i64 {

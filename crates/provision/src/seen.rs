@@ -2,8 +2,8 @@
 
 use kube::ResourceExt;
 use kube::api::DynamicObject;
-use portico_api::Str;
 use portico_api::status::Address;
+use portico_api::{Kind as ApiKind, Str};
 use serde_json::Value;
 
 use crate::kind::Kind;
@@ -15,8 +15,10 @@ pub(crate) struct Seen {
     pub(crate) version: Str,
     /// The Gateway that Portico made or borrowed it for.
     pub(crate) gateway: Option<Str>,
-    /// The UID of the Gateway that owns it.
+    /// The UID of what owns it: the Gateway, or else an IngressClass or its parameters.
     pub(crate) owner: Option<Str>,
+    /// It is one of those two.
+    pub(crate) is_for_ingress: bool,
     pub(crate) lent_to: Option<Str>,
     pub(crate) is_borrowed: bool,
     /// The hash of what Portico last applied, and as JSON the fields that are still Portico's.
@@ -36,18 +38,21 @@ impl Seen {
     /// `controller` is this installation's value of the label.
     pub(crate) fn new(kind: Kind, object: &DynamicObject, controller: &str) -> Self {
         let annotation = |key: &str| object.annotations().get(key).map(Str::from);
-        let owner = object.owner_references().iter().find(|owner| owner.kind == "Gateway");
+        let owned_by = |kind: ApiKind| object.owner_references().iter().find(|it| it.kind == kind.as_str());
+        let gateway = owned_by(ApiKind::Gateway);
+        let owner = gateway.or(owned_by(ApiKind::IngressClassParameters)).or(owned_by(ApiKind::IngressClass));
         let fields = own_fields(object);
         // An object whose label was removed is still known by its field manager.
         let is_ours =
             object.labels().get(names::CONTROLLER).map_or(fields.is_some(), |label| label == controller);
         let is_borrowed = annotation(names::BORROWED).is_some();
-        let owner_name = owner.filter(|_| !is_borrowed).map(|owner| Str::from(&owner.name));
+        let owner_name = gateway.filter(|_| !is_borrowed).map(|owner| Str::from(&owner.name));
         let mut seen = Self {
             uid: object.uid().unwrap_or_default().into(),
             version: object.resource_version().unwrap_or_default().into(),
             gateway: owner_name.or(annotation(names::GATEWAY)).filter(|_| is_ours),
             owner: owner.map(|owner| Str::from(&owner.uid)),
+            is_for_ingress: owner.is_some() && gateway.is_none(),
             lent_to: annotation(names::LEND_TO).filter(|_| kind == Kind::Service),
             is_borrowed,
             applied: annotation(names::APPLIED).zip(fields.map(|fields| fields.to_string().into())),

@@ -1,5 +1,7 @@
 //! What is fixed for the life of a controller.
 
+use portico_compiler::IngressSettings;
+
 #[derive(Clone, Debug, Default)]
 pub struct Settings {
     /// Unless an EnvoyProxy names another.
@@ -13,4 +15,6 @@ pub struct Settings {
     /// Empty for all.
     pub namespaces: Vec<String>,
     pub controller_name: String,
+    /// `None` unless Ingresses are served.
+    pub ingress: Option<IngressSettings>,
 }

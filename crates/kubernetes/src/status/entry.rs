@@ -87,9 +87,12 @@ impl Entry {
         let texts: Vec<_> =
             events.iter().map(|it| (&it.field, &it.message, it.inner_position.map(|at| at.line))).collect();
         let announces = Digest::of_value(&(&stored.uid, stored.generation, texts));
-        // Events are written before status, so a status that another leader wrote vouches for them.
-        let is_vouched_for =
-            is_written && wanted != Digest::NOTHING && (self.announced.is_none() || !is_leading);
+        // Events are written before status, so a status that another leader wrote vouches for them. An
+        // Ingress's address is the same whatever is wrong with it.
+        let is_vouched_for = is_written
+            && !conditions.is_empty()
+            && wanted != Digest::NOTHING
+            && (self.announced.is_none() || !is_leading);
         if events.is_empty() || is_vouched_for {
             self.announced = Some(announces);
         }
@@ -141,6 +144,7 @@ fn conditions(status: &Status) -> Vec<&Condition> {
         | Status::ListenerSet { conditions, .. } => conditions.iter().collect(),
         Status::Route { parents } => parents.iter().flat_map(|parent| &parent.conditions).collect(),
         Status::Policy { ancestors } => ancestors.iter().flat_map(|ancestor| &ancestor.conditions).collect(),
+        Status::Ingress { .. } => Vec::new(),
     }
 }
 

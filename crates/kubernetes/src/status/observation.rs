@@ -22,6 +22,7 @@ pub(super) struct Stored {
     pub(super) served: Served,
     pub(super) uid: Str,
     pub(super) resource_version: Str,
+    /// `None` for the kinds of Ingress, whose reports name none, and whose annotations do not move it.
     pub(super) generation: Option<i64>,
     pub(super) digest: Digest,
     pub(super) status: StatusCopy,
@@ -60,9 +61,10 @@ impl Observation {
         fault: Option<Box<Diagnostic>>,
         controller_name: &str,
     ) -> Self {
-        let has_status = has_shared_status(id.kind)
+        let is_reported = has_shared_status(id.kind)
+            || id.kind.is_of_ingress()
             || matches!(id.kind, Kind::GatewayClass | Kind::Gateway | Kind::ListenerSet);
-        let stored = (has_status || fault.is_some()).then(|| {
+        let stored = (is_reported || fault.is_some()).then(|| {
             let unknown_fields = portico_manifest::unknown_fields(id.kind, document).into();
             Box::new(Stored { fault, unknown_fields, ..Stored::of(served, document, controller_name) })
         });
@@ -80,7 +82,8 @@ impl Stored {
         let text = |field: &str| metadata[field].as_str().unwrap_or_default().into();
         let judged = || shared_conditions(status, controller_name).map(|it| &it["observedGeneration"]);
         let is_judged = judged().any(|generation| *generation == metadata["generation"]);
-        let copy = if status.is_null() {
+        // An Ingress's addresses are replaced whole.
+        let copy = if status.is_null() || served.kind == Kind::Ingress {
             StatusCopy::Blank
         } else if served.kind == Kind::Gateway || (!is_judged && judged().next().is_some()) {
             StatusCopy::Kept(Arc::new(status.clone()))
@@ -91,7 +94,7 @@ impl Stored {
             served: served.clone(),
             uid: text("uid"),
             resource_version: text("resourceVersion"),
-            generation: metadata["generation"].as_i64(),
+            generation: metadata["generation"].as_i64().filter(|_| !served.kind.is_of_ingress()),
             digest: Digest::of(status, controller_name),
             status: copy,
             is_judged,

@@ -3,7 +3,9 @@
 use std::sync::Arc;
 
 use portico_api::gateway::ParentReference;
-use portico_api::status::{AncestorStatus, Condition, ConditionStatus, Report, Status};
+use portico_api::status::{
+    AncestorStatus, Condition, ConditionStatus, IngressAddress, LoadBalancer, Report, Status,
+};
 use portico_api::{Diagnostic, Kind, Name};
 use serde_json::{Value, json};
 
@@ -149,4 +151,40 @@ fn a_listener_set_that_loses_its_gateway_waits_again() {
     assert!(entry.plan(US, true).is_none());
     entry.report(None);
     assert_eq!(job(&mut entry).status.unwrap()["conditions"][0]["reason"], "Pending");
+}
+
+fn ingress(address: Option<&str>) -> Report {
+    let status = address.map(|name| {
+        let ingress = vec![IngressAddress::Hostname(name.into())];
+        Status::Ingress { load_balancer: LoadBalancer { ingress } }
+    });
+    Report { status, diagnostics: Vec::new() }
+}
+
+#[test]
+fn an_ingress_gets_its_address_once_and_never_loses_it() {
+    let published = json!({"loadBalancer": {"ingress": [{"hostname": "lb.test"}]}});
+    let mut entry =
+        entry(stored(Kind::Ingress, 1, &json!({"loadBalancer": {}})), Some(ingress(Some("lb.test"))));
+    assert!(entry.plan(US, false).is_none());
+    assert_eq!(job(&mut entry).status.as_ref(), Some(&published));
+
+    entry.observe(Some(Box::new(stored(Kind::Ingress, 2, &published))));
+    for report in [Some(ingress(Some("lb.test"))), None, Some(ingress(None))] {
+        entry.report(report.map(Arc::new));
+        assert!(entry.plan(US, true).is_none());
+    }
+}
+
+#[test]
+fn an_address_that_is_in_place_does_not_vouch_for_events() {
+    let report = Report { diagnostics: refused(1).diagnostics, ..ingress(Some("lb.test")) };
+    let status = written(&report);
+    let mut entry = entry(stored(Kind::Ingress, 1, &status), Some(report));
+    assert!(entry.plan(US, false).is_none());
+    let job = job(&mut entry);
+    assert_eq!((&job.status, &job.events), (&None, &refused(1).diagnostics));
+    entry.finish(&job, None);
+    entry.observe(Some(Box::new(stored(Kind::Ingress, 2, &status))));
+    assert!(entry.plan(US, true).is_none());
 }

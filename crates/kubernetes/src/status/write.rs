@@ -22,6 +22,8 @@ use crate::api::{Error, FIELD_MANAGER, timely};
 
 /// An object with more faults than this gets the rest as these are mended.
 const MAX_EVENTS: usize = 10;
+/// For the kinds of Ingress, which have no conditions to tell of the rest.
+const MAX_INGRESS_EVENTS: usize = 100;
 
 #[derive(Clone)]
 pub(super) struct Scribe {
@@ -44,7 +46,8 @@ impl Scribe {
 
     /// Returns the object as it now is, unless its status was left alone because the object has moved on.
     pub(super) async fn run(&self, id: &ObjectId, job: &Job) -> Result<Option<Stored>, Error> {
-        for diagnostic in job.events.iter().take(MAX_EVENTS) {
+        let most = if id.kind.is_of_ingress() { MAX_INGRESS_EVENTS } else { MAX_EVENTS };
+        for diagnostic in job.events.iter().take(most) {
             match events::post(&self.client, id, &job.stored, diagnostic).await {
                 Ok(is_new) => _ = self.events.inc_by(is_new.into()),
                 // Such as in a namespace that is being deleted, or over its quota. The status still counts.

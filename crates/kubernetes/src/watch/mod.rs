@@ -47,10 +47,15 @@ pub struct Scope {
     pub namespaces: BTreeSet<Str>,
     /// The controller's own, where a class's EnvoyProxy may be even if it is not among `namespaces`.
     pub home: Str,
+    /// Whether Ingresses, their classes and the classes' parameters are watched.
+    pub ingress: bool,
 }
 
 impl Scope {
     fn namespaces_for(&self, kind: Kind) -> BTreeSet<Str> {
+        if kind.is_of_ingress() && !self.ingress {
+            return BTreeSet::new();
+        }
         if self.namespaces.is_empty() || !kind.is_namespaced() {
             return [Str::default()].into();
         }

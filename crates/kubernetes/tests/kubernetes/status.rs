@@ -4,7 +4,9 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use portico_api::gateway::ParentReference;
-use portico_api::status::{Condition, ConditionStatus, ListenerStatus, ParentStatus, Report, Status};
+use portico_api::status::{
+    Condition, ConditionStatus, IngressAddress, ListenerStatus, LoadBalancer, ParentStatus, Report, Status,
+};
 use portico_api::{Kind, Name, ObjectId};
 use portico_kubernetes::{Scope, StatusWriter, Watches};
 use prometheus_client::registry::Registry;
@@ -58,7 +60,8 @@ impl Scene {
 
         let (leading, leads) = watch::channel(true);
         let writer = StatusWriter::start(server.client(), US.into(), leads, &mut Registry::default());
-        let scope = Scope { controller_name: US.into(), namespaces: [].into(), home: "shop".into() };
+        let scope =
+            Scope { controller_name: US.into(), namespaces: [].into(), home: "shop".into(), ingress: true };
         let update = Watches::start(server.client(), scope, &mut Registry::default()).next().await;
         let scene = Self { server, writer, id: ObjectId::new(kind, "shop", "it"), _leading: leading };
         scene.report(wanted);
@@ -87,6 +90,16 @@ impl Scene {
 #[tokio::test]
 async fn an_edited_route_is_not_read_before_it_is_written() {
     let scene = Scene::start(Kind::HttpRoute, 2, route(1), route(2)).await;
+    assert_eq!(scene.reads_until(1).await, 0);
+}
+
+#[tokio::test]
+async fn an_ingress_is_not_read_before_its_address_is_replaced() {
+    let at = |name: &str| {
+        let ingress = vec![IngressAddress::Hostname(name.into())];
+        Status::Ingress { load_balancer: LoadBalancer { ingress } }
+    };
+    let scene = Scene::start(Kind::Ingress, 1, at("old.test"), at("new.test")).await;
     assert_eq!(scene.reads_until(1).await, 0);
 }
 

@@ -11,8 +11,11 @@ use crate::server::Server;
 const DEADLINE: Duration = Duration::from_secs(60);
 
 fn watch(server: &Server, registry: &mut Registry) -> Watches {
-    let scope = Scope { controller_name: "portico".into(), namespaces: [].into(), home: "shop".into() };
-    Watches::start(server.client(), scope, registry)
+    Watches::start(server.client(), scope(), registry)
+}
+
+fn scope() -> Scope {
+    Scope { controller_name: "portico".into(), namespaces: [].into(), home: "shop".into(), ingress: false }
 }
 
 /// The next update, as `+put` and `-removed`.
@@ -106,4 +109,17 @@ async fn only_secrets_that_are_referred_to_are_read_and_followed() {
     let is_wasted =
         |uri: &http::Uri| ["release", "continue"].iter().any(|word| uri.to_string().contains(word));
     assert!(!server.state().requests.iter().any(is_wasted));
+}
+
+#[tokio::test]
+async fn ingresses_are_asked_for_only_when_wanted_and_need_no_crd() {
+    let server = Server::default();
+    server.state().put("ingresses", "cart", json!({"tls": [{"secretName": "key"}]}));
+    server.state().put("secrets", "key", json!({}));
+    assert!(next(&mut watch(&server, &mut Registry::default())).await.is_empty());
+    assert!(!server.state().requests.iter().any(|uri| uri.path().contains("ingress")));
+
+    let scope = Scope { ingress: true, ..scope() };
+    let mut watches = Watches::start(server.client(), scope, &mut Registry::default());
+    assert_eq!(next(&mut watches).await, ["+cart", "+key"]);
 }

@@ -4,6 +4,7 @@ use std::process::ExitCode;
 
 use clap::Args;
 use portico_compiler::{Compiler, OUTSIDE_INPUT};
+use portico_identity::FallbackCertificate;
 use portico_manifest::{Manifests, Problem};
 
 use super::offline;
@@ -23,7 +24,7 @@ pub(crate) struct CheckArgs {
 
 pub(crate) fn run(args: &CheckArgs) -> anyhow::Result<ExitCode> {
     let manifests = Manifests::read(&args.input.paths)?;
-    let mut compiler = Compiler::new(args.input.settings());
+    let mut compiler = Compiler::new(args.input.settings(FallbackCertificate::specimen()?));
     let mut problems = offline::settle(&manifests, &mut compiler)?;
 
     let coverage = Coverage::new(&manifests, &compiler.passed_over());

@@ -1,15 +1,17 @@
 //! `portico render`.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::io;
 use std::net::SocketAddr;
 use std::process::ExitCode;
 
 use anyhow::ensure;
 use clap::{Args, ValueEnum};
+use itertools::Itertools;
 use portico_api::status::Status;
 use portico_api::{Kind, Name, Str};
 use portico_compiler::Compiler;
+use portico_identity::FallbackCertificate;
 use portico_manifest::Manifests;
 use portico_model::{PortId, ProxyId};
 use portico_pipeline::{Binder, Pipeline};
@@ -62,7 +64,8 @@ enum Format {
 
 pub(crate) fn run(args: &RenderArgs) -> anyhow::Result<ExitCode> {
     let manifests = Manifests::read(&args.input.paths)?;
-    let mut pipeline = Pipeline::new(args.input.settings(), Box::new(args.proxy));
+    let mut pipeline =
+        Pipeline::new(args.input.settings(FallbackCertificate::specimen()?), Box::new(args.proxy));
     let problems = offline::settle(&manifests, &mut pipeline)?;
     let coverage = Coverage::new(&manifests, &pipeline.compiler().passed_over());
     output::eprint(|out| {
@@ -76,11 +79,11 @@ pub(crate) fn run(args: &RenderArgs) -> anyhow::Result<ExitCode> {
             args.print(&items, &List { api_version: "v1", kind: "List", items: &items })?;
         }
         Target::Xds => {
-            let gateways = resources(&pipeline, args.proxies(pipeline.compiler())?)?;
+            let gateways = resources(&pipeline, args.proxies(&pipeline)?)?;
             args.print(&gateways, &BTreeMap::from([("gateways", &gateways)]))?;
         }
         Target::Bootstrap => {
-            let proxies = args.proxies(pipeline.compiler())?.into_iter();
+            let proxies = args.proxies(&pipeline)?.into_iter();
             let bootstraps: Vec<_> = proxies.map(|proxy| args.proxy.bootstrap(proxy, args.xds)).collect();
             match bootstraps.as_slice() {
                 [only] => args.print(&bootstraps, only)?,
@@ -100,17 +103,21 @@ impl RenderArgs {
         })
     }
 
-    fn proxies(&self, compiler: &Compiler) -> anyhow::Result<Vec<ProxyId>> {
-        let gateways = compiler.reports().map(|(id, _)| id).filter(|id| id.kind == Kind::Gateway);
-        let mut proxies: Vec<_> = gateways
+    fn proxies(&self, pipeline: &Pipeline) -> anyhow::Result<BTreeSet<ProxyId>> {
+        let gateways = pipeline.compiler().reports().map(|(id, _)| id).filter(|id| id.kind == Kind::Gateway);
+        let mut proxies: BTreeSet<_> = gateways
             .map(|id| id.name.clone())
             .map(|Name { namespace, name }| ProxyId { namespace, name })
             .collect();
+        // The Gateway that stands for an IngressClass has no report.
+        proxies.extend(pipeline.resources().map(|(proxy, _)| proxy).dedup().cloned());
         if let Some(wanted) = &self.gateway {
             proxies.retain(|proxy| proxy.name == wanted || proxy.to_string() == *wanted);
             ensure!(!proxies.is_empty(), "the input has no Gateway {wanted} of Portico's");
         } else if proxies.is_empty() {
-            output::eprint(|out| writeln!(out, "Nothing to render: the input has no Gateway of Portico's."));
+            output::eprint(|out| {
+                writeln!(out, "Nothing to render: the input has no Ingress and no Gateway of Portico's.")
+            });
         }
         Ok(proxies)
     }
@@ -172,7 +179,7 @@ struct GatewayResources {
     secrets: Vec<Value>,
 }
 
-fn resources(pipeline: &Pipeline, proxies: Vec<ProxyId>) -> anyhow::Result<Vec<GatewayResources>> {
+fn resources(pipeline: &Pipeline, proxies: BTreeSet<ProxyId>) -> anyhow::Result<Vec<GatewayResources>> {
     let empty = |proxy: ProxyId| {
         let resources = GatewayResources { gateway: proxy.to_string(), ..Default::default() };
         (proxy, resources)

@@ -1,8 +1,10 @@
 //! The options of `controller`.
 
+use std::collections::BTreeSet;
+
 use clap::Args;
-use portico_api::{CONTROLLER_NAME, Str};
-use portico_compiler::{Settings, Source};
+use portico_api::{CONTROLLER_NAME, Str, ingress};
+use portico_compiler::{IngressSettings, Settings, Source};
 use portico_model::Peer;
 
 use crate::server::Listen;
@@ -25,7 +27,16 @@ pub(crate) struct ControllerArgs {
     identity: Option<String>,
     /// Watch only this namespace; may be repeated [default: all]
     #[arg(long = "watch-namespace", value_name = "NAMESPACE", value_parser = parse_label)]
-    pub(super) watch_namespaces: Vec<Str>,
+    watch_namespaces: Vec<Str>,
+    /// Serve Ingresses too
+    #[arg(long)]
+    pub(super) ingress: bool,
+    /// The controller of Portico's IngressClasses
+    #[arg(long, default_value = ingress::CONTROLLER_NAME, value_name = "NAME", requires = "ingress")]
+    ingress_controller_name: Str,
+    /// Also serve this IngressClass of k8s.io/ingress-nginx; may be repeated
+    #[arg(long = "adopt-ingress-class", value_name = "NAME", requires = "ingress")]
+    adopted_classes: Vec<Str>,
     /// Where /healthz, /readyz and /metrics are served
     #[arg(long, default_value = ":19000", value_name = "ADDR", value_parser = Listen::parse)]
     pub(super) admin: Listen,
@@ -56,7 +67,7 @@ pub(crate) struct ControllerArgs {
 }
 
 impl ControllerArgs {
-    pub(super) fn settings(&self) -> Settings {
+    pub(super) fn settings(&self, ingress: IngressSettings) -> Settings {
         let peer = |(host, port): &(String, u16)| Peer { host: host.into(), port: *port };
         Settings {
             controller_name: self.controller_name.clone(),
@@ -64,8 +75,24 @@ impl ControllerArgs {
             external_backends: self.external_backends,
             password_service: self.password_service.as_ref().map(peer),
             rate_limit_service: self.rate_limit_service.as_ref().map(peer),
+            ingress,
             ..Settings::default()
         }
+    }
+
+    pub(super) fn ingress_settings(&self, home: &Str) -> IngressSettings {
+        IngressSettings {
+            controller_name: self.ingress_controller_name.clone(),
+            adopted_classes: self.adopted_classes.clone(),
+            namespace: home.clone(),
+            ..IngressSettings::default()
+        }
+    }
+
+    /// Empty for all. The controller's own holds IngressClasses' parameters and proxies.
+    pub(super) fn namespaces(&self, home: &Str) -> BTreeSet<Str> {
+        let home = (self.ingress && !self.watch_namespaces.is_empty()).then_some(home);
+        self.watch_namespaces.iter().chain(home).cloned().collect()
     }
 
     pub(super) fn identity(&self) -> String {

@@ -6,9 +6,9 @@ use std::time::Duration;
 
 use anyhow::Context;
 use kube::Client;
-use portico_api::Str;
-use portico_compiler::Infrastructure;
-use portico_identity::{Account, Authority, AuthoritySettings, TokenIdentifier};
+use portico_api::{Str, ingress};
+use portico_compiler::{Infrastructure, IngressSettings};
+use portico_identity::{Account, Authority, AuthoritySettings, FallbackCertificate, TokenIdentifier};
 use portico_kubernetes::{Election, Ruling, Scope, SharedRejections, StatusWriter, Update, Watches};
 use portico_model::{ProxyId, Rejection};
 use portico_pipeline::Pipeline;
@@ -46,8 +46,9 @@ impl Replica {
         let election =
             Election::new(client.clone(), &home, &args.name, &args.identity(), &mut admin.registry());
         let leading = election.leading();
-        let namespaces = args.watch_namespaces.iter().cloned().collect();
-        let scope = Scope { controller_name: controller_name.clone(), namespaces, home: home.clone() };
+        let (namespaces, ingress) = (args.namespaces(&home), args.ingress);
+        let scope =
+            Scope { controller_name: controller_name.clone(), namespaces, home: home.clone(), ingress };
         let watches = Watches::start(client.clone(), scope, &mut admin.registry());
         let status = StatusWriter::start(
             client.clone(),
@@ -65,6 +66,7 @@ impl Replica {
                 .await;
         tokio::spawn(prune(rejections.clone(), inbox.handle(), leading));
 
+        let ingress = ingress_settings(args, &home, &client).await?;
         let owners = provisioner.owners();
         let identifier = TokenIdentifier::new(client, move |account: &Account| {
             Some(owners.gateway_of(&account.namespace, &account.name, &account.uid)?.to_string())
@@ -75,7 +77,7 @@ impl Replica {
         let readiness = admin.clone();
         let engine = Engine::start(
             Parts {
-                pipeline: Pipeline::new(args.settings(), Box::new(PodBinder)),
+                pipeline: Pipeline::new(args.settings(ingress), Box::new(PodBinder)),
                 server: server.clone(),
                 events,
                 sandbox: host::sandbox_command()?,
@@ -102,17 +104,37 @@ impl Replica {
     }
 }
 
+async fn ingress_settings(
+    args: &ControllerArgs,
+    home: &Str,
+    client: &Client,
+) -> anyhow::Result<IngressSettings> {
+    let mut settings = args.ingress_settings(home);
+    if args.ingress {
+        let secret = format!("{}-fallback-certificate", args.name);
+        let certificate = FallbackCertificate::shared(client.clone(), home, &secret).await?;
+        settings.fallback_certificate = Some(host::key_pair(certificate));
+    }
+    let (watched, usual) = (args.namespaces(home), ingress::usual_config_map());
+    if !settings.adopted_classes.is_empty() && !watched.is_empty() && !watched.contains(&usual.namespace) {
+        tracing::warn!(
+            "ConfigMap {usual} is in no watched namespace, so its settings and guards do not hold"
+        );
+    }
+    Ok(settings)
+}
+
 /// Starts what makes the proxies' pods, and the certificates by which they know Portico.
 async fn start_proxy_care(
     args: &ControllerArgs,
-    home: &str,
+    home: &Str,
     client: &Client,
     leading: &watch::Receiver<bool>,
     engine: Handle,
 ) -> anyhow::Result<(Authority, Provisioner)> {
     let (xds_host, xds_port) = args.xds_host(home);
     let settings = AuthoritySettings {
-        namespace: home.to_owned(),
+        namespace: home.to_string(),
         secret_name: format!("{}-xds-ca", args.name),
         server_name: xds_host.clone(),
         lifetimes: Default::default(),
@@ -124,8 +146,9 @@ async fn start_proxy_care(
         pull_secrets: args.envoy_image_pull_secrets.clone(),
         xds_host,
         xds_port,
-        namespaces: args.watch_namespaces.iter().map(Str::to_string).collect(),
+        namespaces: args.namespaces(home).iter().map(Str::to_string).collect(),
         controller_name: args.controller_name.to_string(),
+        ingress: args.ingress.then(|| args.ingress_settings(home)),
     };
     let on_state = move |proxy, state| engine.edit(move |compiler| compiler.set_proxy_state(&proxy, state));
     let provisioner =

@@ -25,6 +25,7 @@ use std::time::Duration;
 use anyhow::Context;
 use clap::{Args, ValueHint};
 use portico_compiler::Settings;
+use portico_identity::FallbackCertificate;
 use portico_launcher::PortClaim;
 use portico_manifest::{Manifests, Watcher};
 use portico_model::{Peer, Shards};
@@ -134,7 +135,7 @@ pub(crate) fn run(args: RunArgs, format: logging::Format) -> anyhow::Result<Exit
                 route_shards: args.route_shards,
                 password_service: Some(services.clone()),
                 rate_limit_service: Some(services),
-                ..args.input.settings()
+                ..args.input.settings(FallbackCertificate::generate()?)
             },
             binder,
         ),

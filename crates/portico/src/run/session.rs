@@ -153,7 +153,8 @@ impl Session {
                 .passed_over()
                 .for_each(|line| self.console.say(&line));
             if self.proxies.is_empty() {
-                self.console.note("the input has no Gateway of Portico's to serve; waiting for edits");
+                self.console
+                    .note("the input has no Ingress and no Gateway of Portico's to serve; waiting for edits");
             }
         }
         if let Some(fleet) = &mut self.fleet {

@@ -150,10 +150,14 @@ impl<'a> Plan<'a> {
             patch::apply(&mut object, patch);
         }
         let resource = kind.resource();
+        let (owner_kind, owner_name) = match &self.infrastructure.owner {
+            Some(owner) => (owner.kind, &owner.name.name),
+            None => (ApiKind::Gateway, &self.proxy.name),
+        };
         let owner = json!({
-            "apiVersion": ApiKind::Gateway.api_version(),
-            "kind": ApiKind::Gateway.as_str(),
-            "name": self.proxy.name,
+            "apiVersion": owner_kind.api_version(),
+            "kind": owner_kind.as_str(),
+            "name": owner_name,
             "uid": self.infrastructure.uid,
             "controller": true,
         });
@@ -181,7 +185,9 @@ impl<'a> Plan<'a> {
         let mut labels = gather("labels", &self.infrastructure.labels);
         labels[names::CONTROLLER] = json!(names::hash(&self.settings.controller_name));
         labels[names::GATEWAY_NAME] = json!(names::label_value(&self.proxy.name));
-        labels[names::CLASS_NAME] = json!(names::label_value(&self.infrastructure.class));
+        if self.infrastructure.owner.is_none() {
+            labels[names::CLASS_NAME] = json!(names::label_value(&self.infrastructure.class));
+        }
         if !is_borrowed {
             labels["app.kubernetes.io/managed-by"] = json!("portico");
             labels["app.kubernetes.io/component"] = json!("proxy");

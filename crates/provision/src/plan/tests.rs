@@ -43,6 +43,24 @@ fn the_compiler_reserves_the_ports_that_pods_keep() {
 }
 
 #[test]
+fn an_ingress_class_owns_its_proxies_and_they_are_known_again() {
+    for (kind, namespace) in [(ApiKind::IngressClass, ""), (ApiKind::IngressClassParameters, "team")] {
+        let owner = Some(portico_api::ObjectId::new(kind, namespace, "public"));
+        let account = object(&Infrastructure { owner, ..with(json!({})) }, Kind::ServiceAccount);
+        let reference = &account["metadata"]["ownerReferences"][0];
+        assert_eq!([&reference["kind"], &reference["name"]], [kind.as_str(), "public"]);
+        assert_eq!(account["metadata"]["labels"].get(names::CLASS_NAME), None);
+
+        let account = serde_json::from_value(account).unwrap();
+        let seen = crate::seen::Seen::new(Kind::ServiceAccount, &account, &names::hash(""));
+        assert_eq!(
+            (seen.gateway, seen.owner, seen.is_for_ingress),
+            (Some("shop".into()), Some("u1".into()), true)
+        );
+    }
+}
+
+#[test]
 fn only_a_new_bootstrap_replaces_pods() {
     let plain = with(json!({}));
     let deployment = object(&plain, Kind::Deployment);

@@ -2,6 +2,7 @@
 
 use kube::api::{ApiResource, DeleteParams, DynamicObject, GroupVersionKind, Preconditions};
 use portico_api::Kind as ApiKind;
+use portico_api::ingress::NGINX_CONTROLLER_NAME;
 use portico_model::ProxyId;
 use serde_json::json;
 
@@ -12,6 +13,9 @@ use crate::names;
 use crate::seen::Seen;
 use crate::store::Entry;
 
+/// Before a class's name, in that of the Gateway that stands for its proxies.
+const IMPLIED_PREFIX: &str = "ingress-";
+
 impl Writer {
     /// That the compiler does not know a Gateway proves nothing: it may be starting, or unable to read it. So the API
     /// server has the last word.
@@ -19,7 +23,12 @@ impl Writer {
         if entry.objects.keys().all(|(kind, _)| *kind == Kind::Pod) {
             return Ok(());
         }
-        if self.is_ours(proxy).await? {
+        let is_ours = if entry.objects.values().any(|seen| seen.is_for_ingress) {
+            self.is_class_ours(proxy).await?
+        } else {
+            self.is_ours(proxy).await?
+        };
+        if is_ours {
             return Err(Failure::Waiting("the Gateway is still Portico's"));
         }
         for ((kind, name), seen) in &entry.objects {
@@ -71,6 +80,31 @@ impl Writer {
         let class = self.read(ApiKind::GatewayClass, None, class).await?;
         // A class may be gone for a moment only, and a deleted Service loses its address for good.
         Ok(class.is_none_or(|class| class.data["spec"]["controllerName"] == self.settings.controller_name))
+    }
+
+    /// Whether an IngressClass may still want these proxies. In doubt they stay, and go with their owner.
+    async fn is_class_ours(&self, proxy: &ProxyId) -> kube::Result<bool> {
+        let name = proxy.name.strip_prefix(IMPLIED_PREFIX);
+        let Some((settings, name)) = self.settings.ingress.as_ref().zip(name) else { return Ok(true) };
+        // An adopted class goes when ingress-nginx is uninstalled.
+        let Some(class) = self.read(ApiKind::IngressClass, None, name).await? else { return Ok(true) };
+        let (controller, reference) = (&class.data["spec"]["controller"], &class.data["spec"]["parameters"]);
+        let is_adopted =
+            *controller == NGINX_CONTROLLER_NAME && settings.adopted_classes.iter().any(|it| it == name);
+        if *controller != settings.controller_name.as_str() && !is_adopted {
+            return Ok(false);
+        }
+        let (namespace, name) = match (reference["namespace"].as_str(), reference["name"].as_str()) {
+            (Some(namespace), Some(name)) => (namespace, name),
+            (None, None) => (settings.namespace.as_str(), name),
+            _ => return Ok(true),
+        };
+        Ok(match self.read(ApiKind::IngressClassParameters, Some(namespace), name).await? {
+            Some(parameters) => {
+                parameters.data["spec"]["gatewayRef"].is_null() && namespace == proxy.namespace
+            }
+            None => !reference.is_null() || namespace == proxy.namespace,
+        })
     }
 
     async fn read(

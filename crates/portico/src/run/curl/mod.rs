@@ -1,4 +1,4 @@
-//! A curl line for each HTTP or gRPC route: `request` makes one up for a rule, and `sample` for a regex.
+//! A curl line for each HTTP or gRPC route and each Ingress: `request` makes one up for a rule, and `sample` for a regex.
 
 mod request;
 mod sample;
@@ -25,7 +25,8 @@ pub(super) struct CurlLines {
 
 impl CurlLines {
     pub(super) fn reconsider<'a>(&mut self, changed: impl Iterator<Item = &'a ObjectId>) {
-        self.to_reconsider.extend(changed.filter(|id| id.kind.is_route() || has_listeners(id)).cloned());
+        let matters = |id: &&ObjectId| id.kind.is_route() || id.kind == Kind::Ingress || has_listeners(id);
+        self.to_reconsider.extend(changed.filter(matters).cloned());
     }
 
     pub(super) fn is_stale(&self) -> bool {
@@ -58,7 +59,7 @@ impl CurlLines {
 }
 
 fn has_listeners(id: &ObjectId) -> bool {
-    matches!(id.kind, Kind::Gateway | Kind::ListenerSet)
+    matches!(id.kind, Kind::Gateway | Kind::ListenerSet | Kind::IngressClass | Kind::IngressClassParameters)
 }
 
 /// A rule in one of the hosts that have it.

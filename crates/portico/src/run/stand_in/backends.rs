@@ -9,11 +9,10 @@ use anyhow::{Context, ensure};
 use portico_api::core::{
     Endpoint, EndpointPort, EndpointSlice, SERVICE_NAME_LABEL, ServicePort, ServiceSpec,
 };
-use portico_api::gateway::{ObjectReference, RouteRule};
 use portico_api::{Kind, Meta, Name, Object, ObjectId, Resource, Str};
 use portico_model::PortId;
 
-use super::{Overlay, Written};
+use super::{Overlay, Written, uses};
 use crate::cli::LOOPBACK;
 use crate::run::echo::{Echo, Speech};
 
@@ -92,7 +91,7 @@ impl Backends {
             let used = names.reduce(|list, name| format!("{list}, {name}")).unwrap_or("none".to_owned());
             overlay
                 .notes
-                .push(format!("{unused} has no effect: no route uses that Service or port (in use: {used})"));
+                .push(format!("{unused} has no effect: nothing uses that Service or port (in use: {used})"));
         }
         for service in &services {
             let mut addresses = Vec::new();
@@ -131,7 +130,7 @@ impl Backends {
     }
 }
 
-/// A Service that some route or policy names.
+/// A Service that some route, policy or Ingress names.
 struct UsedService<'a> {
     /// As written, or made up from what the routes ask of it.
     resource: Resource<ServiceSpec>,
@@ -177,21 +176,6 @@ impl UsedService<'_> {
 }
 
 fn used_services(written: &Written) -> Vec<UsedService<'_>> {
-    let mut uses = BTreeMap::<Name, BTreeMap<PortId, Speech>>::new();
-    let mut note = |user: &ObjectId, target: &ObjectReference| {
-        let speech = Speech::of(if user.kind.is_route() { user.kind } else { Kind::HttpRoute });
-        if let Some(number) = target.port.filter(|_| target.is_to(Kind::Service)) {
-            let ports = uses.entry(target.resolve(user.namespace())).or_default();
-            let known = ports.entry(PortId { number, udp: speech == Speech::Udp }).or_insert(speech);
-            *known = speech.min(*known);
-        }
-    };
-    for route in written.routes() {
-        route.spec.rules.iter().flat_map(targets).for_each(|target| note(&route.meta.id, target));
-    }
-    for (id, object) in &written.0 {
-        object.servers().iter().for_each(|target| note(id, target));
-    }
     let mut slices = BTreeMap::<Name, Vec<_>>::new();
     for object in written.of_kind(Kind::EndpointSlice) {
         if let Object::EndpointSlice(slice) = object
@@ -204,23 +188,17 @@ fn used_services(written: &Written) -> Vec<UsedService<'_>> {
         }
     }
 
-    let services = uses.into_iter().map(|(name, uses)| {
+    let services = uses::all(written).into_iter().map(|(name, uses)| {
         let id = name.of_kind(Kind::Service);
         let resource = match written.0.get(&id) {
             Some(Object::Service(service)) => Resource::clone(service),
             _ => {
-                let port = |port: &PortId| ServicePort {
-                    name: format!("port-{port}").into(),
-                    port: port.number,
-                    protocol: port.udp.then(|| "UDP".into()),
-                    ..Default::default()
-                };
-                let spec = ServiceSpec { ports: uses.keys().map(port).collect(), ..ServiceSpec::default() };
+                let spec = ServiceSpec { ports: uses.made_up(), ..ServiceSpec::default() };
                 Resource { meta: Meta::new(id), spec }
             }
         };
-        let carried = resource.spec.ports.iter().filter(|port| port.is_tcp() || port.is_udp());
-        let used = carried.filter_map(|port| Some((port.clone(), *uses.get(&id_of(port))?)));
+        let ports = &resource.spec.ports;
+        let used = ports.iter().filter_map(|port| Some((port.clone(), uses.of(port, ports)?)));
         UsedService { ports: used.collect(), slices: slices.remove(&name).unwrap_or_default(), resource }
     });
     services.collect()
@@ -228,14 +206,4 @@ fn used_services(written: &Written) -> Vec<UsedService<'_>> {
 
 fn id_of(port: &ServicePort) -> PortId {
     PortId { number: port.port, udp: port.is_udp() }
-}
-
-/// A rule's backends, mirrors and authorization servers.
-fn targets(rule: &RouteRule) -> impl Iterator<Item = &ObjectReference> {
-    let filters = rule.filters.iter().chain(rule.backend_refs.iter().flat_map(|backend| &backend.filters));
-    let of_filters = filters.flat_map(|filter| {
-        let mirror = filter.request_mirror.iter().map(|mirror| &mirror.backend_ref);
-        mirror.chain(filter.external_auth.iter().map(|auth| &auth.backend_ref))
-    });
-    rule.backend_refs.iter().map(|backend| &backend.target).chain(of_filters)
 }

@@ -35,7 +35,15 @@ impl Gateways {
     }
 
     pub(super) fn supply(&mut self, written: &Written, overlay: &mut Overlay) {
+        let shared = shared_by_classes(written);
         let mut wishes = BTreeMap::<Name, Vec<Wish<'_>>>::new();
+        for (gateway, parent) in &shared {
+            wishes.entry(gateway.clone()).or_default().push(Wish {
+                kind: Kind::Ingress,
+                parent,
+                hostname: None,
+            });
+        }
         for route in written.routes() {
             for parent in &route.spec.parent_refs {
                 if let Some(gateway) = parent.gateway(route.meta.id.namespace()) {
@@ -116,6 +124,26 @@ impl Wish<'_> {
             protocols => protocols[0],
         }
     }
+}
+
+/// The two listeners of each Gateway that an IngressClass shares.
+fn shared_by_classes(written: &Written) -> Vec<(Name, ParentReference)> {
+    let mut parents = Vec::new();
+    for object in written.of_kind(Kind::IngressClassParameters) {
+        let Object::IngressClassParameters(parameters) = object else { continue };
+        let Some(shared) = &parameters.spec.gateway_ref else { continue };
+        let gateway = shared.gateway.resolve(object.id().namespace());
+        for (name, port) in
+            [("http", shared.http_port.unwrap_or(80)), ("https", shared.https_port.unwrap_or(443))]
+        {
+            let (section_name, port) = (Some(name.into()), Some(port));
+            parents.push((
+                gateway.clone(),
+                ParentReference { section_name, port, ..ParentReference::to_gateway(&gateway) },
+            ));
+        }
+    }
+    parents
 }
 
 /// The fewest listeners that give every route one to attach to.

@@ -1,10 +1,11 @@
-//! Stands in for what a cluster would have and a folder lacks: `gateways` and `backends`.
+//! Stands in for what a cluster would have and a folder lacks: `gateways`, and `backends` for their `uses`.
 //!
 //! The stand-ins are ordinary objects, laid over those of the files on their way to the engine. They are
 //! worked out from the files as they now are, so they give way as soon as the real thing is written.
 
 mod backends;
 mod gateways;
+mod uses;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
