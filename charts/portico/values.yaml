@@ -24,7 +24,23 @@ gatewayClass:
   # set this in an upgrade, not in the cluster's first `helm install`.
   envoyProxy: {}
 
-# Empty: all namespaces. Otherwise Portico watches only these, and gets Roles in them in place of a ClusterRole.
+ingress:
+  # Serves Ingresses too, and runs the services, which basic auth needs.
+  enabled: false
+  controllerName: portico.dev/ingress-controller
+  # IngressClasses to create. `parameters` is the spec of an IngressClassParameters, which like an EnvoyProxy cannot be
+  # part of the cluster's first `helm install`.
+  #   - name: public
+  #     default: true
+  #     parameters: {profile: IngressNginx}
+  classes: []
+  # Existing classes of ingress-nginx to serve as well. They are not changed.
+  #   - name: nginx
+  #     parameters: {publishAddress: true}
+  adopt: []
+
+# Empty: all namespaces. Otherwise Portico watches only these, and gets Roles in them in place of a ClusterRole. With
+# Ingresses, the release's own is added.
 watchNamespaces: []
 
 # Lets routes and policies use Backends and ExternalName Services, and so reach any host that a proxy can.

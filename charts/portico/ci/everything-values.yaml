@@ -7,6 +7,13 @@ gatewayClass:
   envoyProxy:
     lua:
       validationType: Strict
+ingress:
+  enabled: true
+  classes:
+    - {name: public, default: true, parameters: {profile: IngressNginx}}
+    - {name: internal}
+  adopt:
+    - {name: nginx, parameters: {publishAddress: true}}
 watchNamespaces: [edge, shop]
 rbac:
   editors:

@@ -18,6 +18,13 @@ app.kubernetes.io/instance: {{ .Release.Name | quote }}
 app.kubernetes.io/component: controller
 {{- end }}
 
+{{/* Separated by spaces, and empty for all. */}}
+{{- define "portico.watched" -}}
+{{- $watched := .Values.watchNamespaces -}}
+{{- if and $watched .Values.ingress.enabled }}{{ $watched = append $watched .Release.Namespace | uniq }}{{ end -}}
+{{ join " " $watched }}
+{{- end }}
+
 {{- define "portico.servicesName" -}}
 {{ include "portico.name" . | trunc 54 | trimSuffix "-" }}-services
 {{- end }}

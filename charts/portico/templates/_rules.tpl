@@ -31,6 +31,11 @@ securitypolicies envoyextensionpolicies backendtrafficpolicies clienttrafficpoli
 - apiGroups: [""]
   resources: [nodes]
   verbs: [get]
+{{- if .Values.ingress.enabled }}
+- apiGroups: [networking.k8s.io]
+  resources: [ingressclasses]
+  verbs: [get, list, watch]
+{{- end }}
 {{- end }}
 
 {{- define "portico.rules.events" -}}
@@ -66,6 +71,17 @@ securitypolicies envoyextensionpolicies backendtrafficpolicies clienttrafficpoli
 - apiGroups: [discovery.k8s.io]
   resources: [endpointslices]
   verbs: [list, watch]
+{{- if .Values.ingress.enabled }}
+- apiGroups: [networking.k8s.io]
+  resources: [ingresses]
+  verbs: [get, list, watch]
+- apiGroups: [networking.k8s.io]
+  resources: [ingresses/status]
+  verbs: [patch]
+- apiGroups: [gateway.portico.dev]
+  resources: [ingressclassparameters]
+  verbs: [get, list, watch]
+{{- end }}
 {{ include "portico.rules.events" . }}
 # A Gateway's proxies.
 - apiGroups: [""]

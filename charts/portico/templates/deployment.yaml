@@ -38,7 +38,14 @@ spec:
             {{- if .Values.externalBackends }}
             - --external-backends
             {{- end }}
-            {{- if .Values.services.enabled }}
+            {{- if .Values.ingress.enabled }}
+            - --ingress
+            - {{ print "--ingress-controller-name=" .Values.ingress.controllerName | quote }}
+            {{- range .Values.ingress.adopt }}
+            - --adopt-ingress-class={{ .name }}
+            {{- end }}
+            {{- end }}
+            {{- if or .Values.services.enabled .Values.ingress.enabled }}
             {{- $services := printf "%s.%s.svc:18001" (include "portico.servicesName" .) .Release.Namespace }}
             - --password-service={{ $services }}
             {{- if or .Values.services.redis.url .Values.services.redis.urlSecret }}

@@ -16,12 +16,12 @@ spec:
             matchLabels:
               app.kubernetes.io/managed-by: portico
               app.kubernetes.io/component: proxy
-          {{- with .Values.watchNamespaces }}
+          {{- with include "portico.watched" . }}
           namespaceSelector:
             matchExpressions:
               - key: kubernetes.io/metadata.name
                 operator: In
-                values: {{ toJson . }}
+                values: {{ splitList " " . | toJson }}
           {{- else }}
           namespaceSelector: {}
           {{- end }}

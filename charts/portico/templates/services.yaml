@@ -1,4 +1,4 @@
-{{- if .Values.services.enabled }}
+{{- if or .Values.services.enabled .Values.ingress.enabled }}
 {{- $selector := include "portico.servicesSelector" . | fromYaml }}
 {{- $labels := merge (dict) $selector (include "portico.labels" . | fromYaml) }}
 {{- $metadata := dict "name" (include "portico.servicesName" .) "namespace" .Release.Namespace "labels" $labels }}
