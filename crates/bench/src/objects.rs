@@ -12,6 +12,8 @@ pub(crate) const LABEL: &str = "bench";
 /// Needs no privilege, for a contender that runs outside a pod.
 pub(crate) const PORT: u16 = 8080;
 pub(crate) const GATEWAY_API: &str = "gateway.networking.k8s.io/v1";
+pub(crate) const NETWORKING: &str = "networking.k8s.io/v1";
+pub(crate) const PORTICO: &str = "gateway.portico.dev/v1alpha1";
 
 /// What tells routes apart.
 #[derive(Clone, Copy, PartialEq, Deserialize)]
@@ -49,6 +51,14 @@ impl Shape {
         });
         let spec = json!({"parentRefs": [parent], "hostnames": [host], "rules": [rule]});
         object(GATEWAY_API, "HTTPRoute", &name(number), spec)
+    }
+
+    /// What stands for the same route, with no TLS.
+    pub(crate) fn ingress(self, number: usize, class: &str, service: usize) -> Value {
+        let Target { host, path, .. } = self.target(number);
+        let backend = json!({"service": {"name": name(service), "port": {"number": 80}}});
+        let rule = json!({"host": host, "http": {"paths": [{"path": path, "pathType": "Prefix", "backend": backend}]}});
+        object(NETWORKING, "Ingress", &name(number), json!({"ingressClassName": class, "rules": [rule]}))
     }
 }
 

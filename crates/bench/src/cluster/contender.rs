@@ -7,6 +7,7 @@ use std::time::Instant;
 use anyhow::{Context, Result, ensure};
 use regex::Regex;
 use serde::Deserialize;
+use serde_json::Value;
 use tokio::process::{Child, Command};
 
 use crate::probe::eventually;
@@ -17,6 +18,8 @@ use crate::process::Processes;
 pub(super) struct Contender {
     pub(super) name: String,
     pub(super) class: String,
+    /// With it, the class is an IngressClass, and every route an Ingress.
+    pub(super) ingress: Option<IngressClass>,
     /// Of the proxy. Without it, the one in the Gateway's status.
     pub(super) address: Option<IpAddr>,
     /// A shell command. Without `service`, it is the control plane itself, and stays in the foreground.
@@ -24,6 +27,17 @@ pub(super) struct Contender {
     service: Option<Service>,
     /// Matches the proxy's command line. Without it, the proxy is not measured apart.
     proxy_process: Option<String>,
+}
+
+#[derive(Clone, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct IngressClass {
+    /// The class is made and deleted where a Gateway would be, and brings its proxy.
+    pub(super) spec: Value,
+    /// The proxy's, in the benchmark's namespace.
+    pub(super) service: String,
+    /// The spec of the class's parameters, which have its name.
+    pub(super) parameters: Value,
 }
 
 /// A control plane that something else runs, such as a Deployment.

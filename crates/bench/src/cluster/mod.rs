@@ -47,12 +47,14 @@ pub(crate) async fn run(plan: Plan) -> Result<()> {
     let mut failed = Vec::new();
     for &size in &plan.sizes {
         eprintln!("{size} routes: the floor");
+        stage.prepare_for(None).await?;
         stage.grow_services(size + trial::spare_services(plan.samples)).await?;
         stage.grow_routes(size).await?;
         let samples = floor(&stage, size, plan.samples).await?;
         report.row(FLOOR, size).add(Metric::CREATE_TO_TRAFFIC, samples);
 
         for contender in &plan.contenders {
+            stage.prepare_for(Some(contender)).await?;
             stage.grow_routes(size).await?;
             let row = report.row(&contender.name, size);
             if let Err(error) = trial::run(&stage, contender, size, plan.samples, row).await {

@@ -1,6 +1,6 @@
 //! The benchmark's namespace, and the objects in it.
 
-use std::net::IpAddr;
+use std::net::{IpAddr, SocketAddr};
 use std::ops::Range;
 use std::sync::Mutex;
 use std::time::{Duration, Instant};
@@ -12,9 +12,10 @@ use kube::core::Request;
 use kube::{Api, Client};
 use serde_json::{Value, json};
 
+use super::contender::{Contender, IngressClass};
 use super::watch::RouteWatch;
 use crate::backend::{Backends, Colour};
-use crate::objects::{self, GATEWAY, NAMESPACE, PORT, Shape, name};
+use crate::objects::{self, GATEWAY, NAMESPACE, NETWORKING, PORT, PORTICO, Shape, name};
 use crate::probe::eventually;
 
 const WRITES_AT_ONCE: usize = 16;
@@ -25,7 +26,9 @@ pub(super) struct Stage {
     backends: Backends,
     classes: Api<DynamicObject>,
     gateways: Api<DynamicObject>,
+    /// HTTPRoutes, or Ingresses while there is an `ingress_class`.
     routes: Api<DynamicObject>,
+    ingress_class: Option<(String, IngressClass)>,
     services: Api<DynamicObject>,
     slices: Api<DynamicObject>,
     route_count: usize,
@@ -37,7 +40,6 @@ impl Stage {
     /// Empties the namespace of what an earlier run left.
     pub(super) async fn new(node: IpAddr, shape: Shape) -> Result<Self> {
         let client = Client::try_default().await?;
-        let resource = |group, kind| ApiResource::from_gvk(&GroupVersionKind::gvk(group, "v1", kind));
         let namespaces = Api::<DynamicObject>::all_with(client.clone(), &resource("", "Namespace"));
         if namespaces.get_opt(NAMESPACE).await?.is_none() {
             create(
@@ -55,15 +57,32 @@ impl Stage {
             classes: Api::all_with(client.clone(), &resource("gateway.networking.k8s.io", "GatewayClass")),
             gateways: api("gateway.networking.k8s.io", "Gateway"),
             routes,
+            ingress_class: None,
             services: api("", "Service"),
             slices: api("discovery.k8s.io", "EndpointSlice"),
             route_count: 0,
             colours: Mutex::default(),
         };
         stage.clear().await?;
+        delete_all(&api("networking.k8s.io", "Ingress")).await?;
         delete_all(&stage.services).await?;
         delete_all(&stage.slices).await?;
         Ok(stage)
+    }
+
+    /// From now on routes are of the kind that this contender serves. With none, they are HTTPRoutes.
+    pub(super) async fn prepare_for(&mut self, contender: Option<&Contender>) -> Result<()> {
+        let class = contender.and_then(|it| Some((it.class.clone(), it.ingress.clone()?)));
+        if class.is_some() || self.ingress_class.is_some() {
+            self.clear().await?;
+            let kind = match class {
+                Some(_) => resource("networking.k8s.io", "Ingress"),
+                None => resource("gateway.networking.k8s.io", "HTTPRoute"),
+            };
+            self.routes = Api::namespaced_with(self.client(), NAMESPACE, &kind);
+            (self.watch, self.ingress_class) = (RouteWatch::start(self.routes.clone()), class);
+        }
+        Ok(())
     }
 
     pub(super) async fn grow_services(&mut self, count: usize) -> Result<()> {
@@ -91,25 +110,54 @@ impl Stage {
         delete_all(&self.routes).await
     }
 
+    /// For Ingresses, their class.
     pub(super) async fn create_gateway(&self, class: &str) -> Result<()> {
-        create(&self.gateways, objects::gateway(GATEWAY, class, PORT)).await
-    }
-
-    pub(super) async fn delete_gateway(&self) -> Result<()> {
-        delete_all(&self.gateways).await
-    }
-
-    pub(super) async fn gateway_address(&self) -> Result<IpAddr> {
-        eventually(async || {
-            let gateway = self.gateways.get(GATEWAY).await?;
-            let address = gateway.data["status"]["addresses"][0]["value"].as_str();
-            address.and_then(|it| it.parse().ok()).context("the Gateway's status has no IP address")
-        })
+        let Some((_, IngressClass { spec, parameters, .. })) = &self.ingress_class else {
+            return create(&self.gateways, objects::gateway(GATEWAY, class, PORT)).await;
+        };
+        let [classes, settings] = self.ingress_class_apis();
+        create(&settings, objects::object(PORTICO, "IngressClassParameters", class, parameters.clone()))
+            .await?;
+        let metadata = json!({"name": class});
+        create(
+            &classes,
+            json!({"apiVersion": NETWORKING, "kind": "IngressClass", "metadata": metadata, "spec": spec}),
+        )
         .await
     }
 
-    /// Of the class and the Gateway, less the counts of routes.
+    pub(super) async fn delete_gateway(&self) -> Result<()> {
+        if let Some((class, _)) = &self.ingress_class {
+            for api in self.ingress_class_apis() {
+                if api.get_opt(class).await?.is_some() {
+                    api.delete(class, &DeleteParams::default()).await?;
+                }
+            }
+        }
+        delete_all(&self.gateways).await
+    }
+
+    /// `known` is its IP, if the cluster does not say.
+    pub(super) async fn proxy_address(&self, known: Option<IpAddr>) -> Result<SocketAddr> {
+        let ask = async || {
+            let address = match &self.ingress_class {
+                Some((_, class)) => self.services.get(&class.service).await?.data["spec"]["clusterIP"].take(),
+                None => self.gateways.get(GATEWAY).await?.data["status"]["addresses"][0]["value"].take(),
+            };
+            address.as_str().and_then(|it| it.parse().ok()).context("the proxy has no IP address")
+        };
+        let ip = match known {
+            Some(ip) => ip,
+            None => eventually(ask).await?,
+        };
+        Ok(SocketAddr::new(ip, if self.ingress_class.is_some() { 80 } else { PORT }))
+    }
+
+    /// Of the class and the Gateway, less the counts of routes. An IngressClass has none.
     pub(super) async fn parent_statuses(&self, class: &str) -> Result<[Value; 2]> {
+        if self.ingress_class.is_some() {
+            return Ok(Default::default());
+        }
         let mut gateway = self.gateways.get(GATEWAY).await?.data["status"].take();
         for listener in gateway["listeners"].as_array_mut().into_iter().flatten() {
             listener["attachedRoutes"].take();
@@ -129,7 +177,7 @@ impl Stage {
     }
 
     pub(super) async fn create_route(&self, number: usize) -> Result<()> {
-        create(&self.routes, self.shape.route(number, GATEWAY, number)).await
+        create(&self.routes, self.route(number, number)).await
     }
 
     pub(super) async fn delete_route(&self, number: usize) -> Result<()> {
@@ -138,7 +186,7 @@ impl Stage {
     }
 
     pub(super) async fn point_route(&self, number: usize, service: usize) -> Result<()> {
-        merge(&self.routes, number, self.shape.route(number, GATEWAY, service)).await
+        merge(&self.routes, number, self.route(number, service)).await
     }
 
     /// Moves the Service's one endpoint to the other backend.
@@ -150,6 +198,31 @@ impl Stage {
         };
         merge(&self.slices, service, objects::endpoint_slice(service, self.backends.address(colour))).await
     }
+
+    fn route(&self, number: usize, service: usize) -> Value {
+        match &self.ingress_class {
+            Some((class, _)) => self.shape.ingress(number, class, service),
+            None => self.shape.route(number, GATEWAY, service),
+        }
+    }
+
+    /// Of IngressClasses, and of their parameters.
+    fn ingress_class_apis(&self) -> [Api<DynamicObject>; 2] {
+        let parameters = GroupVersionKind::gvk("gateway.portico.dev", "v1alpha1", "IngressClassParameters");
+        let parameters = ApiResource::from_gvk_with_plural(&parameters, "ingressclassparameters");
+        [
+            Api::all_with(self.client(), &resource("networking.k8s.io", "IngressClass")),
+            Api::namespaced_with(self.client(), NAMESPACE, &parameters),
+        ]
+    }
+
+    fn client(&self) -> Client {
+        self.services.clone().into_client()
+    }
+}
+
+fn resource(group: &str, kind: &str) -> ApiResource {
+    ApiResource::from_gvk(&GroupVersionKind::gvk(group, "v1", kind))
 }
 
 async fn for_each(numbers: Range<usize>, write: impl AsyncFn(usize) -> Result<()>) -> Result<()> {

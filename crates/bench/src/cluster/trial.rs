@@ -13,7 +13,7 @@ use super::contender::{Contender, ControlPlane};
 use super::stage::Stage;
 use crate::backend::Colour;
 use crate::load::Load;
-use crate::objects::{PORT, name};
+use crate::objects::name;
 use crate::probe::Probe;
 use crate::process::Processes;
 use crate::report::{Metric, Row, milliseconds};
@@ -52,11 +52,7 @@ pub(super) async fn run(
     let api_cpu = api.cpu()?;
     let control = contender.start().await?;
     let (trial, peak) = unless_crashed(&control, async {
-        let ip = match contender.address {
-            Some(ip) => ip,
-            None => stage.gateway_address().await?,
-        };
-        let trial = Trial { stage, size, proxy: SocketAddr::new(ip, PORT) };
+        let trial = Trial { stage, size, proxy: stage.proxy_address(contender.address).await? };
         trial.cold_start(&control, &mut row).await?;
         row.add(Metric::START_API_CPU, [(api.cpu()? - api_cpu).as_secs_f64()]);
         let proxy = contender.proxy()?;

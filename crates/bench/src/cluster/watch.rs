@@ -33,6 +33,8 @@ impl RouteWatch {
     pub(super) fn start(api: Api<DynamicObject>) -> Self {
         let (sender, receiver) = watch::channel(Routes::default());
         let events = watcher::watcher(api, watcher::Config::default()).default_backoff();
+        let watchers = sender.clone();
+        let events = events.take_until(async move { watchers.closed().await });
         tokio::spawn(events.for_each(move |event| {
             match event {
                 Ok(Event::Apply(route) | Event::InitApply(route)) => {
@@ -102,9 +104,11 @@ impl Routes {
     }
 }
 
+/// An Ingress is once it has an address.
 fn is_accepted(route: &DynamicObject) -> bool {
     let conditions = route.data["status"]["parents"][0]["conditions"].as_array();
     conditions.into_iter().flatten().any(|it| it["type"] == "Accepted" && it["status"] == "True")
+        || route.data["status"]["loadBalancer"]["ingress"][0].is_object()
 }
 
 #[cfg(test)]

@@ -4,6 +4,7 @@ use std::fs;
 use std::net::IpAddr;
 
 use anyhow::Result;
+use portico_api::GROUP;
 use serde_json::{Value, json};
 
 use crate::cluster::Cluster;
@@ -53,25 +54,49 @@ impl Other {
 /// The chart's controller, with one replica and a class of its own for this number of shards.
 pub(super) fn portico(cluster: &Cluster, shards: u32) -> Result<Value> {
     let class = format!("portico-bench-{shards}");
+    let namespace = "portico-system";
+    apply_envoy_proxy(cluster, namespace, &class, shards)?;
+    let parameters = json!({"group": GROUP, "kind": "EnvoyProxy", "name": class, "namespace": namespace});
+    let controller = "portico.dev/gateway-controller";
+    apply_class(cluster, &class, json!({"controllerName": controller, "parametersRef": parameters}))?;
+    Ok(controller_as("Portico", &class, shards))
+}
+
+/// The same for Ingresses, of a class with its own proxy and ingress-nginx's habits.
+pub(super) fn portico_ingress(cluster: &Cluster, shards: u32) -> Result<Value> {
+    let (class, namespace) = (format!("bench-{shards}"), "portico-bench");
+    apply(cluster, &json!({"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": namespace}}))?;
+    apply_envoy_proxy(cluster, namespace, &class, shards)?;
+    let kind = "IngressClassParameters";
+    let reference =
+        json!({"apiGroup": GROUP, "kind": kind, "name": class, "scope": "Namespace", "namespace": namespace});
+    let mut contender = controller_as("Portico, Ingresses", &class, shards);
+    contender["ingress"] = json!({
+        "spec": {"controller": "portico.dev/ingress-controller", "parameters": reference},
+        "parameters": {"profile": "IngressNginx", "envoyProxy": class},
+        "service": format!("ingress-{class}-portico"),
+    });
+    Ok(contender)
+}
+
+fn controller_as(name: &str, class: &str, shards: u32) -> Value {
+    json!({
+        "name": if shards > 1 { format!("{name}, {shards} shards") } else { name.to_owned() },
+        "class": class,
+        "start": format!("{SCALE_PORTICO} 1"),
+        "service": {"stop": format!("{SCALE_PORTICO} 0"), "process": r"^/usr/local/bin/\S+ controller "},
+        "proxyProcess": r"^\S*envoy --config-path /etc/portico/",
+    })
+}
+
+fn apply_envoy_proxy(cluster: &Cluster, namespace: &str, name: &str, shards: u32) -> Result<()> {
     // No balancer needs time to notice that a proxy is leaving.
     let mut spec = json!({"shutdown": {"minDrainDuration": "0s", "drainTimeout": "1s"}});
     if shards > 1 {
         spec["routeShards"] = shards.into();
     }
-    let (group, kind, namespace) = ("gateway.portico.dev", "EnvoyProxy", "portico-system");
-    let metadata = json!({"name": class, "namespace": namespace});
-    let version = format!("{group}/v1alpha1");
-    apply(cluster, &json!({"apiVersion": version, "kind": kind, "metadata": metadata, "spec": spec}))?;
-    let parameters = json!({"group": group, "kind": kind, "name": class, "namespace": namespace});
-    let controller = "portico.dev/gateway-controller";
-    apply_class(cluster, &class, json!({"controllerName": controller, "parametersRef": parameters}))?;
-    Ok(json!({
-        "name": if shards > 1 { format!("Portico, {shards} shards") } else { "Portico".to_owned() },
-        "class": class,
-        "start": format!("{SCALE_PORTICO} 1"),
-        "service": {"stop": format!("{SCALE_PORTICO} 0"), "process": r"^/usr/local/bin/\S+ controller "},
-        "proxyProcess": r"^\S*envoy --config-path /etc/portico/",
-    }))
+    let (version, metadata) = (format!("{GROUP}/v1alpha1"), json!({"name": name, "namespace": namespace}));
+    apply(cluster, &json!({"apiVersion": version, "kind": "EnvoyProxy", "metadata": metadata, "spec": spec}))
 }
 
 /// Back to the chart's number of replicas, or the next upgrade would meet a conflict.

@@ -41,6 +41,7 @@ pub(super) struct Arguments {
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
 enum BuiltIn {
     Portico,
+    PorticoIngress,
     Traefik,
 }
 
@@ -59,11 +60,19 @@ impl Arguments {
         let node = cluster.command("kubectl").args(node).read()?;
 
         let mut contenders = Vec::new();
-        let with_portico = self.contenders.contains(&BuiltIn::Portico);
+        let [with_routes, with_ingresses] =
+            [BuiltIn::Portico, BuiltIn::PorticoIngress].map(|it| self.contenders.contains(&it));
+        let with_portico = with_routes || with_ingresses;
         if with_portico {
-            cluster.install_portico(&portico.canonicalize()?)?;
+            let values = tempfile::NamedTempFile::new()?;
+            std::fs::write(&values, "{ingress: {enabled: true}, services: {replicas: 0}}")?;
+            let values = Vec::from_iter(with_ingresses.then_some(values.path()));
+            cluster.install_portico_with(&portico.canonicalize()?, &values)?;
             for &shards in &self.driver.route_shards {
-                contenders.push(contenders::portico(&cluster, shards)?);
+                contenders.extend(with_routes.then(|| contenders::portico(&cluster, shards)).transpose()?);
+                contenders.extend(
+                    with_ingresses.then(|| contenders::portico_ingress(&cluster, shards)).transpose()?,
+                );
             }
         }
         if self.contenders.contains(&BuiltIn::Traefik) {
