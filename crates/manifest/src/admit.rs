@@ -55,12 +55,13 @@ pub(crate) fn admit(kind: Kind, manifest: &Node, slip: Option<Diagnostic>) -> Ad
     let outcome = match (object, id, errors().next()) {
         (Some(object), ..) => Outcome::Admitted(object),
         (None, Some(id), Some(fault)) => {
+            let guards_ingresses = guards_ingresses(kind, &value);
             let stand_in = stand_in(&id, &mut value, fault);
             let is_aimless = kind.is_guard()
                 && (errors().any(drops_targets)
                     || !stand_in.as_ref().is_some_and(|it| closes_all(it, &value)))
                 || holds_guard_filter(&value)
-                || guards_ingresses(kind, &value);
+                || guards_ingresses;
             Outcome::Refused { id, stand_in, is_aimless }
         }
         _ => Outcome::Nameless,
