@@ -1,11 +1,11 @@
 //! References to certificate authorities.
 
-use portico_api::Kind;
 use portico_api::gateway::ObjectReference;
+use portico_api::{Kind, ObjectId};
 use portico_incremental::Reads;
-use rustls::pki_types::CertificateDer;
 use rustls::pki_types::pem::PemObject;
-use x509_parser::prelude::{FromDer, X509Certificate};
+use rustls::pki_types::{CertificateDer, CertificateRevocationListDer};
+use x509_parser::prelude::{CertificateRevocationList, FromDer, X509Certificate};
 
 use crate::fault::{Fault, Place};
 use crate::grant;
@@ -36,7 +36,18 @@ pub(crate) fn bundle(
         })?;
     let id = reference.resolve(place.object.namespace()).of_kind(kind);
     grant::require(inputs, reads, place, &id)?;
-    let found = match kind {
+    read(inputs, reads, place, &id, reasons.reference)
+}
+
+/// As [`bundle`], from a Secret or ConfigMap that the object of `place` may read.
+pub(crate) fn read(
+    inputs: &Inputs,
+    reads: &mut Reads,
+    place: &Place,
+    id: &ObjectId,
+    reason: &'static str,
+) -> Result<String, Fault> {
+    let found = match id.kind {
         Kind::Secret => {
             reads.get(&inputs.secrets, &id.name).map(|it| it.spec.data.get(KEY).map(Vec::as_slice))
         }
@@ -44,21 +55,38 @@ pub(crate) fn bundle(
             .get(&inputs.config_maps, &id.name)
             .map(|it| it.spec.data.get(KEY).map(|text| text.as_bytes())),
     };
-    let bytes = found.ok_or_else(|| place.missing(&inputs.settings, reasons.reference, &id))?;
+    let bytes = found.ok_or_else(|| place.missing(&inputs.settings, reason, id))?;
     let text = bytes
         .and_then(|bytes| std::str::from_utf8(bytes).ok())
         .map(|text| text.trim_start_matches('\u{feff}'));
     text.filter(|text| holds_certificates(text)).map(|text| format!("{}\n", text.trim_end())).ok_or_else(
         || {
             let message = format!("{id} has no key `{KEY}` with PEM certificates and nothing else");
-            place.fault(
-                reasons.reference,
-                "invalid-certificate",
-                message,
-                "put the authorities' certificates there",
-            )
+            place.fault(reason, "invalid-certificate", message, "put the authorities' certificates there")
         },
     )
+}
+
+/// The PEM text of a Secret's lists of revoked certificates, if it has any.
+pub(crate) fn revocations(
+    inputs: &Inputs,
+    reads: &mut Reads,
+    place: &Place,
+    secret: &ObjectId,
+) -> Result<Option<String>, Fault> {
+    let Some(bytes) = reads.get(&inputs.secrets, &secret.name).and_then(|it| it.spec.data.get("ca.crl"))
+    else {
+        return Ok(None);
+    };
+    let parsed = CertificateRevocationListDer::pem_slice_iter(bytes)
+        .take_while(|der| der.as_ref().is_ok_and(|der| CertificateRevocationList::from_der(der).is_ok()))
+        .count();
+    let text = std::str::from_utf8(bytes)
+        .ok()
+        .filter(|text| parsed > 0 && parsed == text.matches("-----BEGIN").count());
+    let help = "put the authority's lists there, as PEM";
+    text.map(|text| Some(text.to_owned()))
+        .ok_or_else(|| place.invalid(format!("`ca.crl` of {secret} is no revocation list"), help))
 }
 
 /// Other kinds of block are refused, since the text is not redacted as keys are.

@@ -62,7 +62,7 @@ impl Changes {
         changes
     }
 
-    fn collect_parts(&mut self, Stages { gateways, ports, hosts, .. }: &Stages) {
+    fn collect_parts(&mut self, Stages { gateways, sites, ports, hosts, .. }: &Stages) {
         // Hosts go before their ports and come after them. A host may also pass from one listener to another.
         for change in hosts.hosts.changes() {
             let Some(old) = change.old.map(|old| &old.model) else { continue };
@@ -70,7 +70,7 @@ impl Changes {
                 self.push(&change.key.listener.gateway, Change::Remove(Part::Host(old.clone())));
             }
         }
-        for change in gateways.served_certificates.changes() {
+        for change in ports.certificates.changes() {
             let part = |certificate: &Arc<_>| Part::Certificate(Arc::clone(certificate));
             let put = change.new.map(part).map(Change::Put);
             if let Some(edit) = put.or_else(|| change.old.map(part).map(Change::Remove)) {
@@ -87,6 +87,13 @@ impl Changes {
             for trust in new.iter().filter(|trust| !old.contains(trust)) {
                 self.push(change.key, Change::Put(Part::Trust(Arc::clone(trust))));
             }
+        }
+        for change in sites.trusts.changes() {
+            let (put, removal) = (
+                change.new.map(|it| Change::Put(Part::Trust(it.clone()))),
+                change.old.map(|it| Change::Remove(Part::Trust(it.clone()))),
+            );
+            self.edits(&change.key.0).extend(put.or(removal));
         }
         for change in ports.served.changes() {
             self.collect_ports(change.key, change.old, change.new);
@@ -115,7 +122,9 @@ impl Changes {
         }
         // A need that has been edited goes, and comes again under the same name.
         for (is_had, change) in [(false, Change::Remove as fn(Part) -> Change), (true, Change::Put)] {
-            for (gateway, need) in hosts.needs.turned().filter(|used| hosts.needs.has(used) == is_had) {
+            for (gateway, need) in
+                hosts.needs.changes().filter(|it| it.new.is_some() == is_had).map(|it| it.key)
+            {
                 self.push(gateway, change(Part::Need(need.clone())));
             }
         }

@@ -10,6 +10,7 @@ use portico_model::{Code, Download, Origin, Peer, ProxyId, Reach, Rejection, Scr
 use crate::backend_tls::BackendTlsStage;
 use crate::gateway::GatewayStage;
 use crate::host::{Earlier, HostStage};
+use crate::ingress::{self, ClassStage, SiteStage};
 use crate::inputs::Inputs;
 use crate::policy::PolicyStage;
 use crate::port::PortStage;
@@ -29,17 +30,21 @@ pub struct Compiler {
 
 #[derive(Default)]
 pub(crate) struct Stages {
+    pub(crate) classes: ClassStage,
     pub(crate) gateways: GatewayStage,
     pub(crate) routes: RouteStage,
     pub(crate) policies: PolicyStage,
     pub(crate) backend_tls: BackendTlsStage,
+    pub(crate) sites: SiteStage,
     pub(crate) ports: PortStage,
     pub(crate) hosts: HostStage,
 }
 
 impl Compiler {
     pub fn new(settings: Settings) -> Self {
-        let inputs = Inputs { settings, ..Inputs::default() };
+        let fallback = settings.ingress.fallback_certificate.as_ref().map(ingress::fallback_secret);
+        let mut inputs = Inputs { settings, ..Inputs::default() };
+        fallback.into_iter().for_each(|secret| inputs.put(secret));
         Self { inputs, stages: Stages::default(), reports: ReportStage::default() }
     }
 
@@ -137,14 +142,19 @@ impl Compiler {
     }
 
     fn run_stages(&mut self, pass: &mut Pass) {
+        let Stages { classes, gateways, routes, policies, backend_tls, sites, ports, hosts } =
+            &mut self.stages;
+        classes.run(pass, &self.inputs);
+        ingress::settle_gateways(pass, &mut self.inputs, classes);
         let inputs = &self.inputs;
-        let Stages { gateways, routes, policies, backend_tls, ports, hosts } = &mut self.stages;
-        gateways.run(pass, inputs);
+        gateways.run(pass, inputs, &classes.secrets);
         routes.run(pass, inputs, gateways);
         policies.run(pass, inputs, gateways, routes);
         backend_tls.run(pass, inputs);
-        ports.run(pass, inputs, gateways, policies, backend_tls);
-        hosts.run(pass, &Earlier { inputs, gateways, routes, policies, backend_tls, ports });
+        let before_sites = ingress::Earlier { inputs, classes, gateways, policies, backend_tls };
+        sites.run(pass, &before_sites);
+        ports.run(pass, &before_sites, sites);
+        hosts.run(pass, &Earlier { inputs, gateways, routes, policies, backend_tls, sites, ports });
         self.reports.run(pass, inputs, &self.stages);
     }
 
@@ -155,14 +165,19 @@ impl Compiler {
         reports.into_iter()
     }
 
-    /// The Gateways, routes and policies that belong to other controllers, in order.
+    /// The Gateways, routes, Ingresses and policies that belong to other controllers, in order.
     pub fn passed_over(&self) -> Vec<ObjectId> {
         fn ids<V>(table: &Table<ObjectId, V>) -> impl Iterator<Item = ObjectId> {
             table.rows().map(|(id, _)| id.clone())
         }
-        let gateways = self.inputs.gateways.rows().map(|(name, _)| name.of_kind(Kind::Gateway));
+        let gateways = self.inputs.written_gateways.rows().map(|(name, _)| name.of_kind(Kind::Gateway));
         let sets = self.inputs.listener_sets.rows().map(|(name, _)| name.of_kind(Kind::ListenerSet));
-        let all = gateways.chain(sets).chain(ids(&self.inputs.routes)).chain(ids(&self.inputs.policies));
+        let ingresses = self.inputs.ingresses.rows().map(|(name, _)| name.of_kind(Kind::Ingress));
+        let all = gateways
+            .chain(sets)
+            .chain(ingresses)
+            .chain(ids(&self.inputs.routes))
+            .chain(ids(&self.inputs.policies));
         let mut others: Vec<_> = all.filter(|id| self.reports.objects.peek(id).is_none()).collect();
         others.sort_unstable();
         others

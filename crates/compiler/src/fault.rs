@@ -94,6 +94,11 @@ impl<'a> Place<'a> {
         fault
     }
 
+    pub(crate) fn unservable(&self, reason: &'static str, secret: &ObjectId, why: &str) -> Fault {
+        let help = "make the Secret with `kubectl create secret tls --cert CHAIN --key KEY`";
+        self.fault(reason, "invalid-certificate", format!("{secret} cannot be served: {why}"), help)
+    }
+
     pub(crate) fn rejected(&self, reason: &'static str, what: &str, message: &str) -> Fault {
         let help = "correct what Envoy names; everything else is served meanwhile";
         self.fault(reason, "rejected-by-envoy", format!("Envoy rejected {what}: {message}"), help)

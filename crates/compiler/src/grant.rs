@@ -17,6 +17,12 @@ pub(crate) fn require(
     if from.namespace() == target.namespace() || is_granted(inputs, reads, from, target) {
         return Ok(());
     }
+    // The platform team's parameters say what such a Gateway names.
+    if from.kind == Kind::Gateway
+        && reads.get(&inputs.gateways, &from.name).is_some_and(|it| it.spec.implied_by.is_some())
+    {
+        return Ok(());
+    }
     // A grant is kept with its target. Where the target is not at hand, neither would the grant be.
     if inputs.settings.is_partial() && !is_at_hand(inputs, reads, target) {
         return Err(place.missing(&inputs.settings, "RefNotPermitted", target));

@@ -13,7 +13,7 @@ use portico_api::policy::Policy;
 use portico_api::route_filter::HttpRouteFilterSpec;
 use portico_api::status::Address;
 use portico_api::{FieldPath, Kind, Name, Object, ObjectId, Resource, Str};
-use portico_incremental::{Index, Input, Pass, Reads};
+use portico_incremental::{Index, Input, Pass, Reads, Step};
 use portico_model::{
     Code, Download, Fingerprint, Guard, Origin, Peer, Reach, Rejection, ScriptCheck, Verdict,
 };
@@ -48,7 +48,9 @@ pub(crate) struct Inputs {
     pub(crate) settings: Settings,
 
     pub(crate) classes: Objects<GatewayClassSpec>,
-    pub(crate) gateways: Objects<GatewaySpec>,
+    pub(crate) written_gateways: Objects<GatewaySpec>,
+    /// Those, and the ones that stand for the proxies of IngressClasses.
+    pub(crate) gateways: Step<Name, Arc<Resource<GatewaySpec>>>,
     pub(crate) routes: Input<ObjectId, Arc<Resource<RouteSpec>>>,
     pub(crate) listener_sets: Objects<ListenerSetSpec>,
     pub(crate) backend_tls_policies: Objects<BackendTlsPolicySpec>,
@@ -94,7 +96,7 @@ impl Inputs {
         let id = object.id().clone();
         match object {
             Object::GatewayClass(class) => self.classes.set(id.name, Some(class)),
-            Object::Gateway(gateway) => self.gateways.set(id.name, Some(gateway)),
+            Object::Gateway(gateway) => self.written_gateways.set(id.name, Some(gateway)),
             Object::ListenerSet(set) => self.listener_sets.set(id.name, Some(set)),
             Object::BackendTlsPolicy(policy) => self.backend_tls_policies.set(id.name, Some(policy)),
             Object::Route(route) => self.routes.set(id, Some(route)),
@@ -126,7 +128,7 @@ impl Inputs {
         self.rejections.set(id.clone(), None);
         match id.kind {
             Kind::GatewayClass => self.classes.set(id.name, None),
-            Kind::Gateway => self.gateways.set(id.name, None),
+            Kind::Gateway => self.written_gateways.set(id.name, None),
             Kind::ListenerSet => self.listener_sets.set(id.name, None),
             Kind::BackendTlsPolicy => self.backend_tls_policies.set(id.name, None),
             Kind::HttpRoute | Kind::GrpcRoute | Kind::TlsRoute | Kind::TcpRoute | Kind::UdpRoute => {
@@ -160,7 +162,7 @@ impl Inputs {
 
     pub(crate) fn commit(&mut self, pass: &mut Pass) {
         self.classes.commit(pass);
-        self.gateways.commit(pass);
+        self.written_gateways.commit(pass);
         self.listener_sets.commit(pass);
         self.routes.commit(pass);
         self.backend_tls_policies.commit(pass);
@@ -187,7 +189,7 @@ impl Inputs {
         self.unknown_crd_version.commit(pass);
 
         self.grants_by_namespace.follow(pass, &self.grants, |name, _| [name.namespace.clone()]);
-        self.gateways_by_namespace.follow(pass, &self.gateways, |name, _| [name.namespace.clone()]);
+        self.gateways_by_namespace.follow(pass, &self.written_gateways, |name, _| [name.namespace.clone()]);
         self.listener_sets_by_namespace.follow(pass, &self.listener_sets, |name, _| [name.namespace.clone()]);
         self.backend_tls_by_target.follow(pass, &self.backend_tls_policies, |name, policy| {
             backend_tls::targets(name, &policy.spec)

@@ -1,13 +1,15 @@
 //! Objects in; model, status and diagnostics out. It has no I/O and no clock, and it cannot fail.
 //!
-//! [`Compiler`] holds the inputs and runs six stages over them. Each reads only the ones before it:
+//! [`Compiler`] holds the inputs and runs eight stages over them. Each reads only the ones before it:
 //!
 //! | Stage | Finds |
 //! |---|---|
+//! | `ingress` | Which IngressClasses and Ingresses are Portico's, and the Gateways that stand for classes' proxies |
 //! | `gateway` | Which Gateways are Portico's, and their listeners, ports and certificates |
 //! | `route` | Where each route attaches, and its rules with their backends |
 //! | `policy` | What each policy targets, and the guards and settings that it gives |
 //! | `backend_tls` | What each BackendTLSPolicy asks of connections to its Services |
+//! | `ingress`, again | The rules and certificates of each host that Ingresses have |
 //! | `port` | Each port with its clients' settings and its telemetry |
 //! | `host` | Each host's rules with their guards, in order, and each cluster's endpoints |
 //!
@@ -24,13 +26,16 @@ mod features;
 mod gateway;
 mod grant;
 mod host;
+mod ingress;
 mod inputs;
+mod passwords;
 mod policy;
 mod port;
 mod re2;
 mod reports;
 mod route;
 mod settings;
+mod subrequest;
 mod value;
 
 pub use changes::Changes;
@@ -39,3 +44,6 @@ pub use fault::OUTSIDE_INPUT;
 pub use gateway::{Infrastructure, POD_PORTS};
 pub use inputs::{ProxyProblem, ProxyState};
 pub use settings::{IngressSettings, KeyPairPem, Settings, Source};
+
+/// No namespace can have this name.
+const OWN_NAMESPACE: &str = "_portico";

@@ -92,6 +92,19 @@ impl Settings {
         if self.is_partial() { Reach::AlsoLoopback } else { Reach::Network }
     }
 
+    /// As [`Self::claims`], for an IngressClass.
+    pub(crate) fn claims_ingresses(&self, class: &Str, controller: Option<&str>) -> bool {
+        let is_named = controller == Some(&self.ingress.controller_name);
+        let is_of_nginx = controller == Some(ingress::NGINX_CONTROLLER_NAME);
+        match &self.source {
+            Source::Cluster => is_named || (is_of_nginx && self.ingress.adopted_classes.contains(class)),
+            Source::Files { classes } => {
+                (classes.is_empty() || classes.contains(class))
+                    && (is_named || is_of_nginx || controller.is_none())
+            }
+        }
+    }
+
     /// Whether a class is Portico's. It has no `controller` if it is missing.
     pub(crate) fn claims(&self, class: &Str, controller: Option<&str>) -> bool {
         let is_named = controller == Some(&self.controller_name);

@@ -1,13 +1,12 @@
 //! Checks of the small values that several kinds hold.
 
-use std::net::IpAddr;
 use std::ops::RangeInclusive;
 use std::time::Duration;
 
 use http::Uri;
 use portico_api::policy::TcpKeepalive;
 use portico_api::{Amount, Span, Str};
-use portico_model::{Keepalive, Network, TextMatch};
+use portico_model::{Keepalive, Network, TextMatch, parse_network};
 
 use crate::fault::{Fault, Place};
 use crate::re2;
@@ -40,10 +39,8 @@ pub(crate) fn positive(span: Option<Span>, owner: &Place, field: &str) -> Result
     }
 }
 
-/// A lone address stands for itself.
 pub(crate) fn network(text: &str, place: &Place) -> Result<Network, Fault> {
-    let network = text.parse::<Network>().ok().or_else(|| text.parse::<IpAddr>().ok().map(Network::from));
-    network.map(|network| network.trunc()).ok_or_else(|| {
+    parse_network(text).ok_or_else(|| {
         place.invalid(
             format!("`{text}` is not a network"),
             "write one such as `10.0.0.0/8` or `2001:db8::/32`",

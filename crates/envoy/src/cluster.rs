@@ -98,6 +98,7 @@ fn protocol_options(backend: &model::Cluster, upkeep: &Upkeep) -> HashMap<String
         idle_timeout: upkeep.connection_idle_timeout.and_then(duration),
         max_connection_duration: upkeep.max_connection_duration.filter(|it| !it.is_zero()).and_then(duration),
         max_requests_per_connection: upkeep.max_requests_per_connection.and_then(uint32),
+        max_response_headers_kb: upkeep.max_header_kib.and_then(uint32),
         ..Default::default()
     };
     let common = Some(common).filter(|common| *common != Default::default());

@@ -2,13 +2,11 @@
 
 use std::time::Duration;
 
-use envoy_types::pb::envoy::config::common::mutation_rules::v3::{self as rules, header_mutation};
 use envoy_types::pb::envoy::config::core::v3::http_protocol_options::HeadersWithUnderscoresAction;
 use envoy_types::pb::envoy::config::core::v3::{
     HeaderValueOption, Http1ProtocolOptions, Http2ProtocolOptions, HttpProtocolOptions, TypedExtensionConfig,
 };
 use envoy_types::pb::envoy::config::listener::v3::Filter;
-use envoy_types::pb::envoy::extensions::filters::http::header_mutation::v3 as late;
 use envoy_types::pb::envoy::extensions::filters::http::router::v3::Router;
 use envoy_types::pb::envoy::extensions::filters::network::http_connection_manager::v3::http_connection_manager::{
     PathWithEscapedSlashesAction, RouteSpecifier, ServerHeaderTransformation, UpgradeConfig,
@@ -19,7 +17,7 @@ use portico_model::{Clients, EscapedSlashes, HeaderChanges, Underscores};
 
 use crate::matching::starts_with;
 use crate::proto::{ads, boolean, duration, extension, http_filter, network_filter, uint32};
-use crate::{chain, client_address, headers};
+use crate::{chain, client_address, habits, headers, traffic};
 
 /// Also the largest body that a script can read whole, or that can be sent again.
 pub(crate) const BUFFER_LIMIT: u32 = 1 << 20;
@@ -60,15 +58,24 @@ pub(crate) fn serving(
     let bare = bare(stat_prefix, routes);
     let late = clients.late_headers.iter().map(late_mutations);
     let mut manager = HttpConnectionManager {
-        http_filters: late.chain(chain::listener_filters()).chain(bare.http_filters).collect(),
+        http_filters: late
+            .chain(chain::listener_filters())
+            .chain([traffic::body::buffer_filter()])
+            .chain(bare.http_filters)
+            .collect(),
         upgrade_configs: vec![UpgradeConfig { upgrade_type: "websocket".into(), ..Default::default() }],
 
         // No client counts as internal, so none is believed about its address or scheme.
         use_remote_address: boolean(true),
         forward_proto_config: clients.socket.proxy_protocol().map(client_address::scheme_by_port),
-        early_header_mutation_extensions: vec![early_mutations(clients.early_headers.as_ref(), stamps)],
+        early_header_mutation_extensions: vec![early_mutations(clients, stamps)],
         // Leaves the `server` header to backends and to routes' filters.
-        server_header_transformation: ServerHeaderTransformation::PassThrough.into(),
+        server_header_transformation: match clients.server_name {
+            Some(_) => ServerHeaderTransformation::AppendIfAbsent,
+            None => ServerHeaderTransformation::PassThrough,
+        }
+        .into(),
+        server_name: clients.server_name.as_deref().unwrap_or_default().into(),
         preserve_external_request_id: clients.request_id.is_some_and(|id| id.keeps_clients),
         generate_request_id: clients.request_id.and_then(|id| boolean(id.generates)),
         max_request_headers_kb: clients.max_header_kib.and_then(uint32),
@@ -142,18 +149,15 @@ fn escaped_slashes(action: Option<EscapedSlashes>) -> PathWithEscapedSlashesActi
 }
 
 /// These run before a route is chosen. Envoy itself removes only some of its headers from a client's request.
-fn early_mutations(changes: Option<&HeaderChanges>, stamps: Vec<HeaderValueOption>) -> TypedExtensionConfig {
-    let mutation = |action| rules::HeaderMutation { action: Some(action) };
-    let internal = header_mutation::RemoveOnMatch { key_matcher: Some(starts_with("x-envoy-")) };
-    let mutations = std::iter::once(mutation(header_mutation::Action::RemoveOnMatch(internal)))
-        .chain(changes.into_iter().flat_map(headers::mutations))
-        .chain(stamps.into_iter().map(header_mutation::Action::Append).map(mutation))
+fn early_mutations(clients: &Clients, stamps: Vec<HeaderValueOption>) -> TypedExtensionConfig {
+    let mutations = std::iter::once(headers::removal_of_all(starts_with("x-envoy-")))
+        .chain(clients.nginx.into_iter().flat_map(|_| habits::early_mutations()))
+        .chain(clients.early_headers.iter().flat_map(headers::mutations))
+        .chain(stamps.into_iter().map(headers::append))
         .collect();
     extension("envoy.http.early_header_mutation.header_mutation", HeaderMutation { mutations })
 }
 
 fn late_mutations(changes: &HeaderChanges) -> HttpFilter {
-    let mutations =
-        Some(late::Mutations { response_mutations: headers::mutations(changes), ..Default::default() });
-    http_filter("portico.late-headers", late::HeaderMutation { mutations, ..Default::default() })
+    http_filter("portico.late-headers", headers::settings([], headers::mutations(changes)))
 }

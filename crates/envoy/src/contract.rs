@@ -6,6 +6,8 @@
 pub const USERS: &str = "users";
 /// The header to give the user's name in, if any.
 pub const USER_HEADER: &str = "user-header";
+/// For the challenge, if there is one.
+pub const REALM: &str = "realm";
 /// The guard, whose requests take turns with those of others.
 pub const GUARD: &str = "guard";
 

@@ -11,9 +11,9 @@ use envoy_types::pb::google::protobuf::Any;
 use portico_model::{Action, ApiKeys, Guard, Origin, Pages, Passwords, Rule, Script};
 use prost::Message;
 
-use crate::lua;
 use crate::security::{api_keys, passwords};
 use crate::traffic::pages;
+use crate::{lua, own};
 
 #[derive(Clone, PartialEq, Eq)]
 pub enum Entry {
@@ -21,6 +21,8 @@ pub enum Entry {
     ApiKeys(Arc<ApiKeys>),
     Passwords(Arc<Passwords>),
     Pages(Arc<Pages>),
+    /// Portico's script.
+    Own,
 }
 
 impl Entry {
@@ -34,12 +36,15 @@ impl Entry {
             Guard::Lua(script) => Some(Self::Script(script.clone())),
             Guard::ApiKeys(keys) => Some(Self::ApiKeys(keys.clone())),
             Guard::Passwords(passwords) => Some(Self::Passwords(passwords.clone())),
+            Guard::Subrequest(_) => Some(Self::Own),
             _ => None,
         }
     }
 
-    pub(crate) fn of_action(action: &Action) -> Option<Self> {
-        action.handling.as_ref()?.pages.clone().filter(|it| !it.pages.is_empty()).map(Self::Pages)
+    pub(crate) fn of_action(action: &Action) -> impl Iterator<Item = Self> + use<> {
+        let pages =
+            action.handling.as_ref().and_then(|it| it.pages.clone()).filter(|it| !it.pages.is_empty());
+        pages.map(Self::Pages).into_iter().chain(own::is_needed(action).then_some(Self::Own))
     }
 
     pub fn origin(&self) -> &Origin {
@@ -48,6 +53,7 @@ impl Entry {
             Self::ApiKeys(keys) => &keys.origin,
             Self::Passwords(passwords) => &passwords.origin,
             Self::Pages(pages) => &pages.origin,
+            Self::Own => &own::ORIGIN,
         }
     }
 
@@ -64,6 +70,7 @@ impl Entry {
             Self::ApiKeys(keys) => api_keys::settings(keys),
             Self::Passwords(passwords) => passwords::settings(passwords),
             Self::Pages(pages) => pages::settings(pages),
+            Self::Own => own::settings(),
         };
         (self.origin().path(), settings)
     }

@@ -91,6 +91,7 @@ fn mirror(mirror: &Mirror) -> RequestMirrorPolicy {
         cluster: mirror.cluster.name().into(),
         runtime_fraction: (mirror.numerator < mirror.denominator).then(share),
         disable_shadow_host_suffix_append: true,
+        host_rewrite_literal: mirror.host.as_deref().unwrap_or_default().into(),
         ..Default::default()
     }
 }

@@ -2,12 +2,10 @@
 
 use envoy_types::pb::envoy::config::core::v3::grpc_service::{EnvoyGrpc, TargetSpecifier};
 use envoy_types::pb::envoy::config::core::v3::{GrpcService, TypedExtensionConfig};
-use envoy_types::pb::envoy::extensions::filters::http::header_mutation::v3::{HeaderMutation, Mutations};
-use portico_model::{Cluster, Guard, HeaderChanges, Origin, Peer, Str};
+use portico_model::{Cluster, Guard, Origin, Peer};
 
-use crate::proto::extension;
-use crate::security::{access, api_keys, jwt, login, passwords};
-use crate::{anchor, ext_proc, external_auth, headers, lua, wasm};
+use crate::security::{access, api_keys, jwt, login, passwords, waiver};
+use crate::{anchor, ext_proc, external_auth, headers, lua, own, wasm};
 
 /// What a filter calls the server that it asks.
 pub(crate) fn authority(Cluster { service, namespace, port, external, .. }: &Cluster) -> String {
@@ -41,12 +39,24 @@ pub(crate) fn filters(
             }
             Guard::ExternalAuth(auth) => filters.push(external_auth::filter(auth)),
             Guard::ApiKeys(keys) => filters.push(api_keys::filter(keys)),
-            Guard::Passwords(users) => filters.push(passwords::filter(users)),
+            Guard::Subrequest(call) => {
+                filters.extend(waiver::filter(&call.origin, &call.waived_for));
+                filters.push(own::subrequest(call));
+            }
+            Guard::Passwords(users) => {
+                filters.extend(waiver::filter(&users.origin, &users.waived_for));
+                filters.push(passwords::filter(users));
+                filters.extend(
+                    users
+                        .hides_credentials
+                        .then(|| headers::filter("no-credentials", [headers::removal("authorization")], [])),
+                );
+            }
             Guard::Login(flow) => filters.push(login::filter(flow)),
             Guard::Jwt(tokens) => {
                 filters.push(cache.map_or_else(|| jwt::filter(tokens), |slot| jwt::in_slot(slot, tokens)))
             }
-            Guard::Access(rules) => filters.push(access::filter(rules)),
+            Guard::Access(rules) => filters.extend(access::filters(rules)),
             // The rule's action already refuses every request.
             Guard::Closed(_) => {}
         }
@@ -56,13 +66,7 @@ pub(crate) fn filters(
 
 /// Takes out what the client has sent in the headers that the guard writes, since it may write none.
 fn against_forgery(guard: &Guard) -> Option<TypedExtensionConfig> {
-    let remove: Vec<Str> = guard.written_headers().into_iter().cloned().collect();
-    (!remove.is_empty()).then(|| {
-        let request_mutations = headers::mutations(&HeaderChanges { remove, ..Default::default() });
-        let mutations = Some(Mutations { request_mutations, ..Default::default() });
-        extension(
-            format!("{}/own-headers", guard.origin().path()),
-            HeaderMutation { mutations, ..Default::default() },
-        )
-    })
+    let removals = Vec::from_iter(guard.written_headers().into_iter().map(|name| headers::removal(name)));
+    (!removals.is_empty())
+        .then(|| headers::filter(&format!("{}/own-headers", guard.origin().path()), removals, []))
 }

@@ -2,8 +2,12 @@
 
 use envoy_types::pb::envoy::config::common::mutation_rules::v3::{HeaderMutation, header_mutation};
 use envoy_types::pb::envoy::config::core::v3::header_value_option::HeaderAppendAction;
-use envoy_types::pb::envoy::config::core::v3::{HeaderValue, HeaderValueOption};
+use envoy_types::pb::envoy::config::core::v3::{HeaderValue, HeaderValueOption, TypedExtensionConfig};
+use envoy_types::pb::envoy::extensions::filters::http::header_mutation::v3 as filter;
+use envoy_types::pb::envoy::r#type::matcher::v3::StringMatcher;
 use portico_model::{Action, Backend, HeaderChanges, Str};
+
+use crate::proto::extension;
 
 #[derive(Default)]
 pub(crate) struct Changes {
@@ -47,11 +51,37 @@ impl Edits {
 /// For filters, which take their changes in this form.
 pub(crate) fn mutations(changes: &HeaderChanges) -> Vec<HeaderMutation> {
     let Edits { remove, add } = Edits::of(changes);
-    let actions = remove
-        .into_iter()
-        .map(header_mutation::Action::Remove)
-        .chain(add.into_iter().map(header_mutation::Action::Append));
-    actions.map(|action| HeaderMutation { action: Some(action) }).collect()
+    remove.iter().map(|name| removal(name)).chain(add.into_iter().map(append)).collect()
+}
+
+pub(crate) fn removal(name: &str) -> HeaderMutation {
+    HeaderMutation { action: Some(header_mutation::Action::Remove(name.into())) }
+}
+
+pub(crate) fn removal_of_all(names: StringMatcher) -> HeaderMutation {
+    let matching = header_mutation::RemoveOnMatch { key_matcher: Some(names) };
+    HeaderMutation { action: Some(header_mutation::Action::RemoveOnMatch(matching)) }
+}
+
+pub(crate) fn append(header: HeaderValueOption) -> HeaderMutation {
+    HeaderMutation { action: Some(header_mutation::Action::Append(header)) }
+}
+
+pub(crate) fn settings(
+    request: impl IntoIterator<Item = HeaderMutation>,
+    response: impl IntoIterator<Item = HeaderMutation>,
+) -> filter::HeaderMutation {
+    let (request_mutations, response_mutations) = (Vec::from_iter(request), Vec::from_iter(response));
+    let mutations = Some(filter::Mutations { request_mutations, response_mutations, ..Default::default() });
+    filter::HeaderMutation { mutations, ..Default::default() }
+}
+
+pub(crate) fn filter(
+    name: &str,
+    request: impl IntoIterator<Item = HeaderMutation>,
+    response: impl IntoIterator<Item = HeaderMutation>,
+) -> TypedExtensionConfig {
+    extension(name, settings(request, response))
 }
 
 pub(crate) fn set(name: &str, value: &str) -> HeaderValueOption {
@@ -62,7 +92,7 @@ pub(crate) fn add(name: &str, value: &str) -> HeaderValueOption {
     option(name, value, HeaderAppendAction::AppendIfExistsOrAdd)
 }
 
-/// For formats of Portico's own, never a user's. A header whose value comes out empty is left out.
+/// For formats of Portico's making, never a user's text. A header whose value comes out empty is left out.
 pub(crate) fn set_format(name: &str, format: &str) -> HeaderValueOption {
     let header = HeaderValue { key: name.into(), value: format.into(), ..Default::default() };
     HeaderValueOption { header: Some(header), ..set(name, format) }

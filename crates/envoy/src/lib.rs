@@ -2,10 +2,11 @@
 //!
 //! | Model | Envoy | Modules |
 //! |---|---|---|
-//! | `Port` | a [`listener`], and for each shard a [`table_head`] and a [`scope`] | `listener`, `connection_manager`, `client_address`, `tls`, `shard`, `telemetry` |
+//! | `Port` | a [`listener`], and for each shard a [`table_head`] and a [`scope`] | `listener`, `connection_manager`, `client_address`, `habits`, `tls`, `shard`, `telemetry` |
 //! | `Host` | a [`table_entry`], or for a stream a part of the listener and one of its [`forwarders`] | `table`, `sorted`, `malformed`, `misdirected`, `stream` |
 //! | `Rule` | a route | `route`, `matching`, `forward`, `split`, `retry`, `session`, `redirect`, `rewrite`, `headers`, `cors` |
 //! | `Guard` | a filter in a route, and perhaps an [`Entry`] in its table | `chain`, `guard`, `lua`, `ext_proc`, `external_auth`, `security` |
+//! | `Computed`, `Subrequest`, `ErrorServer` | format strings, and Portico's own script | `computed`, `own` |
 //! | `Handling`, `Upkeep` | filters in a route, settings of a cluster | `traffic` |
 //! | `Need` | a [`key_slot`], the [`bucket_slot`], a [`generic_secret`] | `chain`, `security`, `traffic` |
 //! | `Wasm` | also a [`module_loader`], and a filter that keeps requests on their route | `wasm`, `anchor` |
@@ -24,6 +25,7 @@ mod bootstrap;
 mod chain;
 mod client_address;
 mod cluster;
+mod computed;
 mod connection_manager;
 pub mod contract;
 mod cors;
@@ -35,6 +37,7 @@ mod external_auth;
 mod fixtures;
 mod forward;
 mod guard;
+mod habits;
 mod headers;
 mod json;
 mod listener;
@@ -42,6 +45,7 @@ mod lua;
 mod malformed;
 mod matching;
 mod misdirected;
+mod own;
 mod probe;
 mod proto;
 mod redirect;

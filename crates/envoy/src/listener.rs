@@ -18,7 +18,7 @@ use portico_model::{Clients, Host, Hostname, Keepalive, Port, PortId, Shards, St
 
 use crate::connection_manager::{self, BUFFER_LIMIT};
 use crate::proto::{address, duration, keepalive, listener_filter, network_filter, uint32};
-use crate::{client_address, misdirected, shard, stream, telemetry, tls};
+use crate::{client_address, habits, misdirected, shard, stream, telemetry, tls};
 
 const HANDSHAKE_TIMEOUT: Duration = Duration::from_secs(15);
 /// Sooner than cloud load balancers forget a silent connection.
@@ -88,7 +88,7 @@ fn udp_listener(name: &str, bound: SocketAddr, config: UdpListenerConfig) -> Lis
     Listener { name: name.into(), address, udp_listener_config: Some(config), ..Default::default() }
 }
 
-fn manager(port: &Port, tls_listener: Option<&str>, clients: &Clients) -> HttpConnectionManager {
+fn manager(port: &Port, tls_listener: Option<&TlsListener>, clients: &Clients) -> HttpConnectionManager {
     let tables = PortId::tcp(port.id.number);
     let mut stamps = Vec::from_iter(tls_listener.map(misdirected::stamp));
     let routes = if port.shards == Shards::ONE {
@@ -98,6 +98,7 @@ fn manager(port: &Port, tls_listener: Option<&str>, clients: &Clients) -> HttpCo
         shard::scoped_routes(tables, port.shards)
     };
     let mut manager = connection_manager::serving(&port_name(port.id), routes, stamps, clients);
+    clients.nginx.into_iter().for_each(|it| habits::apply(it, port.id.number, &mut manager));
     telemetry::apply(port.telemetry.as_deref(), &mut manager);
     manager
 }
@@ -117,7 +118,7 @@ fn quic_chain(port: &Port, listener: &TlsListener) -> FilterChain {
     let manager = HttpConnectionManager {
         codec_type: CodecType::Http3.into(),
         http3_protocol_options: Some(Http3ProtocolOptions::default()),
-        ..manager(port, Some(&listener.name), &settings(&listener.clients))
+        ..manager(port, Some(listener), &settings(&listener.clients))
     };
     FilterChain {
         name: listener.name.to_string(),
@@ -166,7 +167,7 @@ fn tls_chain(
     }
     let (name, last) = match listener {
         Some(TlsListener { mode: TlsMode::Https, name, .. }) => {
-            (name.to_string(), connection_manager::filter(manager(port, Some(name), &clients)))
+            (name.to_string(), connection_manager::filter(manager(port, listener, &clients)))
         }
         _ => (format!("tls:{hostname}"), stream::tcp_filter(port.id, host, &clients)),
     };
@@ -210,6 +211,7 @@ mod tests {
             name: hostname.into(),
             hostname: Hostname::new(hostname),
             mode,
+            within: None,
             certificates: vec!["infra/cert".into()],
             client_validation: None,
             clients: None,
@@ -219,6 +221,7 @@ mod tests {
             port: id,
             hostname: Hostname::new(hostname),
             listener: listener.into(),
+            listener_hostname: Hostname::ANY,
             traffic: Traffic::Stream,
             rules: Vec::new(),
         };

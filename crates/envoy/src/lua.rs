@@ -7,7 +7,7 @@ use envoy_types::pb::envoy::extensions::filters::http::lua::v3 as upstream;
 use envoy_types::pb::google::protobuf::{Any, BoolValue};
 use portico_model::{Fingerprint, Script};
 use prost::{Message, Name};
-use serde_json::Value;
+use serde_json::{Map, Value};
 
 use crate::proto::{boolean, inline};
 use crate::structure::Struct;
@@ -16,12 +16,33 @@ use crate::structure::Struct;
 const CLOSED: &str = "function envoy_on_request(h) h:respond({[':status']='500'}) end";
 
 pub(crate) fn filter(script: &Script) -> TypedExtensionConfig {
-    own_filter(script.origin.path(), "closed", CLOSED)
+    entry_filter(script.origin.path(), Map::new())
+}
+
+/// Runs the table's entry of this name.
+pub(crate) fn entry_filter(name: String, context: Map<String, Value>) -> TypedExtensionConfig {
+    with_context(name, "closed", CLOSED, context)
 }
 
 /// A filter with a script of Portico's. All of one `vm_id` and `source` share their Lua states.
 pub(crate) fn own_filter(name: String, vm_id: &str, source: &str) -> TypedExtensionConfig {
+    with_context(name, vm_id, source, Map::new())
+}
+
+pub(crate) fn own_settings(vm_id: &str, source: &str) -> Any {
+    let settings =
+        LuaPerRoute { source_code: inline(source), filter_context: None, shared_vm_id: vm_id.into() };
+    Any { type_url: upstream::LuaPerRoute::type_url(), value: settings.encode_to_vec() }
+}
+
+fn with_context(
+    name: String,
+    vm_id: &str,
+    source: &str,
+    context: Map<String, Value>,
+) -> TypedExtensionConfig {
     let lua = Lua {
+        filter_context: (!context.is_empty()).then(|| Struct::from_json(context)),
         default_source_code: inline(source),
         // Or a script that changes a header could lead the request to another route, past that route's guards.
         clear_route_cache: boolean(false),
@@ -68,6 +89,8 @@ struct Lua {
     default_source_code: Option<DataSource>,
     #[prost(message, optional, tag = "5")]
     clear_route_cache: Option<BoolValue>,
+    #[prost(message, optional, tag = "6")]
+    filter_context: Option<Struct>,
     #[prost(string, tag = "9")]
     shared_vm_id: String,
 }

@@ -61,7 +61,7 @@ fn routes(piece: &Piece) -> Vec<Route> {
         field: "".into(),
     };
     let serve = |filters, action: &Action| route::guarded(&rule, &Match::EVERYTHING, filters, action, site);
-    let (mut routes, entry) = match piece {
+    let (mut routes, entries) = match piece {
         Piece::Guard(guard) => {
             let filters = match guard {
                 // Its filter only points to its entry.
@@ -70,14 +70,14 @@ fn routes(piece: &Piece) -> Vec<Route> {
                 Guard::Jwt(tokens) => vec![jwt::filter(tokens)],
                 _ => guard::filters(guard.origin(), std::slice::from_ref(guard), None),
             };
-            (serve(filters, &Action::respond(200)), Entry::of_guard(guard))
+            (serve(filters, &Action::respond(200)), Vec::from_iter(Entry::of_guard(guard)))
         }
-        Piece::Match(matcher) => (vec![route::answer(PROBE_NAME, matcher, 200)], None),
-        Piece::Action(action) => (serve(Vec::new(), action), Entry::of_action(action)),
+        Piece::Match(matcher) => (vec![route::answer(PROBE_NAME, matcher, 200)], Vec::new()),
+        Piece::Action(action) => (serve(Vec::new(), action), Entry::of_action(action).collect()),
     };
     routes
         .iter_mut()
         .take(1)
-        .for_each(|route| route.typed_per_filter_config.extend(entry.iter().map(Entry::settings)));
+        .for_each(|route| route.typed_per_filter_config.extend(entries.iter().map(Entry::settings)));
     routes
 }

@@ -2,16 +2,18 @@
 
 use std::time::Duration;
 
-use envoy_types::pb::envoy::config::route::v3::RetryPolicy;
 use envoy_types::pb::envoy::config::route::v3::retry_policy::{
     RetryBackOff, RetryHostPredicate, RetryPriority, retry_host_predicate, retry_priority,
 };
+use envoy_types::pb::envoy::config::route::v3::{RetryPolicy, Route, route};
 use envoy_types::pb::envoy::extensions::retry::host::previous_hosts::v3::PreviousHostsPredicate;
 use envoy_types::pb::envoy::extensions::retry::priority::previous_priorities::v3::PreviousPrioritiesConfig;
 use envoy_types::util::pack_any;
-use portico_model::{Retry, Timeouts};
+use portico_model::{Action, HeaderMatch, Retry, Target, TextMatch, Timeouts};
 
+use crate::matching::header;
 use crate::proto::{duration, uint32};
+use crate::traffic::Bodies;
 
 /// `reset` includes a try that timed out.
 const USUAL_CAUSES: &str = "connect-failure,refused-stream,reset,unavailable,retriable-status-codes";
@@ -51,13 +53,55 @@ pub(crate) fn policy(retry: &Retry, timeouts: Timeouts) -> RetryPolicy {
         num_retries: uint32(retry.attempts),
         retriable_status_codes: retry.codes.clone(),
         per_try_timeout: retry.try_timeout.and_then(duration).or(per_try),
-        per_try_idle_timeout: per_try,
+        per_try_idle_timeout: retry.try_silence.and_then(duration).or(per_try),
         retry_back_off: Some(RetryBackOff {
             base_interval: duration(retry.backoff),
             max_interval: duration(retry.max_backoff),
         }),
         ..unsent()
     }
+}
+
+fn of(action: &Action) -> Option<&Retry> {
+    let Target::Forward(forward) = &action.target else { return None };
+    forward.retry.as_deref()
+}
+
+/// Whether upgrades need routes of their own: a try's timer starts when its request ends, and theirs never do.
+pub(crate) fn times_tries(action: &Action) -> bool {
+    of(action).is_some_and(|retry| retry.try_silence.is_some())
+}
+
+/// Splits each route where only some requests may be sent again. Envoy's own test of the method would keep the others
+/// from even the retries of [`unsent`].
+pub(crate) fn by_request(routes: Vec<Route>, action: &Action, bodies: Bodies) -> Vec<Route> {
+    let Some(retry) = of(action) else { return routes };
+    let mut result = Vec::new();
+    for mut route in routes {
+        let rest = (retry.is_for_idempotent && bodies == Bodies::Limited).then(|| {
+            let mut rest = route.clone();
+            if let Some(route::Action::Route(forward)) = &mut rest.action {
+                forward.retry_policy = None;
+            }
+            let others = ["POST", "PATCH", "LOCK"].map(|method| {
+                header(&HeaderMatch {
+                    name: ":method".into(),
+                    value: TextMatch::Exact(method.into()),
+                    invert: true,
+                })
+            });
+            route.r#match.get_or_insert_default().headers.extend(others);
+            rest
+        });
+        if let (Some(silence), Bodies::Limited, Some(route::Action::Route(forward))) =
+            (retry.try_silence, bodies, &mut route.action)
+        {
+            // The whole request's timer must outlast those of all its tries.
+            forward.idle_timeout = duration((silence + retry.max_backoff).saturating_mul(retry.attempts + 2));
+        }
+        result.extend([route].into_iter().chain(rest));
+    }
+    result
 }
 
 /// Zero is no limit.

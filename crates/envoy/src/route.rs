@@ -2,13 +2,15 @@
 
 use envoy_types::pb::envoy::config::core::v3::TypedExtensionConfig;
 use envoy_types::pb::envoy::config::route::v3::{DirectResponseAction, Route, route};
-use portico_model::{Action, Hostname, Match, Origin, Rule, Scheme, Target};
+use portico_model::{Action, Handling, Hostname, Match, Origin, Rule, Scheme, Target};
 
 use crate::anchor::{self, Sharded};
 use crate::matching::route_match;
 use crate::proto::inline;
 use crate::traffic::{self, Bodies};
-use crate::{chain, cors, forward, guard, headers, redirect, session, split, telemetry};
+use crate::{
+    chain, computed, cors, forward, guard, headers, own, redirect, retry, session, split, telemetry,
+};
 
 /// Where clients reach a rule.
 #[derive(Clone, Copy)]
@@ -36,19 +38,23 @@ pub(crate) fn guarded(
     action: &Action,
     site: Site<'_>,
 ) -> Vec<Route> {
-    let Some(handling) = &action.handling else { return filtered(matcher, guards, action, site) };
+    let usual = Handling::default();
+    let handling = action.handling.as_deref().unwrap_or(&usual);
     let handled = |matcher: &Match, bodies| {
-        filtered(matcher, traffic::around(handling, rule, bodies, guards.clone()), action, site)
+        let around = traffic::around(handling, rule, bodies, guards.clone());
+        let first = computed::extraction(action).into_iter().chain(own::response_edits(&action.computed));
+        let filters = first.chain(around).chain(own::target(&action.computed)).collect();
+        let mut routes = filtered(matcher, filters, action, site);
+        for route in &mut routes {
+            computed::apply(&action.computed, route);
+            traffic::apply(handling, rule, route);
+        }
+        retry::by_request(routes, action, bodies)
     };
-    let upgrades =
-        traffic::limits_bodies(handling).then(|| cors::with_header(matcher, "upgrade", "(?i:websocket)"));
+    let tells_apart = traffic::limits_bodies(handling) || retry::times_tries(action);
+    let upgrades = tells_apart.then(|| cors::with_header(matcher, "upgrade", "(?i:websocket|spdy/.*)"));
     let mut routes = upgrades.map(|upgrades| handled(&upgrades, Bodies::Upgraded)).unwrap_or_default();
     routes.extend(handled(matcher, Bodies::Limited));
-    for route in &mut routes {
-        if let Some(route::Action::Route(forward)) = &mut route.action {
-            traffic::forward(handling, rule, forward);
-        }
-    }
     routes
 }
 

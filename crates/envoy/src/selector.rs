@@ -25,7 +25,15 @@ pub(crate) fn action(name: &str, config: impl Name) -> OnMatch {
 }
 
 pub(crate) fn starts_with(input: impl Name, prefix: String) -> Predicate {
-    let text = StringMatcher { match_pattern: Some(MatchPattern::Prefix(prefix)), ignore_case: false };
+    with_prefix(input, prefix, false)
+}
+
+pub(crate) fn starts_in_any_case(input: impl Name, prefix: String) -> Predicate {
+    with_prefix(input, prefix, true)
+}
+
+fn with_prefix(input: impl Name, prefix: String, ignore_case: bool) -> Predicate {
+    let text = StringMatcher { match_pattern: Some(MatchPattern::Prefix(prefix)), ignore_case };
     single(input, single_predicate::Matcher::ValueMatch(text))
 }
 

@@ -21,17 +21,24 @@ pub(crate) fn filter(session: &Session, scheme: Scheme) -> TypedExtensionConfig 
             HeaderBasedSessionState { name: name.to_string() },
         ),
         Session::Cookie(cookie) => {
-            let secure = CookieAttribute { name: "Secure".into(), value: String::new() };
+            let attributes = attributes(cookie, scheme)
+                .map(|(name, value)| CookieAttribute { name: name.into(), value: value.into() });
             let cookie = Cookie {
                 name: cookie.name.to_string(),
                 path: cookie.path.to_string(),
                 ttl: cookie.lifetime.and_then(duration),
-                attributes: (scheme == Scheme::Https).then_some(secure).into_iter().collect(),
+                attributes: attributes.collect(),
             };
             extension("envoy.http.stateful_session.cookie", CookieBasedSessionState { cookie: Some(cookie) })
         }
     };
     extension("session", StatefulSession { session_state: Some(state), ..Default::default() })
+}
+
+fn attributes(cookie: &SessionCookie, scheme: Scheme) -> impl Iterator<Item = (&str, &str)> {
+    let own = cookie.attributes.iter().map(|(name, value)| (name.as_str(), value.as_str()));
+    let lacks_secure = scheme == Scheme::Https && own.clone().all(|(name, _)| name != "Secure");
+    own.chain(lacks_secure.then_some(("Secure", "")))
 }
 
 /// The cookie that keeps a session with one of several backends.
@@ -63,8 +70,11 @@ impl<'a> Pin<'a> {
         let Self { session, name, value } = self;
         let max_age =
             session.lifetime.map(|time| format!("; Max-Age={}", time.as_secs())).unwrap_or_default();
-        let secure = if scheme == Scheme::Https { "; Secure" } else { "" };
-        let cookie = format!("{name}={value}{max_age}; Path={}{secure}; HttpOnly", session.path);
+        let more = String::from_iter(attributes(session, scheme).map(|attribute| match attribute {
+            (name, "") => format!("; {name}"),
+            (name, value) => format!("; {name}={value}"),
+        }));
+        let cookie = format!("{name}={value}{max_age}; Path={}{more}; HttpOnly", session.path);
         route.response_headers_to_add.push(headers::add("set-cookie", &cookie));
     }
 }

@@ -65,6 +65,7 @@ fn only(backend: &Backend, action: &Action, forward: &Forward) -> Action {
         response_headers: compose(&action.response_headers, &backend.response_headers).into(),
         cors: None,
         handling: None,
+        computed: Default::default(),
     }
 }
 

@@ -40,7 +40,7 @@ pub fn table_entry(host: &Host, advertised_port: u16, shards: Shards) -> Vec<u8>
     let is_tls = host.traffic != Traffic::Http;
     let scheme = if is_tls { Scheme::Https } else { Scheme::Http };
     let site = Site { scheme, hostname: &host.hostname, port: advertised_port };
-    let misdirected = is_tls.then(|| misdirected::refuse_others(&host.listener));
+    let misdirected = is_tls.then(|| misdirected::refuse_others(host));
     // A request for a stream's host came through an HTTPS listener beside it, so is always misdirected.
     let rules = if host.traffic == Traffic::Stream { &[] } else { host.rules.as_slice() };
     let sharded = (shards != Shards::ONE).then_some((host.port, shards));
@@ -69,6 +69,7 @@ mod tests {
             port: PortId::tcp(443),
             hostname: Hostname::new("a.test"),
             listener: "a".into(),
+            listener_hostname: Hostname::ANY,
             traffic: Traffic::Https,
             rules,
         };

@@ -14,11 +14,12 @@ use envoy_types::pb::envoy::extensions::transport_sockets::tls::v3::{
     CertificateValidationContext, CommonTlsContext, DownstreamTlsContext, SdsSecretConfig, Secret,
     TlsCertificate, TlsParameters, secret::Type,
 };
+use envoy_types::pb::google::protobuf::UInt32Value;
 use portico_model::{
     Certificate, ClientValidation, Clients, Port, Str, TlsListener, TlsMode, TlsVersion, Transport, Trust,
 };
 
-use crate::proto::{ads, boolean, inline, transport_socket};
+use crate::proto::{ads, boolean, inline, transport_socket, uint32};
 
 pub fn secret(certificate: &Certificate) -> Secret {
     let pair = TlsCertificate {
@@ -30,7 +31,13 @@ pub fn secret(certificate: &Certificate) -> Secret {
 }
 
 pub fn trust(trust: &Trust) -> Secret {
-    let authorities = CertificateValidationContext { trusted_ca: inline(&trust.pem), ..Default::default() };
+    let authorities = CertificateValidationContext {
+        trusted_ca: inline(&trust.pem),
+        crl: trust.revocations.as_deref().and_then(inline),
+        // Or every authority would need a list.
+        only_verify_leaf_cert_crl: trust.revocations.is_some(),
+        ..Default::default()
+    };
     Secret { name: trust.name.to_string(), r#type: Some(Type::ValidationContext(authorities)) }
 }
 
@@ -49,7 +56,11 @@ pub(crate) fn termination(listener: &TlsListener, clients: &Clients) -> Transpor
     let usual =
         if listener.mode == TlsMode::Https { vec!["h2".into(), "http/1.1".into()] } else { Vec::new() };
     let protocols = clients.alpn.as_ref().map_or(usual, |names| texts(names));
-    transport_socket("envoy.transport_sockets.tls", context(listener, Some(parameters(clients)), protocols))
+    let context = DownstreamTlsContext {
+        prefer_client_ciphers: clients.prefers_client_ciphers.unwrap_or_default(),
+        ..context(listener, Some(parameters(clients)), protocols)
+    };
+    transport_socket("envoy.transport_sockets.tls", context)
 }
 
 pub(crate) fn quic_termination(listener: &TlsListener) -> TransportSocket {
@@ -62,13 +73,16 @@ pub(crate) fn quic_termination(listener: &TlsListener) -> TransportSocket {
     transport_socket("envoy.transport_sockets.quic", quic)
 }
 
-fn parameters(clients: &Clients) -> TlsParameters {
-    let version = |version| match version {
+pub(crate) fn version(version: TlsVersion) -> TlsProtocol {
+    match version {
         TlsVersion::V1_0 => TlsProtocol::TlSv10,
         TlsVersion::V1_1 => TlsProtocol::TlSv11,
         TlsVersion::V1_2 => TlsProtocol::TlSv12,
         TlsVersion::V1_3 => TlsProtocol::TlSv13,
-    };
+    }
+}
+
+fn parameters(clients: &Clients) -> TlsParameters {
     let oldest = clients.min_tls.unwrap_or(TlsVersion::V1_2);
     TlsParameters {
         tls_minimum_protocol_version: version(oldest).into(),
@@ -83,7 +97,12 @@ fn parameters(clients: &Clients) -> TlsParameters {
     }
 }
 
-fn texts(names: &[Str]) -> Vec<String> {
+/// Envoy counts the trusted authority too.
+pub(crate) fn depth(between: u32) -> Option<UInt32Value> {
+    uint32(between + 1)
+}
+
+pub(crate) fn texts(names: &[Str]) -> Vec<String> {
     names.iter().map(ToString::to_string).collect()
 }
 
@@ -113,7 +132,10 @@ fn context(
 }
 
 fn validation_context(validation: &ClientValidation) -> ValidationContextType {
-    let mut context = CertificateValidationContext::default();
+    let mut context = CertificateValidationContext {
+        max_verify_depth: validation.max_depth.and_then(depth),
+        ..Default::default()
+    };
     if !validation.is_required {
         context.set_trust_chain_verification(TrustChainVerification::AcceptUntrusted);
     }

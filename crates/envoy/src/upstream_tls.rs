@@ -3,20 +3,22 @@
 use envoy_types::pb::envoy::config::core::v3::{DataSource, TransportSocket, data_source};
 use envoy_types::pb::envoy::extensions::transport_sockets::tls::v3::common_tls_context::ValidationContextType;
 use envoy_types::pb::envoy::extensions::transport_sockets::tls::v3::subject_alt_name_matcher::SanType;
-use envoy_types::pb::envoy::extensions::transport_sockets::tls::v3::tls_parameters::TlsProtocol;
 use envoy_types::pb::envoy::extensions::transport_sockets::tls::v3::{
     CertificateValidationContext, CommonTlsContext, SdsSecretConfig, SubjectAltNameMatcher, TlsParameters,
     UpstreamTlsContext,
 };
 use envoy_types::pb::envoy::r#type::matcher::v3::StringMatcher;
 use envoy_types::pb::envoy::r#type::matcher::v3::string_matcher::MatchPattern;
-use portico_model::{Authorities, BackendTls, Protocol, SubjectName};
+use portico_model::{Authorities, BackendTls, Protocol, SubjectName, TlsVersion};
 
 use crate::proto::{ads, inline, transport_socket};
+use crate::tls::{depth, texts, version};
 
 pub(crate) fn origination(tls: &BackendTls, protocol: Protocol) -> TransportSocket {
+    let (oldest, newest) = tls.tuning.versions.unwrap_or((TlsVersion::V1_2, TlsVersion::V1_3));
     let validation = CertificateValidationContext {
         trusted_ca: authorities(&tls.authorities),
+        max_verify_depth: tls.tuning.max_depth.and_then(depth),
         match_typed_subject_alt_names: tls.subject_names.iter().map(subject_name).collect(),
         ..Default::default()
     };
@@ -27,12 +29,16 @@ pub(crate) fn origination(tls: &BackendTls, protocol: Protocol) -> TransportSock
     let common = CommonTlsContext {
         // As a client, Envoy stops at TLS 1.2 unless told.
         tls_params: Some(TlsParameters {
-            tls_minimum_protocol_version: TlsProtocol::TlSv12.into(),
-            tls_maximum_protocol_version: TlsProtocol::TlSv13.into(),
+            tls_minimum_protocol_version: version(oldest).into(),
+            tls_maximum_protocol_version: version(newest).into(),
+            cipher_suites: texts(&tls.tuning.ciphers),
             ..Default::default()
         }),
         tls_certificate_sds_secret_configs: secrets.collect(),
-        validation_context_type: Some(ValidationContextType::ValidationContext(validation)),
+        validation_context_type: validation
+            .trusted_ca
+            .is_some()
+            .then_some(ValidationContextType::ValidationContext(validation)),
         alpn_protocols: match protocol {
             Protocol::Http1 => vec!["http/1.1".into()],
             Protocol::Http2 => vec!["h2".into()],
@@ -51,6 +57,7 @@ pub(crate) fn origination(tls: &BackendTls, protocol: Protocol) -> TransportSock
 fn authorities(authorities: &Authorities) -> Option<DataSource> {
     match authorities {
         Authorities::Pem(pem) => inline(pem),
+        Authorities::Unchecked => None,
         Authorities::File(path) => Some(DataSource {
             specifier: Some(data_source::Specifier::Filename(path.to_string())),
             ..Default::default()

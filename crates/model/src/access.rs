@@ -22,6 +22,8 @@ pub enum Trait {
     Address(Network),
     Header(HeaderMatch),
     Claim(Claim),
+    /// RE2, against the whole subject of the client's certificate.
+    Subject(Str),
 }
 
 /// Of a token that an earlier guard has verified.

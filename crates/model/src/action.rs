@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use crate::sparse::Usual;
-use crate::{Cluster, Cors, Handling, Retry, Session, Sparse, Str};
+use crate::{Cluster, Computed, Cors, Handling, Retry, Session, Sparse, Str};
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Action {
@@ -13,6 +13,7 @@ pub struct Action {
     pub response_headers: Sparse<HeaderChanges>,
     pub cors: Option<Arc<Cors>>,
     pub handling: Option<Arc<Handling>>,
+    pub computed: Sparse<Computed>,
 }
 
 impl Action {
@@ -23,6 +24,7 @@ impl Action {
             response_headers: Sparse::default(),
             cors: None,
             handling: None,
+            computed: Sparse::default(),
         }
     }
 
@@ -33,7 +35,8 @@ impl Action {
             Target::Redirect(_) | Target::Respond(_) | Target::Reply { .. } => None,
         };
         let counter = self.handling.iter().filter_map(|it| Some(&it.global_limits.as_ref()?.service));
-        counter.chain(forward.into_iter().flat_map(|forward| {
+        let pages = self.handling.iter().filter_map(|it| Some(&it.error_server.as_ref()?.cluster));
+        counter.chain(pages).chain(forward.into_iter().flat_map(|forward| {
             let backends = forward.backends.iter().filter_map(|backend| backend.cluster.as_ref());
             let own_mirrors = forward.backends.iter().flat_map(|backend| &backend.filters.mirrors);
             backends.chain(forward.mirrors.iter().chain(own_mirrors).map(|mirror| &mirror.cluster))
@@ -67,6 +70,14 @@ pub struct Forward {
     /// Without it, only a request that was never sent is tried again.
     pub retry: Option<Box<Retry>>,
     pub session: Option<Box<Session>>,
+}
+
+impl Forward {
+    /// With no settings.
+    pub fn to(backends: Vec<Backend>) -> Self {
+        let (mirrors, host_rewrite, path_rewrite, timeouts, retry, session) = Default::default();
+        Self { backends, invalid_status: 503, mirrors, host_rewrite, path_rewrite, timeouts, retry, session }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -103,6 +114,8 @@ pub struct Mirror {
     pub cluster: Arc<Cluster>,
     pub numerator: u32,
     pub denominator: u32,
+    /// With `None`, the request's.
+    pub host: Option<Str>,
 }
 
 /// `None` is no limit. So is zero, which a policy then cannot override.

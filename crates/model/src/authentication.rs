@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use smol_str::format_smolstr;
 
-use crate::{Cluster, Confidential, HeaderMatch, Origin, Protocol, Str};
+use crate::{Cluster, Confidential, HeaderMatch, Network, Origin, Protocol, Str};
 
 /// Where a request may carry a key or a token.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -34,6 +34,11 @@ pub struct Passwords {
     pub user_header: Option<Str>,
     /// `None` where a proxy can check every hash by itself.
     pub verifier: Option<Arc<Cluster>>,
+    /// Only a verifier can name one.
+    pub realm: Option<Str>,
+    pub hides_credentials: bool,
+    /// Clients that need no password.
+    pub waived_for: Vec<Network>,
 }
 
 /// A token of any one provider will do.

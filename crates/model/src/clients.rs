@@ -4,6 +4,24 @@ use std::time::Duration;
 
 use crate::{HeaderChanges, Keepalive, Network, Str};
 
+/// BoringSSL's, less those that are broken.
+pub const CIPHERS: [&str; 14] = [
+    "ECDHE-ECDSA-AES128-GCM-SHA256",
+    "ECDHE-RSA-AES128-GCM-SHA256",
+    "ECDHE-ECDSA-AES256-GCM-SHA384",
+    "ECDHE-RSA-AES256-GCM-SHA384",
+    "ECDHE-ECDSA-CHACHA20-POLY1305",
+    "ECDHE-RSA-CHACHA20-POLY1305",
+    "ECDHE-ECDSA-AES128-SHA",
+    "ECDHE-RSA-AES128-SHA",
+    "ECDHE-ECDSA-AES256-SHA",
+    "ECDHE-RSA-AES256-SHA",
+    "AES128-GCM-SHA256",
+    "AES256-GCM-SHA384",
+    "AES128-SHA",
+    "AES256-SHA",
+];
+
 /// A timeout of zero is no limit.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Clients {
@@ -13,6 +31,7 @@ pub struct Clients {
     pub min_tls: Option<TlsVersion>,
     pub max_tls: Option<TlsVersion>,
     pub ciphers: Option<Vec<Str>>,
+    pub prefers_client_ciphers: Option<bool>,
     pub curves: Option<Vec<Str>>,
     pub alpn: Option<Vec<Str>>,
     pub handshake_timeout: Option<Duration>,
@@ -43,6 +62,21 @@ pub struct Clients {
     pub request_id: Option<RequestId>,
     pub early_headers: Option<HeaderChanges>,
     pub late_headers: Option<HeaderChanges>,
+    /// For a response that has no `Server` header.
+    pub server_name: Option<Str>,
+    pub nginx: Option<NginxHabits>,
+}
+
+/// Backends get the headers about the client that ingress-nginx sends, and none with a dot in its name. One that fails
+/// gives 502. SPDY is passed on like a WebSocket.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct NginxHabits {
+    /// Whether a client's `X-Forwarded-Host` and `X-Forwarded-Port` stand.
+    pub believes_forwarded: bool,
+    /// Otherwise `X-Forwarded-For` is the client's address alone.
+    pub extends_forwarded_for: bool,
+    /// Whether backends' `Server` headers reach clients.
+    pub shows_server: bool,
 }
 
 /// What is settled before a connection's listener is known.

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use smol_str::format_smolstr;
 
-use crate::{Fingerprint, Origin, Reach, Str, Upkeep};
+use crate::{Fingerprint, Origin, Reach, Str, TlsVersion, Upkeep};
 
 /// One port of one service, and how to talk to it.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -86,13 +86,24 @@ pub enum Protocol {
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct BackendTls {
     pub origin: Origin,
-    /// Sent as SNI, and not checked.
+    /// Sent as SNI unless it is empty, and not checked.
     pub server_name: Str,
-    /// Never empty. The certificate must have one of them.
+    /// The certificate must have one of them. Only an Ingress can leave them out.
     pub subject_names: Vec<SubjectName>,
     pub authorities: Authorities,
     /// The name of a [`Certificate`](crate::Certificate), so that renewing it changes no cluster.
     pub client_certificate: Option<Str>,
+    pub tuning: TlsTuning,
+}
+
+/// What is `None` or empty is the usual.
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct TlsTuning {
+    /// The oldest and the newest.
+    pub versions: Option<(TlsVersion, TlsVersion)>,
+    pub ciphers: Vec<Str>,
+    /// How many authorities may stand between a certificate and a trusted one.
+    pub max_depth: Option<u32>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -108,4 +119,6 @@ pub enum Authorities {
     Pem(Str),
     /// A path on the proxy's machine.
     File(Str),
+    /// Any certificate will do.
+    Unchecked,
 }

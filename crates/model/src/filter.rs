@@ -38,6 +38,10 @@ pub struct Retry {
     pub backoff: Duration,
     /// Never less than `backoff`.
     pub max_backoff: Duration,
+    /// Sends no POST, PATCH or LOCK again that a backend may have acted on.
+    pub is_for_idempotent: bool,
+    /// A try fails once its backend has been silent for this long.
+    pub try_silence: Option<Duration>,
 }
 
 impl Retry {
@@ -60,6 +64,8 @@ pub struct SessionCookie {
     pub path: Str,
     /// In whole seconds. `None` lasts until the browser closes.
     pub lifetime: Option<Duration>,
+    /// Over HTTPS it is `Secure` in any case.
+    pub attributes: Vec<(Str, Str)>,
 }
 
 /// A server that is asked about each request. Without its consent, the request is refused.

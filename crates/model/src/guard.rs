@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use crate::{
     Access, ApiKeys, AuthProtocol, Carrier, Cluster, ExternalAuth, Fingerprint, Jwt, Login, Origin,
-    Passwords, Processor, Script, Str, Wasm,
+    Passwords, Processor, Script, Str, Subrequest, Wasm,
 };
 
 /// Something that may refuse a request, and that no request may skip.
@@ -14,12 +14,13 @@ pub enum Guard {
     Processor(Arc<Processor>),
     Wasm(Arc<Wasm>),
     ExternalAuth(Arc<ExternalAuth>),
+    Subrequest(Arc<Subrequest>),
     ApiKeys(Arc<ApiKeys>),
     Passwords(Arc<Passwords>),
     Login(Arc<Login>),
     Jwt(Arc<Jwt>),
     Access(Arc<Access>),
-    /// A policy or filter that is invalid or not yet checked. The rule's action is then to answer 500.
+    /// A policy or filter that is invalid or not yet checked. The rule's action is then to refuse every request.
     Closed(Origin),
 }
 
@@ -39,6 +40,7 @@ impl Guard {
             Self::Processor(processor) => &processor.origin,
             Self::Wasm(wasm) => &wasm.origin,
             Self::ExternalAuth(auth) => &auth.origin,
+            Self::Subrequest(call) => &call.origin,
             Self::ApiKeys(keys) => &keys.origin,
             Self::Passwords(passwords) => &passwords.origin,
             Self::Login(login) => &login.origin,
@@ -57,6 +59,7 @@ impl Guard {
             Self::ExternalAuth(auth) => {
                 Fingerprint::of(&(&auth.protocol, &auth.request_headers, auth.max_body_bytes))
             }
+            Self::Subrequest(call) => Fingerprint::of(&(&call.target, &call.headers, &call.copied_headers)),
             // Rejections are stored where guesses at a secret could be tried against its hash.
             Self::ApiKeys(keys) => {
                 Fingerprint::of(&(&keys.carriers, &keys.client_header, keys.clients.len()))
@@ -84,6 +87,9 @@ impl Guard {
             Self::Passwords(passwords) => {
                 passwords.user_header.iter().filter(|name| !is_read(name, &[])).collect()
             }
+            Self::Subrequest(call) => {
+                call.copied_headers.iter().filter(|name| !is_read(name, &[]) && *name != "cookie").collect()
+            }
             Self::Login(login) => login.id_token_header.iter().filter(|name| !is_read(name, &[])).collect(),
             Self::Jwt(jwt) => {
                 let written = jwt.providers.iter().flat_map(|it| &it.claim_headers).map(|(_, header)| header);
@@ -106,6 +112,7 @@ impl Guard {
             Self::Lua(script) => script.backends.values().collect(),
             Self::Processor(processor) => vec![&processor.cluster],
             Self::ExternalAuth(auth) => vec![&auth.cluster],
+            Self::Subrequest(call) => vec![&call.cluster],
             Self::Passwords(passwords) => passwords.verifier.iter().collect(),
             Self::Login(login) => vec![&login.token_endpoint.cluster],
             Self::Jwt(jwt) => jwt.locations().map(|location| &location.cluster).collect(),
@@ -121,6 +128,7 @@ impl Guard {
             Self::Lua(script) => Arc::make_mut(script).backends.values_mut().collect(),
             Self::Processor(processor) => vec![&mut Arc::make_mut(processor).cluster],
             Self::ExternalAuth(auth) => vec![&mut Arc::make_mut(auth).cluster],
+            Self::Subrequest(call) => vec![&mut Arc::make_mut(call).cluster],
             Self::Login(login) => vec![&mut Arc::make_mut(login).token_endpoint.cluster],
             Self::Jwt(jwt) => Arc::make_mut(jwt).clusters_mut(),
             Self::Wasm(_) | Self::ApiKeys(_) | Self::Passwords(_) | Self::Access(_) | Self::Closed(_) => {

@@ -4,16 +4,19 @@ use std::ops::RangeInclusive;
 use std::sync::Arc;
 use std::time::Duration;
 
-use crate::{GlobalLimits, HeaderChanges, Limits, Origin, Str};
+use crate::{ErrorServer, GlobalLimits, HeaderChanges, Limits, Origin, Str, Template};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Handling {
     pub pages: Option<Arc<Pages>>,
+    pub error_server: Option<Arc<ErrorServer>>,
     /// The preferred first.
     pub compressors: Option<Vec<Compressor>>,
     /// Zero is no limit.
     pub max_body_bytes: Option<u64>,
     pub local_limits: Option<Arc<Limits>>,
+    /// Whether they count the requests that guards refuse, too.
+    pub limits_first: Option<bool>,
     pub global_limits: Option<Arc<GlobalLimits>>,
     pub delay: Option<Injected<Duration>>,
     pub abort: Option<Injected<Abort>>,
@@ -24,6 +27,16 @@ pub struct Handling {
     /// Zero is no limit, for both.
     pub idle_timeout: Option<Duration>,
     pub max_duration: Option<Duration>,
+    pub is_logged: Option<bool>,
+    pub spans: Option<Box<Spans>>,
+}
+
+/// Where the port has traces.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Spans {
+    /// Every request, or none. With `None`, as many as the port says.
+    pub are_made: Option<bool>,
+    pub name: Option<Template>,
 }
 
 /// A fault that some requests meet.
@@ -39,10 +52,14 @@ pub enum Abort {
     Grpc(u16),
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Compressor {
     pub encoding: Encoding,
     pub min_bytes: Option<u32>,
+    /// From 1 to 9 for gzip, and to 11 for Brotli.
+    pub level: Option<u32>,
+    /// With none, the usual kinds of text.
+    pub content_types: Vec<Str>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -56,11 +73,14 @@ pub enum Encoding {
 pub enum Hashed {
     Address,
     Header(Str),
+    /// Without its query.
+    Path,
     Parameter(Str),
     /// With a `lifetime`, the proxy hands the cookie out.
     Cookie {
         name: Str,
         lifetime: Option<Duration>,
+        path: Str,
         attributes: Vec<(Str, Str)>,
     },
 }

@@ -11,6 +11,8 @@ pub struct Host {
     pub hostname: Hostname,
     /// The listener that owns this hostname on this port.
     pub listener: Str,
+    /// That listener's own.
+    pub listener_hostname: Hostname,
     pub traffic: Traffic,
     /// The first that matches decides. With none, the answer is 404.
     pub rules: Vec<Arc<Rule>>,

@@ -5,7 +5,8 @@
 //! - a [`Port`] accepts connections, with a [`Certificate`] where it ends TLS, treats its [`Clients`] as it is told, and
 //!   has [`Telemetry`];
 //! - a [`Host`] holds the [`Rule`]s for one hostname on one port, first match first;
-//! - a rule has a [`Match`], [`Guard`]s and an [`Action`], which may forward to a [`Cluster`];
+//! - a rule has a [`Match`], [`Guard`]s and an [`Action`], which may forward to a [`Cluster`], and may have
+//!   [`Computed`] parts;
 //! - policies add [`Handling`] to an action, and [`Upkeep`] to a cluster;
 //! - a cluster's addresses are its [`Endpoints`].
 //!
@@ -37,7 +38,9 @@ mod processor;
 mod script;
 mod shards;
 mod sparse;
+mod subrequest;
 mod telemetry;
+mod template;
 mod upkeep;
 mod wasm;
 
@@ -50,21 +53,24 @@ pub use authentication::{
     ApiKeys, Callback, Carrier, Jwt, JwtProvider, KeySet, Location, Login, LoginCookies, Passwords, SameSite,
 };
 pub use clients::{
-    AddressSource, Clients, EscapedSlashes, ProxyProtocol, RequestId, Socket, TlsVersion, Underscores,
+    AddressSource, CIPHERS, Clients, EscapedSlashes, NginxHabits, ProxyProtocol, RequestId, Socket,
+    TlsVersion, Underscores,
 };
-pub use cluster::{Authorities, BackendTls, Cluster, Declaration, External, Peer, Protocol, SubjectName};
+pub use cluster::{
+    Authorities, BackendTls, Cluster, Declaration, External, Peer, Protocol, SubjectName, TlsTuning,
+};
 pub use confidential::Confidential;
 pub use endpoints::{Area, Endpoints, Family, Selection};
 pub use filter::{Allowed, AuthProtocol, Cors, ExternalAuth, Retry, Session, SessionCookie};
 pub use fingerprint::Fingerprint;
 pub use guard::Guard;
-pub use handling::{Abort, Compressor, Encoding, Handling, Hashed, Injected, Page, Pages};
+pub use handling::{Abort, Compressor, Encoding, Handling, Hashed, Injected, Page, Pages, Spans};
 pub use host::{Host, Rule, Traffic};
 pub use hostname::Hostname;
 pub use limit::{Condition, Distinction, GlobalLimits, Limit, Limits};
 pub use lua_rules::{Edition, LuaRules, ValidationMode};
-pub use matching::{HeaderMatch, Match, PathMatch, QueryMatch, TextMatch};
-pub use network::{Network, Reach};
+pub use matching::{Connection, HeaderMatch, Match, PathMatch, QueryMatch, TextMatch, is_token};
+pub use network::{Network, Reach, parse_network};
 pub use origin::{Origin, Rejection};
 pub use part::{Change, Need, Part, ProxyId};
 pub use password::HashKind;
@@ -74,7 +80,9 @@ pub use processor::{BodyMode, Processing, Processor, Shown};
 pub use script::{Context, Finding, Program, Script, ScriptCheck, Verdict};
 pub use shards::Shards;
 pub use sparse::{Sparse, Usual};
+pub use subrequest::{ErrorServer, Subrequest};
 pub use telemetry::{AccessLog, LogFormat, LogSink, Tag, Telemetry, Tracing};
+pub use template::{Computed, Replacements, ResponseHeader, Segment, Template, Variable};
 pub use upkeep::{Balancing, Ejection, Keepalive, Probe, Question, Upkeep};
 pub use wasm::{Code, Download, Wasm};
 

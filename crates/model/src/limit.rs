@@ -17,6 +17,8 @@ pub struct Limit {
     pub requests: u32,
     /// Whole seconds.
     pub period: Duration,
+    /// How many may pass at once, where a proxy counts by itself. With `None`, `requests`.
+    pub burst: Option<u32>,
     /// Each with whether a request must meet it, or must not.
     pub conditions: Vec<(Condition, bool)>,
     /// Each combination of their values has a count of its own. A request that lacks one does not match.

@@ -1,6 +1,6 @@
 //! Which requests a rule is for.
 
-use crate::Str;
+use crate::{Hostname, Str};
 
 /// Every condition must hold.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -11,6 +11,19 @@ pub struct Match {
     pub query: Vec<QueryMatch>,
     /// Only requests with a gRPC content type.
     pub grpc: bool,
+    /// Whether `%2F` ends a prefix, as `/` does.
+    pub decodes_slash: bool,
+    pub connection: Option<Box<Connection>>,
+}
+
+/// Of TLS.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Connection {
+    /// It was not accepted by the [`TlsListener`](crate::TlsListener) of exactly this hostname.
+    NotMadeFor(Hostname),
+    WithoutCertificate,
+    /// Or with none.
+    WithUntrustedCertificate,
 }
 
 /// Compared with the path, without its query, once dot segments are resolved and slashes merged.
@@ -49,7 +62,15 @@ impl Match {
     pub const EVERYTHING: Self = Self::path(PathMatch::Prefix(Str::new_static("/")));
 
     pub const fn path(path: PathMatch) -> Self {
-        Self { path, method: None, headers: Vec::new(), query: Vec::new(), grpc: false }
+        Self {
+            path,
+            method: None,
+            headers: Vec::new(),
+            query: Vec::new(),
+            grpc: false,
+            decodes_slash: false,
+            connection: None,
+        }
     }
 
     /// Whether every request that `other` matches is certain to match this too.
@@ -57,6 +78,7 @@ impl Match {
         self.path.covers(&other.path)
             && (self.method.is_none() || self.method == other.method)
             && (!self.grpc || other.grpc)
+            && (self.connection.is_none() || self.connection == other.connection)
             && self.headers.iter().all(|header| other.headers.contains(header))
             && self.query.iter().all(|parameter| other.query.contains(parameter))
     }
@@ -72,4 +94,10 @@ impl PathMatch {
             _ => self == other,
         }
     }
+}
+
+/// Whether a header or a cookie can have this name.
+pub fn is_token(text: &str) -> bool {
+    !text.is_empty()
+        && text.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"!#$%&'*+-.^_`|~".contains(&byte))
 }

@@ -24,6 +24,14 @@ const LOCAL: [&str; 12] = [
 /// A NAT64 gateway forwards to the IPv4 address in the last 32 bits.
 const NAT64: Ipv6Addr = Ipv6Addr::new(0x64, 0xff9b, 0, 0, 0, 0, 0, 0);
 
+/// A lone address stands for itself.
+pub fn parse_network(text: &str) -> Option<Network> {
+    text.parse::<Network>()
+        .ok()
+        .or_else(|| text.parse::<IpAddr>().ok().map(Network::from))
+        .map(|it| it.trunc())
+}
+
 /// Where a URL or an external backend may lead.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Reach {

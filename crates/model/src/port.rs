@@ -49,6 +49,7 @@ impl Port {
     pub fn without_policies(&self) -> Self {
         let mut port = Self { clients: None, telemetry: None, ..self.clone() };
         if let Transport::Tls(listeners) = &mut port.transport {
+            listeners.retain(|listener| listener.within.is_none());
             listeners.iter_mut().for_each(|listener| listener.clients = None);
         }
         port
@@ -71,6 +72,8 @@ pub enum Transport {
 pub struct TlsListener {
     pub name: Str,
     pub hostname: Hostname,
+    /// For the host of an Ingress: the hostname of the listener that holds it, all of whose hosts it serves too.
+    pub within: Option<Hostname>,
     pub mode: TlsMode,
     /// Names of [`Certificate`]s, the default first: at least one, or for passthrough none.
     pub certificates: Vec<Str>,
@@ -99,6 +102,8 @@ pub struct ClientValidation {
     pub trust: Str,
     /// Otherwise a client is also served with no certificate, or with one that is not trusted.
     pub is_required: bool,
+    /// How many authorities may stand between a client's certificate and a trusted one.
+    pub max_depth: Option<u32>,
 }
 
 /// Certificate authorities. No [`Certificate`] has the same name.
@@ -106,6 +111,8 @@ pub struct ClientValidation {
 pub struct Trust {
     pub name: Str,
     pub pem: String,
+    /// Lists of revoked certificates, as PEM.
+    pub revocations: Option<String>,
 }
 
 #[derive(Clone, PartialEq, Eq, Hash)]

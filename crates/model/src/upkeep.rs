@@ -17,6 +17,8 @@ pub struct Upkeep {
     pub max_requests: Option<u32>,
     pub max_retries: Option<u32>,
     pub max_requests_per_connection: Option<u32>,
+    /// Of all of a response's headers.
+    pub max_header_kib: Option<u32>,
     /// Never zero.
     pub connect_timeout: Option<Duration>,
     /// Zero is no limit, for both.

@@ -127,6 +127,7 @@ mod tests {
             port: PortId::tcp(80),
             hostname: Hostname::ANY,
             listener: "http".into(),
+            listener_hostname: Hostname::ANY,
             traffic: Traffic::Http,
             rules: rules.collect(),
         })

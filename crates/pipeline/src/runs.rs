@@ -101,7 +101,14 @@ mod tests {
 
     fn put(runs: &mut Runs, number: usize) {
         let (port, listener, rules) = (PortId::tcp(80), "http".into(), Vec::new());
-        let host = Host { port, hostname: hostname(number), listener, traffic: Traffic::Http, rules };
+        let host = Host {
+            port,
+            hostname: hostname(number),
+            listener,
+            listener_hostname: Hostname::ANY,
+            traffic: Traffic::Http,
+            rules,
+        };
         runs.put(&host.into(), format!("{number},").into());
     }
 

@@ -14,7 +14,7 @@ use envoy_types::pb::envoy::service::auth::v3::{
 };
 use envoy_types::pb::envoy::r#type::v3::{HttpStatus, StatusCode};
 use envoy_types::pb::google::rpc;
-use portico_envoy::contract::{GUARD, USER_HEADER, USERS};
+use portico_envoy::contract::{GUARD, REALM, USER_HEADER, USERS};
 use prometheus_client::registry::Registry;
 use tokio::sync::Semaphore;
 use tonic::{Code, Request, Response, Status};
@@ -110,7 +110,11 @@ impl Authorization for Verifier {
                     }),
                 )
             }
-            None => ("refused", Code::Unauthenticated, HttpResponse::DeniedResponse(challenge())),
+            None => (
+                "refused",
+                Code::Unauthenticated,
+                HttpResponse::DeniedResponse(challenge(attributes.context_extensions.get(REALM))),
+            ),
         };
         self.outcomes.count(outcome);
         let status = Some(rpc::Status { code: code.into(), ..Default::default() });
@@ -127,10 +131,14 @@ fn credentials(authorization: &str) -> Option<(String, Vec<u8>)> {
     Some((name.to_owned(), parts.next().filter(|password| password.len() <= LONGEST_PASSWORD)?.to_vec()))
 }
 
-fn challenge() -> DeniedHttpResponse {
+fn challenge(realm: Option<&String>) -> DeniedHttpResponse {
+    let challenge = match realm {
+        Some(realm) => format!(r#"Basic realm="{}""#, realm.replace('\\', r"\\").replace('"', r#"\""#)),
+        None => r#"Basic realm="Restricted", charset="UTF-8""#.into(),
+    };
     DeniedHttpResponse {
         status: Some(HttpStatus { code: StatusCode::Unauthorized.into() }),
-        headers: vec![header("www-authenticate", r#"Basic realm="Restricted", charset="UTF-8""#.into())],
+        headers: vec![header("www-authenticate", challenge)],
         body: "User authentication failed.".into(),
     }
 }

@@ -59,7 +59,7 @@ pub struct ClientTrafficPolicySpec {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default, rename_all = "camelCase")]
 pub struct NginxHabits {
-    /// Believes any client's `X-Forwarded-Proto`, `X-Forwarded-Host` and `X-Forwarded-Port`.
+    /// Believes any client's `X-Forwarded-Host` and `X-Forwarded-Port`. `clientIPDetection` decides on address and scheme.
     pub use_forwarded_headers: bool,
     /// With that, adds to the client's `X-Forwarded-For` and does not replace it.
     pub compute_full_forwarded_for: bool,

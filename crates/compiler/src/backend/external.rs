@@ -7,12 +7,10 @@ use portico_api::backend::{BackendEndpoint, BackendSpec};
 use portico_api::{Kind, ObjectId, Str};
 use portico_model::{Cluster, Declaration, External, Peer, Protocol, Reach};
 
-use crate::Settings;
 use crate::fault::{Fault, Place};
+use crate::{OWN_NAMESPACE, Settings};
 
 const NOT_ALLOWED: &str = "RefNotPermitted";
-/// No namespace can have this name.
-const OWN_NAMESPACE: &str = "_portico";
 
 /// Either could name any host that the proxy reaches, in another namespace too (CVE-2021-25740).
 pub(super) fn require_enabled(settings: &Settings, what: &str, place: &Place) -> Result<(), Fault> {

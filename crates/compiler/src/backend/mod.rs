@@ -1,6 +1,7 @@
 //! A reference to a backend, as a cluster. Routes and policies share the rules.
 
 mod external;
+mod ingress;
 
 use itertools::Itertools;
 use portico_api::core::{ServicePort, ServiceSpec};
@@ -11,6 +12,7 @@ use portico_incremental::Reads;
 use portico_model::{Cluster, Protocol};
 
 pub(crate) use self::external::{host, own_service};
+pub(crate) use self::ingress::{Wish, by_dns_name, of_ingress};
 use crate::fault::{Fault, Place};
 use crate::inputs::Inputs;
 use crate::{backend_tls, grant};

@@ -33,6 +33,7 @@ pub(super) fn compile(inputs: &Inputs, reads: &mut Reads, name: &Name) -> Option
             subject_names: subject_names(spec, &place).map_err(|fault| vec![fault])?,
             authorities,
             client_certificate: None,
+            tuning: Default::default(),
         })
     });
     let has_options = spec.options.as_ref().is_some_and(|options| !options.is_empty());

@@ -3,26 +3,44 @@
 use std::sync::Arc;
 
 use portico_api::core::Secret;
-use portico_api::{FieldPath, Name};
+use portico_api::{Diagnostic, FieldPath, Name, ObjectId};
 use portico_incremental::Reads;
-use portico_model::Certificate;
+use portico_model::{Certificate, Hostname};
 use rustls::SignatureAlgorithm;
 use rustls::crypto::aws_lc_rs::sign::any_supported_type;
 use rustls::pki_types::pem::PemObject;
 use rustls::pki_types::{CertificateDer, PrivateKeyDer};
-use x509_parser::prelude::{ASN1Time, FromDer, X509Certificate};
+use x509_parser::prelude::{ASN1Time, FromDer, GeneralName, X509Certificate};
 
+use crate::fault::Place;
 use crate::inputs::{Inputs, origin};
 
 #[derive(PartialEq)]
-pub(super) struct KeyPair {
-    pub(super) certificate: Arc<Certificate>,
+pub(crate) struct KeyPair {
+    pub(crate) certificate: Arc<Certificate>,
+    /// Those that it was issued for.
+    names: Box<[Hostname]>,
     /// How the present lies outside its validity, if it does.
-    pub(super) lapse: Option<String>,
+    lapse: Option<String>,
+}
+
+impl KeyPair {
+    /// A certificate's wildcard stands for one label.
+    pub(crate) fn is_for(&self, hostname: &Hostname) -> bool {
+        hostname
+            .widening()
+            .take(if hostname.is_wildcard() { 1 } else { 2 })
+            .any(|name| self.names.contains(&name))
+    }
+
+    pub(crate) fn lapse_warning(&self, secret: &ObjectId, place: &Place) -> Option<Diagnostic> {
+        let message = format!("the certificate in {secret} {}", self.lapse.as_ref()?);
+        Some(place.warning("expired-certificate", message, "renew it; it is served until then"))
+    }
 }
 
 /// `None` if the Secret is missing.
-pub(super) fn key_pair(inputs: &Inputs, reads: &mut Reads, name: &Name) -> Option<Result<KeyPair, String>> {
+pub(crate) fn key_pair(inputs: &Inputs, reads: &mut Reads, name: &Name) -> Option<Result<KeyPair, String>> {
     let secret = reads.get(&inputs.secrets, name)?;
     let now = reads.get(&inputs.now, &()).and_then(|now| ASN1Time::from_timestamp(*now).ok());
     let load = || {
@@ -32,8 +50,7 @@ pub(super) fn key_pair(inputs: &Inputs, reads: &mut Reads, name: &Name) -> Optio
             chain_pem: text(&secret.spec, "tls.crt")?,
             key_pem: text(&secret.spec, "tls.key")?,
         };
-        let lapse = check(&certificate, now)?;
-        Ok(KeyPair { certificate: Arc::new(certificate), lapse })
+        check(certificate, now)
     };
     Some(load())
 }
@@ -45,7 +62,7 @@ fn text(secret: &Secret, key: &str) -> Result<String, String> {
 }
 
 /// No message may quote the key, so the parsers' own are left out.
-fn check(certificate: &Certificate, now: Option<ASN1Time>) -> Result<Option<String>, String> {
+fn check(certificate: Certificate, now: Option<ASN1Time>) -> Result<KeyPair, String> {
     let chain: Result<Vec<_>, _> = CertificateDer::pem_slice_iter(certificate.chain_pem.as_bytes()).collect();
     let chain = chain.map_err(|_| "`tls.crt` is not valid PEM")?;
     let parsed: Result<Vec<_>, _> = chain.iter().map(|der| X509Certificate::from_der(der)).collect();
@@ -62,11 +79,19 @@ fn check(certificate: &Certificate, now: Option<ASN1Time>) -> Result<Option<Stri
         return Err("`tls.key` is not the key of the first certificate in `tls.crt`".to_owned());
     }
 
-    let validity = leaf.validity();
-    Ok(match now {
-        Some(now) if now > validity.not_after => {
-            Some(format!("expired on {}", validity.not_after.to_datetime().date()))
-        }
-        _ => None,
-    })
+    let end = leaf.validity().not_after;
+    let lapse = now.filter(|now| *now > end).map(|_| format!("expired on {}", end.to_datetime().date()));
+    Ok(KeyPair { names: names(leaf), certificate: certificate.into(), lapse })
+}
+
+/// Browsers no longer look at the common name, but ingress-nginx does.
+fn names(leaf: &X509Certificate) -> Box<[Hostname]> {
+    let alternatives =
+        leaf.subject_alternative_name().ok().flatten().into_iter().flat_map(|it| &it.value.general_names);
+    let alternatives = alternatives
+        .filter_map(|name| if let GeneralName::DNSName(name) = name { Some(*name) } else { None });
+    alternatives
+        .chain(leaf.subject().iter_common_name().filter_map(|name| name.as_str().ok()))
+        .map(Hostname::new)
+        .collect()
 }

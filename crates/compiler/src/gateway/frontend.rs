@@ -6,7 +6,7 @@ use std::sync::Arc;
 use itertools::Itertools;
 use portico_api::Name;
 use portico_incremental::Reads;
-use portico_model::{ClientValidation, TlsMode, Trust};
+use portico_model::{ClientValidation, PortId, TlsMode, Trust};
 use smol_str::format_smolstr;
 
 use super::{Listener, Protocol};
@@ -64,7 +64,7 @@ pub(super) fn compile(inputs: &Inputs, reads: &mut Reads, name: &Name) -> Option
                 "{name}/clients/{}",
                 port.map_or("default".to_owned(), |port| port.to_string())
             );
-            Ok(Arc::new(Trust { name, pem: bundles.concat() }))
+            Ok(Arc::new(Trust { name, pem: bundles.concat(), revocations: None }))
         };
         let is_required = mode != LENIENT;
         ports.insert(port, Some(Validation { trust, is_required, unresolved }));
@@ -81,9 +81,18 @@ impl Frontend {
         self.0.values().flatten().any(|validation| !validation.is_required)
     }
 
+    pub(crate) fn checks(&self, port: PortId) -> bool {
+        self.on(port).is_some()
+    }
+
+    fn on(&self, port: PortId) -> Option<&Validation> {
+        self.0.get(&Some(port.number)).or(self.0.get(&None))?.as_ref()
+    }
+
     pub(super) fn apply(&self, listener: &mut Listener) {
-        let entry = self.0.get(&Some(listener.port.number)).or(self.0.get(&None));
-        let (Some(Some(validation)), Some(Protocol::Tls(TlsMode::Https))) = (entry, listener.protocol) else {
+        let (Some(validation), Some(Protocol::Tls(TlsMode::Https))) =
+            (self.on(listener.port), listener.protocol)
+        else {
             return;
         };
         listener.unresolved.extend_from_slice(&validation.unresolved);
@@ -91,7 +100,7 @@ impl Frontend {
             Ok(trust) => {
                 let is_required = validation.is_required;
                 listener.client_validation =
-                    Some(ClientValidation { trust: trust.name.clone(), is_required });
+                    Some(ClientValidation { trust: trust.name.clone(), is_required, max_depth: None });
             }
             Err(fault) => _ = listener.refusal.get_or_insert_with(|| fault.clone()),
         }

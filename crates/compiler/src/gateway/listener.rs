@@ -179,19 +179,13 @@ impl Scope<'_> {
         grant::require(self.inputs, reads, place, &secret)?;
         let key_pair = (reads.get(self.key_pairs, &secret.name))
             .ok_or_else(|| place.missing(&self.inputs.settings, reason, &secret))?;
-        let key_pair = key_pair.as_ref().map_err(|why| {
-            let help = "make the Secret with `kubectl create secret tls --cert CHAIN --key KEY`";
-            place.fault(reason, "invalid-certificate", format!("{secret} cannot be served: {why}"), help)
-        })?;
+        let key_pair = key_pair.as_ref().map_err(|why| place.unservable(reason, &secret, why))?;
         if let Some(message) =
             self.inputs.rejection(reads, &secret, &(proxy_id(gateway), &key_pair.certificate))
         {
             return Err(place.rejected(reason, &secret.to_string(), message));
         }
-        if let Some(lapse) = &key_pair.lapse {
-            let message = format!("the certificate in {secret} {lapse}");
-            warnings.push(place.warning("expired-certificate", message, "renew it; it is served until then"));
-        }
+        warnings.extend(key_pair.lapse_warning(&secret, place));
         Ok(secret.name)
     }
 }

@@ -28,10 +28,10 @@ pub use port::POD_PORTS;
 use portico_api::gateway::{self as api, GatewaySpec};
 use portico_api::{Diagnostic, Kind, Name, ObjectId};
 use portico_incremental::{Index, Pass, Projection, Reads, Step};
-use portico_model::{Certificate, Port};
+use portico_model::Port;
 pub(crate) use protocol::Protocol;
 
-use self::certificate::KeyPair;
+pub(crate) use self::certificate::{KeyPair, key_pair};
 pub(crate) use self::extensions::Extensions;
 pub(crate) use self::facets::{Entrance, Facets, Serving};
 pub(crate) use self::frontend::Frontend;
@@ -46,6 +46,8 @@ use crate::inputs::Inputs;
 /// A Gateway of Portico's. Steps with many rows read its [`Facets`] instead.
 #[derive(PartialEq)]
 pub(crate) struct Gateway {
+    /// It stands for the proxies of an IngressClass, and has no object.
+    pub(crate) is_implied: bool,
     /// Its own, then those of its ListenerSets, the oldest set first.
     pub(crate) listeners: Vec<Arc<Listener>>,
     /// How many ListenerSets have a listener that is served.
@@ -65,7 +67,7 @@ pub(crate) struct GatewayStage {
     secrets_of_gateways: Index<Name, Name>,
     secrets_of_sets: Index<Name, Name>,
     /// By Secret. One that cannot be served gives the reason.
-    key_pairs: Step<Name, Result<KeyPair, String>>,
+    pub(crate) key_pairs: Step<Name, Result<KeyPair, String>>,
     /// By Gateway. Apart from `compiled`, so that a change to listeners merges no settings.
     pub(crate) parameters: Step<Name, Parameters>,
     /// By Gateway, if any of its hostnames has one.
@@ -79,14 +81,13 @@ pub(crate) struct GatewayStage {
     admitted_sets: Index<Name, Name>,
     pub(crate) compiled: Step<Name, Gateway>,
     pub(crate) facets: Facets,
-    listener_secrets: Index<(Name, Name), ObjectId>,
-    client_secrets: Index<(Name, Name), Name>,
-    /// By Gateway and Secret.
-    pub(crate) served_certificates: Step<(Name, Name), Arc<Certificate>>,
+    /// By Gateway and Secret, both.
+    pub(crate) listener_secrets: Index<(Name, Name), ObjectId>,
+    pub(crate) client_secrets: Index<(Name, Name), Name>,
 }
 
 impl GatewayStage {
-    pub(crate) fn run(&mut self, pass: &mut Pass, inputs: &Inputs) {
+    pub(crate) fn run(&mut self, pass: &mut Pass, inputs: &Inputs, secrets_of_ingresses: &Index<Name, Name>) {
         self.classes
             .run("class", pass, &*inputs.classes, |reads, name| parameters::class(inputs, reads, name));
         self.parameters.run("parameters", pass, &*inputs.gateways, |reads, name| {
@@ -112,7 +113,7 @@ impl GatewayStage {
                 .flat_map(api::Listener::certificate_refs)
                 .map(|secret| secret.resolve(&name.namespace))
         });
-        let secrets = (&self.secrets_of_gateways, &self.secrets_of_sets);
+        let secrets = (&self.secrets_of_gateways, (&self.secrets_of_sets, secrets_of_ingresses));
         self.key_pairs
             .run("key pair", pass, secrets, |reads, name| certificate::key_pair(inputs, reads, name));
         self.frontends.run("client validation", pass, &*self.parameters, |reads, name| {
@@ -147,10 +148,6 @@ impl GatewayStage {
         });
         self.client_secrets.follow(pass, &self.facets.client_certificates, |name, secret| {
             Some((name.clone(), secret.clone().ok()?))
-        });
-        let used = (&self.listener_secrets, &self.client_secrets);
-        self.served_certificates.run("certificate", pass, used, |reads, (_, secret)| {
-            Some(reads.get(&self.key_pairs, secret)?.as_ref().ok()?.certificate.clone())
         });
     }
 }
@@ -196,6 +193,7 @@ impl Scope<'_> {
         });
         let addresses = address::requested(&gateway.spec, &spec);
         Some(Gateway {
+            is_implied: gateway.spec.implied_by.is_some(),
             listeners: listeners.into_iter().map(Arc::new).collect(),
             served_sets,
             ports,

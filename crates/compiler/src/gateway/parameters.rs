@@ -77,7 +77,9 @@ pub(super) fn of_gateway(
     let id = &gateway.meta.id;
     let class_name = Name::new("", gateway.spec.gateway_class_name.clone());
     let class = reads.get(classes, &class_name);
+    let is_implied = gateway.spec.implied_by.is_some();
     if class.is_none()
+        && !is_implied
         && (reads.get(&inputs.classes, &class_name).is_some()
             || !inputs.settings.claims(&class_name.name, None))
     {
@@ -94,6 +96,8 @@ pub(super) fn of_gateway(
     let reference = gateway.spec.infrastructure.parameters_ref.as_ref();
     let own = reference.map_or(Ok(None), |reference| find(inputs, reads, &place, reference, id.namespace()));
 
+    // The EnvoyProxy of an IngressClass has the rights of a GatewayClass's.
+    let (inherited, own) = if is_implied { (own, inherited) } else { (inherited, own) };
     let base = usable(&inherited).map(|proxy| proxy.spec.clone()).unwrap_or_default();
     let (mut settings, mut warnings) = (base.clone(), Vec::new());
     // A class that is not in the files may well permit everything.

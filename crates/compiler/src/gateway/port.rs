@@ -63,6 +63,7 @@ fn transport(listeners: &[&mut Listener]) -> Option<Transport> {
         Some(TlsListener {
             name: listener.id.label(),
             hostname: listener.hostname.clone(),
+            within: None,
             mode,
             certificates: listener.secrets.iter().map(|secret| secret.to_string().into()).collect(),
             client_validation: listener.client_validation.clone(),

@@ -68,7 +68,7 @@ fn disguised(matcher: &Match) -> Option<Match> {
         PathMatch::Regex(pattern) => {
             // Envoy has decoded letters and digits before it matches.
             let respell = |literal: char| literal.is_ascii_punctuation().then(|| spellings_of(literal as u8));
-            (re2::widen(&re2::embeddable(pattern), respell, SLASH), String::new())
+            (format!("(?:{})", re2::widen(pattern, respell, SLASH, PARAMETERS)), String::new())
         }
     };
     Some(Match {

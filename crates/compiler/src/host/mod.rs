@@ -19,6 +19,7 @@ use self::placement::{PlacedRule, PlacedRules, Placement};
 use crate::backend_tls::{BackendTlsStage, Use};
 use crate::fault::{Fault, Place};
 use crate::gateway::{GatewayStage, ListenerId};
+use crate::ingress::SiteStage;
 use crate::inputs::Inputs;
 use crate::policy::PolicyStage;
 use crate::port::PortStage;
@@ -27,7 +28,7 @@ use crate::route::RouteStage;
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) struct HostKey {
     pub(crate) listener: Arc<ListenerId>,
-    hostname: Hostname,
+    pub(crate) hostname: Hostname,
 }
 
 /// The rules of the routes that name one hostname on one listener, in order of precedence.
@@ -44,6 +45,7 @@ pub(crate) struct Earlier<'a> {
     pub(crate) routes: &'a RouteStage,
     pub(crate) policies: &'a PolicyStage,
     pub(crate) backend_tls: &'a BackendTlsStage,
+    pub(crate) sites: &'a SiteStage,
     pub(crate) ports: &'a PortStage,
 }
 
@@ -70,14 +72,15 @@ pub(crate) struct HostStage {
     tls_uses: Step<Use, ()>,
     pub(crate) tls_uses_by_policy: Index<Name, Use>,
     used_clusters: Index<(Name, Arc<Cluster>), ObjectId>,
-    pub(crate) needs: Index<(Name, Need), ObjectId>,
+    needs_of_routes: Index<(Name, Need), ObjectId>,
+    pub(crate) needs: Step<(Name, Need), ()>,
     /// By Gateway and cluster.
     pub(crate) endpoints: Step<(Name, Arc<Cluster>), Arc<Endpoints>>,
 }
 
 impl HostStage {
     pub(crate) fn run(&mut self, pass: &mut Pass, earlier: &Earlier) {
-        let Earlier { inputs, gateways, routes, ports, .. } = earlier;
+        let Earlier { inputs, gateways, routes, sites, ports, .. } = earlier;
         self.placements
             .run("placement", pass, &*routes.parents, |reads, id| placement::place(earlier, reads, id));
         self.accepted_routes.follow(pass, &self.placements, |_, placement| placement.accepting_listeners());
@@ -85,9 +88,16 @@ impl HostStage {
         self.groups.follow(pass, &self.placements, Placement::rules_by_host, |a, b| a.order(b));
         self.open_groups
             .follow(pass, &self.groups, |key, group| (!is_total(group)).then(|| key.listener.clone()));
-        self.allowances.run("copy allowance", pass, &self.open_groups, |reads, listener| {
-            Some(assembly::allowance(reads.count(&self.open_groups, listener)))
-        });
+        self.allowances.run(
+            "copy allowance",
+            pass,
+            (&self.open_groups, &sites.by_listener),
+            |reads, listener| {
+                Some(assembly::allowance(
+                    reads.count(&self.open_groups, listener) + reads.count(&sites.by_listener, listener),
+                ))
+            },
+        );
 
         let facets = &gateways.facets;
         self.standing_hosts.run("standing hosts", pass, &*facets.serving, |reads, listener| {
@@ -108,26 +118,36 @@ impl HostStage {
             owners: &gateways.owners,
             facets,
             groups: &self.groups,
+            lodgings: &sites.lodgings,
             allowances: &self.allowances,
         };
-        self.hosts.run("host", pass, (&*self.groups, &self.listener_hosts), |reads, key| {
-            assembler.host(reads, key)
-        });
+        self.hosts.run(
+            "host",
+            pass,
+            (&*self.groups, (&*sites.lodgings, &self.listener_hosts)),
+            |reads, key| assembler.host(reads, key),
+        );
         self.cut_hosts.follow(pass, &self.hosts, |key, host| host.is_cut.then(|| key.listener.clone()));
         self.find_warnings(pass);
 
         self.routes_by_tls_use.follow(pass, &self.placements, |_, placement| placement.tls_uses.clone());
-        self.tls_uses
-            .run("backend TLS use", pass, (&self.routes_by_tls_use, &ports.tls_uses), |_, _| Some(()));
+        self.tls_uses.run(
+            "backend TLS use",
+            pass,
+            (&self.routes_by_tls_use, (&sites.tls_uses, &ports.tls_uses)),
+            |_, _| Some(()),
+        );
         self.tls_uses_by_policy.follow(pass, &self.tls_uses, |used, ()| [used.policy.clone()]);
 
-        self.needs.follow(pass, &self.placements, |_, placement| placement.uses(|rule| rule.needs()));
+        self.needs_of_routes
+            .follow(pass, &self.placements, |_, placement| placement.uses(|rule| rule.needs()));
+        self.needs.run("need", pass, (&self.needs_of_routes, &sites.needs), |_, _| Some(()));
         self.used_clusters
             .follow(pass, &self.placements, |_, placement| placement.uses(|rule| rule.clusters().cloned()));
         self.endpoints.run(
             "endpoints",
             pass,
-            (&self.used_clusters, &ports.clusters),
+            (&self.used_clusters, (&sites.clusters, &ports.clusters)),
             |reads, (_, cluster)| {
                 let discovered = cluster.external.is_none().then(|| endpoints::of(inputs, reads, cluster));
                 Some(Arc::new(discovered.unwrap_or_default()))

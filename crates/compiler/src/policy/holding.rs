@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use portico_api::ObjectId;
-use portico_model::{Clients, Cors, Guard};
+use portico_model::{Clients, Cors, Guard, Handling};
 
 use super::effects::{Effects, closed};
 use super::merge::Merge;
@@ -44,11 +44,21 @@ impl<'a> Holding<'a> {
         all.reduce(|wider, narrower| narrower.over(&wider))
     }
 
-    /// With the policies that they come from.
-    pub(crate) fn clients(&self) -> (Option<Arc<Clients>>, Vec<&'a ObjectId>) {
+    /// The rate limits alone, which hold for Ingresses too.
+    pub(crate) fn limits(&self) -> Handling {
+        let all = self.tuning().and_then(|tuning| tuning.handling).unwrap_or_default();
+        Handling {
+            local_limits: all.local_limits.clone(),
+            global_limits: all.global_limits.clone(),
+            ..Handling::default()
+        }
+    }
+
+    /// Over those of an IngressClass, and with the policies that they come from.
+    pub(crate) fn clients(&self, of_class: Option<Clients>) -> (Option<Arc<Clients>>, Vec<&'a ObjectId>) {
         let (ids, all): (_, Vec<_>) =
             self.effects().filter_map(|(id, it)| Some((id, it.clients.clone()?))).unzip();
-        (all.into_iter().reduce(|wider, narrower| narrower.over(&wider)), ids)
+        (of_class.map(Arc::new).into_iter().chain(all).reduce(|wider, narrower| narrower.over(&wider)), ids)
     }
 
     fn effects(&self) -> impl DoubleEndedIterator<Item = (&'a ObjectId, &'a Effects)> {

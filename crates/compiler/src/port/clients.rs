@@ -9,8 +9,8 @@ use portico_model::{Clients, Port, PortId, Telemetry, TlsMode, Transport};
 
 use crate::fault::{Fault, Place};
 use crate::gateway::{Gateway, Listener, ListenerId};
-use crate::inputs::Inputs;
-use crate::policy::{PolicyStage, Target};
+use crate::ingress::{Earlier, Guest};
+use crate::policy::Target;
 
 #[derive(Default, PartialEq)]
 pub(crate) struct Ports {
@@ -29,18 +29,20 @@ struct Wish<'a> {
 }
 
 pub(super) fn serve(
-    inputs: &Inputs,
-    policies: &PolicyStage,
+    Earlier { inputs, classes, policies, .. }: &Earlier,
     reads: &mut Reads,
     name: &Name,
     gateway: &Gateway,
+    guests: &[Arc<Guest>],
     telemetry: &Option<Arc<Telemetry>>,
 ) -> Ports {
+    let classes = classes.served_by(reads, name);
     let mut wishes = BTreeMap::<PortId, Vec<Wish>>::new();
-    if policies.has_client_policies(reads, name) {
+    if policies.has_client_policies(reads, name) || !classes.is_empty() {
         for listener in gateway.listeners.iter().filter(|listener| listener.is_served()) {
             let holding = policies.holding(inputs, reads, &Target::above(&listener.id), name);
-            let (clients, policies) = holding.clients();
+            let (clients, policies) =
+                holding.clients(classes.iter().find_map(|class| class.clients(listener.port)));
             wishes.entry(listener.port).or_default().push(Wish { listener, clients, policies });
         }
     }
@@ -49,18 +51,35 @@ pub(super) fn serve(
         match wishes.get(&bare.id).filter(|_| !bare.id.udp) {
             None if telemetry.is_none() => served.ports.push(bare.clone()),
             wishes => {
-                let port = Port { telemetry: telemetry.clone(), ..Port::clone(bare) };
-                served.add(port, wishes.map_or(&[], Vec::as_slice), gateway);
+                let mut port = Port { telemetry: telemetry.clone(), ..Port::clone(bare) };
+                served.settle(&mut port, wishes.map_or(&[], Vec::as_slice), gateway);
+                admit(&mut port, guests, classes.iter().any(|class| class.rejects_unknown_names()));
+                served.ports.extend(quic_twin(&port).into_iter().chain([port]).map(Arc::new));
             }
         }
     }
     served
 }
 
+/// Gives the hosts of Ingresses their own server names. With `is_exclusive`, no other name gets a certificate.
+fn admit(port: &mut Port, guests: &[Arc<Guest>], is_exclusive: bool) {
+    let Transport::Tls(listeners) = &mut port.transport else { return };
+    let holders = BTreeMap::from_iter(listeners.iter().map(|listener| (&listener.name, listener)));
+    let own = guests.iter().filter(|guest| guest.port == port.id);
+    let admitted =
+        Vec::from_iter(own.filter_map(|guest| Some(guest.within(holders.get(&guest.holder.label())?))));
+    for holder in listeners.iter_mut().filter(|_| is_exclusive) {
+        // With no host to pass them to, it refuses its connections.
+        (holder.mode, holder.certificates, holder.clients) = (TlsMode::Passthrough, Vec::new(), None);
+    }
+    listeners.extend(admitted);
+    listeners.sort_by(|a, b| a.hostname.cmp(&b.hostname));
+}
+
 impl Ports {
     /// What listeners share, the first decides. That is the Gateway's own, so no ListenerSet can change it.
-    fn add(&mut self, mut port: Port, wishes: &[Wish], gateway: &Gateway) {
-        let Some((first, others)) = wishes.split_first() else { return self.ports.push(port.into()) };
+    fn settle(&mut self, port: &mut Port, wishes: &[Wish], gateway: &Gateway) {
+        let Some((first, others)) = wishes.split_first() else { return };
         let is_tls = matches!(port.transport, Transport::Tls(_));
         let socket = |wish: &Wish| wish.clients.as_ref().map(|it| it.socket.clone()).unwrap_or_default();
         for other in others {
@@ -113,7 +132,6 @@ impl Ports {
             }
             _ => {}
         }
-        self.ports.extend(quic_twin(&port).into_iter().chain([port]).map(Arc::new));
     }
 }
 

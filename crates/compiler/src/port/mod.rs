@@ -1,4 +1,4 @@
-//! The fifth stage: each Gateway's ports as they are served, with their clients' settings and their telemetry.
+//! After the sites: each Gateway's ports as they are served, with their clients' settings and their telemetry.
 
 mod clients;
 mod settings;
@@ -7,18 +7,19 @@ use std::sync::Arc;
 
 use portico_api::Name;
 use portico_incremental::{Index, Pass, Projection, Step};
-use portico_model::{Cluster, Transport};
+use portico_model::{Certificate, Cluster, Transport};
 
 pub(crate) use self::clients::Ports;
 use self::settings::ProxySettings;
-use crate::backend_tls::{BackendTlsStage, Securer, Use};
-use crate::gateway::{GatewayStage, Infrastructure, ListenerId};
-use crate::inputs::Inputs;
-use crate::policy::PolicyStage;
+use crate::backend_tls::{Securer, Use};
+use crate::gateway::{Infrastructure, ListenerId};
+use crate::ingress::{Earlier, SiteStage};
 
 /// Its steps' rows are by Gateway.
 #[derive(Default)]
 pub(crate) struct PortStage {
+    /// By Gateway and Secret.
+    pub(crate) certificates: Step<(Name, Name), Arc<Certificate>>,
     pub(crate) settings: Step<Name, ProxySettings>,
     pub(crate) clusters: Index<(Name, Arc<Cluster>), Name>,
     pub(crate) tls_uses: Index<Use, Name>,
@@ -29,18 +30,17 @@ pub(crate) struct PortStage {
 }
 
 impl PortStage {
-    pub(crate) fn run(
-        &mut self,
-        pass: &mut Pass,
-        inputs: &Inputs,
-        gateways: &GatewayStage,
-        policies: &PolicyStage,
-        backend_tls: &BackendTlsStage,
-    ) {
+    pub(crate) fn run(&mut self, pass: &mut Pass, earlier: &Earlier, sites: &SiteStage) {
+        let Earlier { inputs, classes, gateways, backend_tls, .. } = earlier;
+        let used = (&gateways.listener_secrets, (&gateways.client_secrets, &sites.secrets));
+        self.certificates.run("certificate", pass, used, |reads, (_, secret)| {
+            Some(reads.get(&gateways.key_pairs, secret)?.as_ref().ok()?.certificate.clone())
+        });
         self.settings.run("proxy settings", pass, &*gateways.parameters, |reads, name| {
             let parameters = reads.get(&gateways.parameters, name)?;
             let securer = Securer::of(backend_tls, inputs, &gateways.facets, name);
-            Some(settings::compile(inputs, reads, name, parameters, securer))
+            let usual = classes.served_by(reads, name).into_iter().find_map(|class| class.telemetry.as_ref());
+            Some(settings::compile(inputs, reads, name, parameters, usual, securer))
         });
         self.clusters.follow(pass, &self.settings, |name, settings| {
             settings
@@ -54,7 +54,8 @@ impl PortStage {
         self.served.run("ports", pass, &*gateways.compiled, |reads, name| {
             let (gateway, settings) =
                 (reads.get(&gateways.compiled, name)?, reads.get(&self.settings, name)?);
-            Some(clients::serve(inputs, policies, reads, name, gateway, &settings.telemetry))
+            let guests = reads.get(&sites.guests, name).map_or(&[][..], |guests| guests);
+            Some(clients::serve(earlier, reads, name, gateway, guests, &settings.telemetry))
         });
         self.told_scheme
             .follow(pass, &self.served, |_, ports| ports.told_scheme.iter().map(|id| (id.clone(), ())));

@@ -18,7 +18,7 @@ use crate::backend_tls::{Securer, Use};
 use crate::changes::proxy_id;
 use crate::fault::{Fault, INVALID, Place};
 use crate::gateway::{Parameters, ProxySource};
-use crate::inputs::{Inputs, origin};
+use crate::inputs::{Inputs, object_of, origin};
 
 const OTLP_PORT: u16 = 4317;
 const MILLION: u64 = 1_000_000;
@@ -44,10 +44,11 @@ pub(super) fn compile<'a>(
     reads: &'a mut Reads,
     gateway: &'a Name,
     parameters: &Parameters,
+    usual: Option<&Telemetry>,
     securer: Securer<'a>,
 ) -> ProxySettings {
     let mut scope = Scope { inputs, reads, gateway, securer, faults: Vec::new() };
-    let telemetry = scope.telemetry(&parameters.sources).map(Arc::new);
+    let telemetry = scope.telemetry(&parameters.sources, usual).map(Arc::new);
     let mut patches = Vec::new();
     for ProxySource { proxy, .. } in parameters.sources.iter().filter(|source| source.may_patch) {
         for (index, spec) in proxy.spec.json_patches.iter().enumerate() {
@@ -76,22 +77,25 @@ fn last_with<'s, T>(
 }
 
 impl Scope<'_> {
-    fn telemetry(&mut self, sources: &[ProxySource]) -> Option<Telemetry> {
-        let owner = &sources.iter().rfind(|source| source.proxy.spec.telemetry.is_some())?.proxy.meta.id;
-        let logs = last_with(sources, "accessLog", |it| &it.access_log).filter(|(spec, ..)| !spec.disable);
-        let logs = logs.map(|(spec, place, permission)| self.logs(&spec.settings, &place, permission));
-        let tracing =
-            last_with(sources, "tracing", |it| &it.tracing).and_then(|(spec, place, permission)| {
-                self.tracing(spec, &place, permission).map_err(|fault| self.faults.push(fault)).ok()
-            });
+    /// `usual` is what an IngressClass asks for, and holds for each part that no EnvoyProxy has.
+    fn telemetry(&mut self, sources: &[ProxySource], usual: Option<&Telemetry>) -> Option<Telemetry> {
+        let owner = sources.iter().rfind(|source| source.proxy.spec.telemetry.is_some());
+        let origin = owner.map(|source| origin(&source.proxy.meta.id, &FieldPath::new("spec.telemetry")));
+        let origin = origin.or_else(|| Some(usual?.origin.clone()))?;
+        let logs = last_with(sources, "accessLog", |it| &it.access_log).map(|(spec, place, permission)| {
+            if spec.disable { Vec::new() } else { self.logs(&spec.settings, &place, permission) }
+        });
+        let tracing = last_with(sources, "tracing", |it| &it.tracing).map(|(spec, place, permission)| {
+            self.tracing(spec, &place, permission).map_err(|fault| self.faults.push(fault)).ok()
+        });
         let metrics = last_with(sources, "metrics", |it| &it.metrics);
         let telemetry = Telemetry {
-            origin: origin(owner, &FieldPath::new("spec.telemetry")),
-            logs: logs.unwrap_or_default(),
-            tracing,
+            origin: origin.clone(),
+            logs: logs.or_else(|| Some(usual?.logs.clone())).unwrap_or_default(),
+            tracing: tracing.unwrap_or_else(|| usual?.tracing.clone()),
             omits_route_stats: metrics.is_some_and(|(spec, ..)| spec.enable_route_stats == Some(false)),
         };
-        self.unless_rejected(telemetry, "the telemetry", &Place::new(owner, "spec.telemetry"))
+        self.unless_rejected(telemetry, "the telemetry", &Place::new(&object_of(&origin)?, &origin.field))
     }
 
     fn unless_rejected<Piece: std::hash::Hash>(

@@ -5,9 +5,11 @@
 mod size;
 mod token;
 
+use portico_api::Str;
 use regex_syntax::ast::Ast;
 use regex_syntax::ast::parse::ParserBuilder;
 use regex_syntax::hir::{Class, HirKind};
+use smol_str::format_smolstr;
 
 use self::token::Token;
 
@@ -50,12 +52,39 @@ pub(crate) fn embeddable(pattern: &str) -> String {
 }
 
 /// A checked pattern with a group in place of each literal that `group` has one for, and with `slash` as an
-/// alternative to each class that takes a slash.
-pub(crate) fn widen(pattern: &str, group: impl Fn(char) -> Option<String>, slash: &str) -> String {
+/// alternative to each class that takes a slash. `tail` may stand before each anchor at the end.
+pub(crate) fn widen(
+    pattern: &str,
+    group: impl Fn(char) -> Option<String>,
+    slash: &str,
+    tail: &str,
+) -> String {
     respell(pattern, |token| match token {
+        Token::Syntax("$" | r"\z") => Some(format!("(?:{tail}$)")),
         Token::Literal(character) => group(*character),
         _ => takes_slash(token).then(|| format!("(?:{}|{slash})", token.for_re2())),
     })
+}
+
+/// For the whole of a text that has a match of `pattern` anywhere, with the groups of the first.
+pub(crate) fn anywhere(pattern: &str) -> Str {
+    format_smolstr!("^.*?(?:{pattern}).*")
+}
+
+/// A checked pattern for a whole path, as one for that path and any query, of which it can match no part.
+pub(crate) fn before_query(pattern: &str) -> Str {
+    const QUERY: &str = r"(?:\?.*)?";
+    let path = respell(pattern, |token| match (token, &*token.for_re2()) {
+        (Token::Literal(_), _) => None,
+        (_, "$" | r"\z") => Some(format!("(?:{QUERY}$)")),
+        (_, ".") => Some("[^?]".to_owned()),
+        (_, class @ (r"\D" | r"\S" | r"\W")) => Some(format!("[^?{}]", class.to_lowercase())),
+        (_, class) => class.strip_prefix("[^").map(|rest| match rest.strip_prefix([']', '-']) {
+            Some(others) => format!(r"[^?\{}{others}", &rest[..1]),
+            None => format!("[^?{rest}"),
+        }),
+    });
+    format_smolstr!("(?:{path}){QUERY}")
 }
 
 /// The text that every match of a pattern starts with, as far as one can tell of a pattern that may be invalid.

@@ -118,7 +118,12 @@ impl RuleScope<'_> {
             (Some(fraction), _) => (fraction.numerator, fraction.denominator.unwrap_or(100).max(1)),
             (None, percent) => (percent.unwrap_or(100), 100),
         };
-        (numerator > 0).then(|| Mirror { cluster, numerator: numerator.min(denominator), denominator })
+        (numerator > 0).then(|| Mirror {
+            cluster,
+            numerator: numerator.min(denominator),
+            denominator,
+            host: None,
+        })
     }
 
     fn redirect(&self, spec: &RequestRedirect, place: &Place) -> Result<Redirect, Fault> {

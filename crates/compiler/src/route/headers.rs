@@ -3,7 +3,7 @@
 use itertools::Itertools;
 use portico_api::Str;
 use portico_api::gateway::{Header, HeaderModifier};
-use portico_model::HeaderChanges;
+use portico_model::{HeaderChanges, is_token};
 
 use crate::fault::{Fault, Place};
 
@@ -94,11 +94,6 @@ pub(crate) fn cookie_name(text: &Str, place: &Place) -> Result<Str, Fault> {
         ));
     }
     Ok(text.clone())
-}
-
-pub(crate) fn is_token(text: &str) -> bool {
-    !text.is_empty()
-        && text.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"!#$%&'*+-.^_`|~".contains(&byte))
 }
 
 fn invalid(place: &Place, message: impl Into<String>, help: &str) -> Fault {

@@ -20,6 +20,8 @@ pub(super) fn compile(spec: &RouteRetry, place: &Place) -> Result<Retry, Fault> 
         try_timeout: None,
         backoff,
         max_backoff: backoff * Retry::MAX_BACKOFFS,
+        is_for_idempotent: false,
+        try_silence: None,
     })
 }
 

@@ -166,6 +166,7 @@ impl RuleScope<'_> {
             response_headers: effects.response_headers.into(),
             cors: effects.cors,
             handling: None,
+            computed: Default::default(),
         })
     }
 

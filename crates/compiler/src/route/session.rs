@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use portico_api::Str;
 use portico_api::gateway::{SessionCookie as CookieSpec, SessionPersistence};
-use portico_model::{Fingerprint, Session, SessionCookie};
+use portico_model::{Fingerprint, Session, SessionCookie, is_token};
 use smol_str::format_smolstr;
 
 use super::rule::RuleScope;
@@ -58,7 +58,7 @@ fn cookie(
         other => return Err(settings.field("lifetimeType").unknown_value(other, "Session or Permanent")),
     }
     let (name, name_place) = name(spec, cookie.name.as_ref(), place, "cookie.name");
-    if !headers::is_token(&name) {
+    if !is_token(&name) {
         let message = format!("{name:?} is not a cookie's name");
         return Err(name_place.unsupported(message, "use letters, digits and `-`"));
     }
@@ -70,7 +70,7 @@ fn cookie(
     // Cookies know no fractions of a second, and zero would be no limit.
     let lifetime =
         timeout.map(|limit| Duration::from_secs(limit.as_secs() + u64::from(limit.subsec_nanos() > 0)));
-    Ok(SessionCookie { name, path, lifetime })
+    Ok(SessionCookie { name, path, lifetime, attributes: Vec::new() })
 }
 
 /// The name and where it was written. Unless given, it is one that no other rule has.

@@ -101,6 +101,7 @@ pub(crate) fn rule(rule: &Rule) -> String {
         Guard::ApiKeys(_) | Guard::Passwords(_) | Guard::Login(_) | Guard::Jwt(_) | Guard::Access(_) => {
             format!(" -> {} of {}", guard.origin().field, guard.origin().name)
         }
+        Guard::Subrequest(call) => format!(" -> call {}{}", call.cluster.service, call.target.start()),
         Guard::Closed(policy) => format!(" -> closed by {}", policy.name),
     });
     let matcher = if rule.action.target == Target::Respond(400) {

@@ -12,14 +12,34 @@ use envoy_types::pb::envoy::r#type::matcher::v3::metadata_matcher::{PathSegment,
 use envoy_types::pb::envoy::r#type::matcher::v3::{
     ListMatcher, MetadataMatcher, ValueMatcher, list_matcher, value_matcher,
 };
-use portico_model::{Access, AccessRule, Claim, TextMatch, Trait};
+use portico_model::{Access, AccessRule, Claim, HeaderMatch, TextMatch, Trait};
 
 use super::jwt;
+use crate::headers;
 use crate::matching::{header, text};
 use crate::proto::{cidr, extension};
 
+const SUBJECT: &str = "x-portico-subject";
+
+pub(crate) fn filters(access: &Access) -> Vec<TypedExtensionConfig> {
+    let check = extension(access.origin.path(), rules(access));
+    let mut traits = access.rules.iter().flat_map(|rule| &rule.demands).flatten();
+    if !traits.any(|it| matches!(it, Trait::Subject(_))) {
+        return vec![check];
+    }
+    let shown = [
+        headers::removal(SUBJECT),
+        headers::append(headers::set_format(SUBJECT, "%DOWNSTREAM_PEER_SUBJECT%")),
+    ];
+    vec![
+        headers::filter("subject", shown, []),
+        check,
+        headers::filter("no-subject", [headers::removal(SUBJECT)], []),
+    ]
+}
+
 /// RBAC's policies have no order. So a request passes if some rule allows it, and none before that denies it.
-pub(crate) fn filter(access: &Access) -> TypedExtensionConfig {
+pub(super) fn rules(access: &Access) -> Rbac {
     let the_rest = AccessRule { allows: access.allows_the_rest, demands: Vec::new() };
     let rules = Vec::from_iter(access.rules.iter().chain([&the_rest]));
     let (mut denied, mut allowed) = (Vec::new(), Vec::new());
@@ -38,7 +58,7 @@ pub(crate) fn filter(access: &Access) -> TypedExtensionConfig {
         principals: allowed,
         ..Default::default()
     });
-    extension(access.origin.path(), with_policy(rbac::rbac::Action::Allow, policy))
+    with_policy(rbac::rbac::Action::Allow, policy)
 }
 
 pub(crate) fn with_policy(action: rbac::rbac::Action, policy: Option<Policy>) -> Rbac {
@@ -60,6 +80,12 @@ fn has(wanted: &Trait) -> Principal {
     principal(match wanted {
         Trait::Address(network) => Identifier::RemoteIp(cidr(network)),
         Trait::Header(wanted) => Identifier::Header(header(wanted)),
+        // RBAC's own test would look at the alternative names first, and never at a subject that has some.
+        Trait::Subject(pattern) => Identifier::Header(header(&HeaderMatch {
+            name: SUBJECT.into(),
+            value: TextMatch::Regex(pattern.clone()),
+            invert: false,
+        })),
         Trait::Claim(wanted) => Identifier::SourcedMetadata(SourcedMetadata {
             metadata_matcher: Some(claim(wanted)),
             ..Default::default()

@@ -5,6 +5,7 @@ pub(crate) mod api_keys;
 pub(crate) mod jwt;
 pub(crate) mod login;
 pub(crate) mod passwords;
+pub(crate) mod waiver;
 
 use std::time::Duration;
 

@@ -14,8 +14,8 @@ use envoy_types::pb::google::protobuf::Any;
 use envoy_types::util::pack_any;
 use portico_model::Passwords;
 
-use super::TIMEOUT;
-use crate::contract::{GUARD, USER_HEADER, USERS};
+use super::{TIMEOUT, waiver};
+use crate::contract::{GUARD, REALM, USER_HEADER, USERS};
 use crate::external_auth::any_of;
 use crate::guard::grpc_service;
 use crate::proto::{duration, extension, inline, merged};
@@ -36,6 +36,7 @@ pub(crate) fn filter(passwords: &Passwords) -> TypedExtensionConfig {
             ..grpc_service(verifier)
         })),
         transport_api_version: ApiVersion::V3.into(),
+        filter_enabled_metadata: waiver::is_not_given(&passwords.waived_for),
         allowed_headers: any_of(&["authorization".into()]),
         status_on_error: Some(HttpStatus { code: StatusCode::ServiceUnavailable.into() }),
         ..Default::default()
@@ -47,12 +48,12 @@ pub(crate) fn settings(passwords: &Passwords) -> Any {
     if passwords.verifier.is_none() {
         return pack_any(BasicAuthPerRoute { users: inline(passwords.users.reveal()) });
     }
-    let context = [
-        (GUARD, &*passwords.origin.path()),
-        (USER_HEADER, user_header(passwords)),
-        (USERS, passwords.users.reveal()),
-    ]
-    .map(|(key, value)| HashMap::from([(key.to_owned(), value.to_owned())]));
+    let guard = passwords.origin.path();
+    let context =
+        [(GUARD, &*guard), (USER_HEADER, user_header(passwords)), (USERS, passwords.users.reveal())]
+            .into_iter()
+            .chain(passwords.realm.as_deref().map(|realm| (REALM, realm)))
+            .map(|(key, value)| HashMap::from([(key.to_owned(), value.to_owned())]));
     merged(context.map(|context_extensions| ExtAuthzPerRoute {
         r#override: Some(Override::CheckSettings(CheckSettings { context_extensions, ..Default::default() })),
     }))

@@ -1,18 +1,23 @@
 //! Access logs.
 
 use envoy_types::pb::envoy::config::accesslog::v3 as pb;
-use envoy_types::pb::envoy::config::core::v3::SubstitutionFormatString;
 use envoy_types::pb::envoy::config::core::v3::substitution_format_string::Format;
+use envoy_types::pb::envoy::config::core::v3::{SubstitutionFormatString, TypedExtensionConfig};
 use envoy_types::pb::envoy::extensions::access_loggers::file::v3::{FileAccessLog, file_access_log};
 use envoy_types::pb::envoy::extensions::access_loggers::open_telemetry::v3::OpenTelemetryAccessLogConfig;
 use envoy_types::pb::envoy::extensions::access_loggers::stream::v3::{StdoutAccessLog, stdout_access_log};
+use envoy_types::pb::envoy::extensions::filters::http::set_metadata::v3 as set_metadata;
 use envoy_types::pb::opentelemetry::proto::common::v1::{AnyValue, KeyValue, KeyValueList, any_value};
 use envoy_types::util::pack_any;
-use portico_model::{AccessLog, LogFormat, LogSink};
+use portico_model::{AccessLog, Handling, LogFormat, LogSink};
 
 use super::{BACKEND, NAMESPACE, ROUTE, access_log, texts};
 use crate::guard::grpc_service;
-use crate::proto::{inline, merged};
+use crate::matching::metadata;
+use crate::proto::{boolean, extension, inline, merged};
+
+const SILENCE: &str = "portico.log";
+const LOGGED: &str = "logged";
 
 /// The path has no query, which may hold a key or a token.
 const FIELDS: [(&str, &str); 18] = [
@@ -64,7 +69,24 @@ pub(super) fn logger(log: &AccessLog) -> pb::AccessLog {
             ..Default::default()
         }),
     };
-    access_log("access-log", config)
+    let unless_silenced = pb::MetadataFilter {
+        matcher: Some(metadata(SILENCE, LOGGED, "yes")),
+        match_if_key_not_found: boolean(true),
+    };
+    let filter_specifier = Some(pb::access_log_filter::FilterSpecifier::MetadataFilter(unless_silenced));
+    pb::AccessLog {
+        filter: Some(pb::AccessLogFilter { filter_specifier }),
+        ..access_log("access-log", config)
+    }
+}
+
+/// Keeps a request out of every log.
+pub(crate) fn silencer(handling: &Handling) -> Option<TypedExtensionConfig> {
+    (handling.is_logged == Some(false)).then(|| {
+        let (metadata_namespace, value) = (SILENCE.into(), Some(texts([(LOGGED, "no")])));
+        let metadata = vec![set_metadata::Metadata { metadata_namespace, value, ..Default::default() }];
+        extension("unlogged", set_metadata::Config { metadata, ..Default::default() })
+    })
 }
 
 fn text(format: &LogFormat) -> Option<String> {

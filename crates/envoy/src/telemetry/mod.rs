@@ -12,6 +12,9 @@ use envoy_types::pb::envoy::extensions::filters::network::http_connection_manage
 use envoy_types::pb::google::protobuf::{Any, Struct, Value, value::Kind};
 use portico_model::{Cluster, Origin, Telemetry};
 
+pub(crate) use self::log::silencer;
+pub(crate) use self::tracing::spans;
+
 /// The namespace of metadata, on routes and clusters, that these formats read.
 const LABELS: &str = "portico";
 const NAMESPACE: &str = "%METADATA(ROUTE:portico:namespace)%";

@@ -1,5 +1,6 @@
 //! Traces, by OpenTelemetry.
 
+use envoy_types::pb::envoy::config::route::v3 as route;
 use envoy_types::pb::envoy::config::trace::v3::OpenTelemetryConfig;
 use envoy_types::pb::envoy::config::trace::v3::tracing::{Http, http::ConfigType};
 use envoy_types::pb::envoy::extensions::filters::network::http_connection_manager::v3::http_connection_manager as pb;
@@ -7,10 +8,12 @@ use envoy_types::pb::envoy::r#type::tracing::v3::CustomTag;
 use envoy_types::pb::envoy::r#type::tracing::v3::custom_tag::{Environment, Header, Literal, Type};
 use envoy_types::pb::envoy::r#type::v3::Percent;
 use envoy_types::util::pack_any;
-use portico_model::{Tag, Tracing};
+use portico_model::{Spans, Tag, Tracing};
 
 use super::{BACKEND, NAMESPACE, ROUTE};
+use crate::computed;
 use crate::guard::grpc_service;
+use crate::proto::per_million;
 
 pub(super) fn config(tracing: &Tracing) -> pb::Tracing {
     let exporter = OpenTelemetryConfig {
@@ -31,6 +34,17 @@ pub(super) fn config(tracing: &Tracing) -> pb::Tracing {
         client_sampling: Some(Percent { value: 0.0 }),
         operation: "%REQ(:METHOD)% %ROUTE_NAME%".into(),
         custom_tags: tags.map(|(name, value)| CustomTag { tag: name.into(), r#type: Some(value) }).collect(),
+        ..Default::default()
+    }
+}
+
+pub(crate) fn spans(spans: &Spans) -> route::Tracing {
+    let share = spans.are_made.and_then(|are_made| per_million(if are_made { 1_000_000 } else { 0 }));
+    route::Tracing {
+        client_sampling: per_million(0),
+        random_sampling: share,
+        overall_sampling: share,
+        operation: spans.name.as_ref().map(computed::format).unwrap_or_default(),
         ..Default::default()
     }
 }

@@ -10,9 +10,11 @@ use envoy_types::pb::envoy::config::route::v3::route_action::HashPolicy;
 use envoy_types::pb::envoy::config::route::v3::route_action::hash_policy::{
     ConnectionProperties, Cookie, CookieAttribute, Header, PolicySpecifier, QueryParameter,
 };
+use envoy_types::pb::envoy::r#type::matcher::v3::RegexMatchAndSubstitute;
 use envoy_types::pb::google::protobuf::UInt64Value;
 use portico_model::{Balancing, Hashed};
 
+use crate::matching::regex;
 use crate::proto::duration;
 
 pub(crate) fn apply(balancing: Balancing, cluster: &mut Cluster) {
@@ -43,12 +45,19 @@ pub(super) fn hash_policy(hashed: &Hashed) -> HashPolicy {
         Hashed::Header(name) => {
             PolicySpecifier::Header(Header { header_name: name.to_string(), regex_rewrite: None })
         }
+        Hashed::Path => {
+            let without_query =
+                RegexMatchAndSubstitute { pattern: Some(regex(r"\?.*")), substitution: String::new() };
+            PolicySpecifier::Header(Header {
+                header_name: ":path".into(),
+                regex_rewrite: Some(without_query),
+            })
+        }
         Hashed::Parameter(name) => PolicySpecifier::QueryParameter(QueryParameter { name: name.to_string() }),
-        Hashed::Cookie { name, lifetime, attributes } => PolicySpecifier::Cookie(Cookie {
+        Hashed::Cookie { name, lifetime, path, attributes } => PolicySpecifier::Cookie(Cookie {
             name: name.to_string(),
             ttl: lifetime.and_then(duration),
-            // Or a browser would keep one for each folder.
-            path: "/".into(),
+            path: path.to_string(),
             attributes: attributes
                 .iter()
                 .map(|(name, value)| CookieAttribute { name: name.to_string(), value: value.to_string() })

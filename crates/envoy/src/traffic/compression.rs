@@ -8,19 +8,33 @@ use envoy_types::pb::envoy::extensions::filters::http::compressor::v3::Compresso
 use envoy_types::pb::envoy::extensions::filters::http::compressor::v3::compressor::{
     CommonDirectionConfig, ResponseDirectionConfig,
 };
-use portico_model::{Encoding, Handling};
+use portico_model::{Encoding, Handling, TextMatch};
 
+use crate::matching::text;
 use crate::proto::{extension, uint32};
 
 pub(super) fn filters(handling: &Handling) -> impl Iterator<Item = TypedExtensionConfig> {
     handling.compressors.iter().flatten().enumerate().map(|(index, spec)| {
         let library = match spec.encoding {
-            Encoding::Gzip => extension("gzip", Gzip::default()),
-            Encoding::Brotli => extension("brotli", Brotli::default()),
+            Encoding::Gzip => extension(
+                "gzip",
+                Gzip {
+                    compression_level: spec.level.unwrap_or_default().cast_signed(),
+                    ..Default::default()
+                },
+            ),
+            Encoding::Brotli => {
+                extension("brotli", Brotli { quality: spec.level.and_then(uint32), ..Default::default() })
+            }
             Encoding::Zstd => extension("zstd", Zstd::default()),
         };
         let common = CommonDirectionConfig {
             min_content_length: spec.min_bytes.and_then(uint32),
+            content_type_matcher: spec
+                .content_types
+                .iter()
+                .map(|name| text(&TextMatch::Exact(name.clone())))
+                .collect(),
             ..Default::default()
         };
         let responses = ResponseDirectionConfig { common_config: Some(common), ..Default::default() };

@@ -49,9 +49,9 @@ pub(super) fn filters(handling: &Handling, rule: &Origin) -> impl Iterator<Item 
 
 /// The settings of the [`BUCKET_SLOT`]. It knows no route, so that none can refill its buckets.
 pub fn bucket_slot<'a>(all: impl Iterator<Item = &'a Limits>) -> TypedExtensionConfig {
-    let bucket = |tokens, period| {
+    let bucket = |max_tokens, tokens: u32, period| {
         Some(TokenBucket {
-            max_tokens: tokens,
+            max_tokens,
             tokens_per_fill: uint32(tokens.max(1)),
             fill_interval: duration(period),
         })
@@ -62,7 +62,7 @@ pub fn bucket_slot<'a>(all: impl Iterator<Item = &'a Limits>) -> TypedExtensionC
         let others = keys.map(|key| Entry { key: key.into(), value: String::new() });
         LocalRateLimitDescriptor {
             entries: [Entry { key: LIMIT.into(), value: name }].into_iter().chain(others).collect(),
-            token_bucket: bucket(limit.requests, limit.period),
+            token_bucket: bucket(limit.burst.unwrap_or(limit.requests), limit.requests, limit.period),
             shadow_mode: limit.only_observes,
         }
     });
@@ -73,7 +73,7 @@ pub fn bucket_slot<'a>(all: impl Iterator<Item = &'a Limits>) -> TypedExtensionC
         descriptors: descriptors.collect(),
         max_dynamic_descriptors: uint32(MOST_BUCKETS),
         // For requests that match no limit.
-        token_bucket: bucket(u32::MAX, Duration::from_secs(1)),
+        token_bucket: bucket(u32::MAX, u32::MAX, Duration::from_secs(1)),
         always_consume_default_token_bucket: boolean(false),
         filter_enabled: always(),
         filter_enforced: always(),

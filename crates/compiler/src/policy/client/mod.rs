@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use portico_api::Amount;
 use portico_api::policy::{self as api, ClientTrafficPolicySpec, HeaderSettings};
-use portico_model::{Clients, EscapedSlashes, RequestId, Socket, Underscores};
+use portico_model::{Clients, EscapedSlashes, NginxHabits, RequestId, Socket, Underscores};
 
 use super::effects::PolicyScope;
 use crate::fault::{INVALID, Place};
@@ -88,6 +88,11 @@ impl PolicyScope<'_> {
                 &place.field("headers.lateResponseHeaders"),
                 |_, spec, at| headers::compile(spec, at),
             ),
+            nginx: spec.ingress_nginx.as_ref().map(|habits| NginxHabits {
+                believes_forwarded: habits.use_forwarded_headers,
+                extends_forwarded_for: habits.use_forwarded_headers && habits.compute_full_forwarded_for,
+                shows_server: false,
+            }),
             ..Clients::default()
         };
         if let Some(spec) = &spec.tls {

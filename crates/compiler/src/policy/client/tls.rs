@@ -3,28 +3,11 @@
 use itertools::Itertools;
 use portico_api::Str;
 use portico_api::policy::{self as api, ClientTls};
-use portico_model::{Clients, TlsVersion};
+use portico_model::{CIPHERS, Clients, TlsVersion};
 
 use crate::fault::{Fault, Place};
 use crate::policy::effects::PolicyScope;
 
-/// BoringSSL's, less those that are broken.
-const CIPHERS: [&str; 14] = [
-    "ECDHE-ECDSA-AES128-GCM-SHA256",
-    "ECDHE-RSA-AES128-GCM-SHA256",
-    "ECDHE-ECDSA-AES256-GCM-SHA384",
-    "ECDHE-RSA-AES256-GCM-SHA384",
-    "ECDHE-ECDSA-CHACHA20-POLY1305",
-    "ECDHE-RSA-CHACHA20-POLY1305",
-    "ECDHE-ECDSA-AES128-SHA",
-    "ECDHE-RSA-AES128-SHA",
-    "ECDHE-ECDSA-AES256-SHA",
-    "ECDHE-RSA-AES256-SHA",
-    "AES128-GCM-SHA256",
-    "AES256-GCM-SHA384",
-    "AES128-SHA",
-    "AES256-SHA",
-];
 const CURVES: [&str; 5] = ["X25519MLKEM768", "X25519", "P-256", "P-384", "P-521"];
 
 impl PolicyScope<'_> {

@@ -3,6 +3,7 @@
 mod api_keys;
 mod authorization;
 mod ext_auth;
+mod forward_auth;
 mod jwt;
 mod login;
 mod passwords;
@@ -35,6 +36,7 @@ impl PolicyScope<'_> {
         });
         self.add_check(&spec.jwt, &place.field("jwt"), Self::jwt);
         self.add_check(&spec.ext_auth, &place.field("extAuth"), Self::ext_auth);
+        self.add_check(&spec.forward_auth, &place.field("forwardAuth"), Self::forward_auth);
         self.add_check(&spec.authorization, &place.field("authorization"), |_, rules, at| {
             authorization::compile(rules, spec.jwt.as_ref().map(|jwt| (jwt, place.field("jwt"))), at)
         });
@@ -86,6 +88,7 @@ impl PolicyScope<'_> {
             subject_names: vec![host.parse().map_or_else(|_| SubjectName::Dns(host.into()), SubjectName::Ip)],
             authorities: Authorities::File(roots),
             client_certificate: None,
+            tuning: Default::default(),
         };
         let proxy = self.gateway.map(proxy_id);
         match proxy.and_then(|proxy| self.inputs.rejection(self.reads, place.object, &(proxy, &tls))) {

@@ -74,6 +74,8 @@ fn cookie(spec: &HashCookie, place: &Place) -> Result<Hashed, Fault> {
     Ok(Hashed::Cookie {
         name: headers::cookie_name(&spec.name, &place.field("name"))?,
         lifetime: value::duration(spec.ttl),
+        // Or a browser would keep one for each folder.
+        path: Str::new_static("/"),
         attributes: spec.attributes.iter().map(attribute).try_collect()?,
     })
 }

@@ -57,6 +57,7 @@ impl PolicyScope<'_> {
             max_requests: breaker.max_parallel_requests,
             max_retries: breaker.max_parallel_retries,
             max_requests_per_connection: breaker.max_requests_per_connection,
+            max_header_kib: None,
             connect_timeout: self
                 .leave_out(value::positive(tcp.connect_timeout, place, "timeout.tcp.connectTimeout"))
                 .flatten(),
@@ -107,6 +108,7 @@ impl PolicyScope<'_> {
             hashed,
             idle_timeout: value::duration(http.stream_idle_timeout),
             max_duration: value::duration(http.max_stream_duration),
+            ..Handling::default()
         };
 
         let owner = Some(origin(place.object, &FieldPath::ROOT));

@@ -31,6 +31,12 @@ impl PolicyScope<'_> {
             place.fault(INVALID, "service-not-deployed", "Portico's rate-limit service is not deployed", help)
         });
         let outcome = limits(&spec.rules, place).and_then(|limits| {
+            if let Some(index) = spec.rules.iter().position(|rule| rule.burst.is_some()) {
+                return Err(place
+                    .item("rules", index)
+                    .field("burst")
+                    .invalid("only a local limit has a burst", "remove it"));
+            }
             let service = backend::own_service("rate-limits", service?);
             Ok(Arc::new(GlobalLimits { limits, service, fails_closed: spec.fail_closed }))
         });
@@ -61,6 +67,7 @@ fn limit(spec: &RateLimitRule, place: &Place) -> Result<Limit, Fault> {
     let mut limit = Limit {
         requests: spec.limit.requests,
         period: Duration::from_secs(seconds),
+        burst: spec.burst,
         conditions: Vec::new(),
         distinctions: Vec::from_iter((!spec.shared).then_some(Distinction::Route)),
         only_observes: spec.shadow_mode,

@@ -67,5 +67,5 @@ fn compressor(spec: &Compression, place: &Place) -> Result<Compressor, Fault> {
     let least = spec.min_content_length.as_ref();
     let min_bytes =
         least.map(|size| value::bytes(size, 0..=u32::MAX.into(), &place.field("minContentLength")));
-    Ok(Compressor { encoding, min_bytes: min_bytes.transpose()? })
+    Ok(Compressor { encoding, min_bytes: min_bytes.transpose()?, level: None, content_types: Vec::new() })
 }

@@ -43,7 +43,16 @@ impl RetryTuning {
         let (backoff, max_backoff) =
             self.backoff.unwrap_or((Retry::BACKOFF, Retry::BACKOFF * Retry::MAX_BACKOFFS));
         let attempts = self.attempts.unwrap_or(DEFAULT_ATTEMPTS);
-        Retry { attempts, causes: Some(causes), codes, try_timeout: self.try_timeout, backoff, max_backoff }
+        Retry {
+            attempts,
+            causes: Some(causes),
+            codes,
+            try_timeout: self.try_timeout,
+            backoff,
+            max_backoff,
+            is_for_idempotent: false,
+            try_silence: None,
+        }
     }
 }
 

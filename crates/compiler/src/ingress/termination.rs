@@ -1,0 +1,236 @@
+//! How TLS ends for one site: its certificate, its ciphers and its clients' certificates.
+
+use std::sync::Arc;
+
+use portico_api::{FieldPath, Kind, Name, ObjectId, Str};
+use portico_ingress::options::ClientAuth;
+use portico_ingress::{Claim, Server, annotation_field};
+use portico_model::{ClientValidation, Hostname, PortId, TlsListener, TlsMode, Trust};
+use smol_str::format_smolstr;
+
+use super::rules::Purpose;
+use super::site::SiteScope;
+use crate::ca;
+use crate::changes::proxy_id;
+use crate::fault::{Fault, INVALID, Place};
+use crate::gateway::ListenerId;
+
+/// A server name with settings of its own, within a listener of a wider hostname.
+#[derive(PartialEq)]
+pub(crate) struct Guest {
+    pub(crate) port: PortId,
+    pub(crate) holder: Arc<ListenerId>,
+    pub(super) hostname: Hostname,
+    certificate: Option<Name>,
+    pub(super) trust: Option<Arc<Trust>>,
+    max_depth: Option<u32>,
+    ciphers: Option<Vec<Str>>,
+    prefers_client_ciphers: Option<bool>,
+    passes_through: bool,
+}
+
+/// What the site's rules must know of it.
+#[derive(Default)]
+pub(super) struct Termination<'a> {
+    pub(super) passes_through: bool,
+    pub(super) client_auth: Option<(Claim<'a>, &'a ClientAuth)>,
+    /// Clients' certificates should be checked, and cannot be.
+    pub(super) is_broken: bool,
+}
+
+impl Guest {
+    /// That of its chain, and for passthrough of its host's listener.
+    pub(crate) fn name(hostname: &Hostname) -> Str {
+        format_smolstr!("ingress:{hostname}")
+    }
+
+    /// All that it does not say is as in `holder`.
+    pub(crate) fn within(&self, holder: &TlsListener) -> TlsListener {
+        let mut listener = TlsListener {
+            name: Self::name(&self.hostname),
+            hostname: self.hostname.clone(),
+            within: Some(holder.hostname.clone()),
+            ..holder.clone()
+        };
+        if self.passes_through {
+            (listener.mode, listener.certificates) = (TlsMode::Passthrough, Vec::new());
+        } else if let Some(secret) = &self.certificate {
+            listener.certificates = vec![secret.to_string().into()];
+        }
+        if let Some(trust) = &self.trust {
+            // The rules answer those that have none, with a status that says why.
+            listener.client_validation = Some(ClientValidation {
+                trust: trust.name.clone(),
+                is_required: false,
+                max_depth: self.max_depth,
+            });
+        }
+        let lacks_http3 = listener.has_http3() && (self.passes_through || self.trust.is_some());
+        if lacks_http3 || self.ciphers.is_some() || self.prefers_client_ciphers.is_some() {
+            let clients = Arc::make_mut(listener.clients.get_or_insert_default());
+            clients.has_http3.take_if(|_| lacks_http3);
+            clients.ciphers = self.ciphers.clone().or(clients.ciphers.take());
+            clients.prefers_client_ciphers = self.prefers_client_ciphers;
+        }
+        listener
+    }
+}
+
+/// Gives the site its guest, if it needs one and `holder` has room for it.
+pub(super) fn settle<'s>(
+    scope: &mut SiteScope,
+    server: &Server<'s>,
+    source: &Hostname,
+    purpose: &Purpose,
+    holder: &Arc<ListenerId>,
+    holder_hostname: &Hostname,
+) -> Termination<'s> {
+    let is_served = *purpose == Purpose::Serve;
+    let has_room = holder_hostname != scope.hostname;
+    // A client that the Gateway's authorities vouch for would pass for one of the host's, and the other way round.
+    let frontend = scope.reads.get(&scope.earlier.gateways.frontends, &holder.gateway);
+    let is_free = has_room && !frontend.is_some_and(|frontend| frontend.checks(scope.class.ports()[1]));
+    let client_auth = server.setting(|options| options.tls.client_auth.as_deref()).filter(|_| is_served);
+    let trust = client_auth.and_then(|(claim, auth)| {
+        let trust = scope.trust(claim, auth, is_free);
+        scope.note(trust)
+    });
+    scope.report_overruled(server, client_auth);
+    let passthrough =
+        server.setting(|options| options.tls.passes_through.then_some(())).filter(|_| is_served);
+    let guest = Guest {
+        port: scope.class.ports()[1],
+        holder: holder.clone(),
+        hostname: scope.hostname.clone(),
+        certificate: scope.certificate(server, source),
+        max_depth: client_auth.map(|(_, auth)| auth.max_depth),
+        ciphers: server.setting(|options| options.tls.ciphers.clone()).map(|(_, ciphers)| ciphers),
+        prefers_client_ciphers: server
+            .setting(|options| options.tls.prefers_server_ciphers)
+            .and_then(|(_, it)| (!it).then_some(true)),
+        passes_through: passthrough.is_some_and(|(claim, ())| scope.may_pass_through(claim, is_free)),
+        trust,
+    };
+    let termination = Termination {
+        passes_through: guest.passes_through,
+        client_auth,
+        is_broken: client_auth.is_some() && guest.trust.is_none(),
+    };
+    let has_settings = guest.certificate.is_some()
+        || guest.trust.is_some()
+        || guest.ciphers.is_some()
+        || guest.prefers_client_ciphers.is_some();
+    if has_room && (has_settings || guest.passes_through || scope.class.rejects_unknown_names()) {
+        scope.site.secrets.extend(guest.certificate.clone().map(|secret| (holder.gateway.clone(), secret)));
+        scope.site.guest = Some(guest.into());
+    }
+    termination
+}
+
+impl SiteScope<'_> {
+    /// With `None`, the listener's serves.
+    fn certificate(&mut self, server: &Server, source: &Hostname) -> Option<Name> {
+        let hostname = self.hostname;
+        let (claim, candidates) = server.secrets(source).filter(|_| !hostname.is_any())?;
+        let mut faults = Vec::new();
+        for (index, name) in &candidates {
+            let id = ObjectId::new(Kind::Secret, claim.ingress.meta.id.namespace().clone(), (*name).clone());
+            let place = Place {
+                object: &claim.ingress.meta.id,
+                path: FieldPath::new("spec.tls").item(index).field("secretName"),
+            };
+            match self.servable(&id, &place, Some(self.hostname)) {
+                Ok(()) => return Some(id.name),
+                Err(fault) => faults.push(fault),
+            }
+        }
+        // Until cert-manager has issued it, a Secret is missing, and the paths are served all the same.
+        for mut fault in faults.into_iter().filter(|_| source == hostname) {
+            fault.diagnostic.message += ", so the default certificate is served";
+            self.note_mildly::<()>(Err(fault));
+        }
+        None
+    }
+
+    /// Checks that the Gateway can use the Secret's key pair, for `hostname` if one is given.
+    pub(super) fn servable(
+        &mut self,
+        id: &ObjectId,
+        place: &Place,
+        hostname: Option<&Hostname>,
+    ) -> Result<(), Fault> {
+        let inputs = self.earlier.inputs;
+        let pair = self.reads.get(&self.earlier.gateways.key_pairs, &id.name);
+        let pair = pair.ok_or_else(|| place.missing(&inputs.settings, INVALID, id))?;
+        let pair = pair.as_ref().map_err(|why| place.unservable(INVALID, id, why))?;
+        if let Some(message) =
+            inputs.rejection(self.reads, id, &(proxy_id(&self.class.gateway), &pair.certificate))
+        {
+            return Err(place.rejected(INVALID, &id.to_string(), message));
+        }
+        if let Some(hostname) = hostname.filter(|hostname| !pair.is_for(hostname)) {
+            let message = format!("the certificate in {id} is not for `{hostname}`");
+            return Err(place.fault(
+                INVALID,
+                "wrong-certificate",
+                message,
+                "have it issued for that name too",
+            ));
+        }
+        self.site.diagnostics.extend(pair.lapse_warning(id, place));
+        Ok(())
+    }
+
+    fn trust(&mut self, claim: Claim, auth: &ClientAuth, is_free: bool) -> Result<Arc<Trust>, Fault> {
+        let place = Place { object: &claim.ingress.meta.id, path: annotation_field("auth-tls-secret") };
+        let consequence = |mut fault: Fault| {
+            fault.diagnostic.message += &format!(", so `{}` answers 403", self.hostname);
+            fault
+        };
+        if !is_free {
+            let message = "the Gateway decides how TLS ends for this host";
+            return Err(consequence(
+                place.invalid(message, "give the Ingress a host, or use the Gateway's `tls.frontend`"),
+            ));
+        }
+        let (inputs, id) = (self.earlier.inputs, auth.secret.of_kind(Kind::Secret));
+        let pem = ca::read(inputs, self.reads, &place, &id, INVALID).map_err(consequence)?;
+        let revocations = ca::revocations(inputs, self.reads, &place, &id).map_err(consequence)?;
+        Ok(Arc::new(Trust {
+            name: format_smolstr!("{}/clients/{}", self.class.gateway, Guest::name(self.hostname)),
+            pem,
+            revocations,
+        }))
+    }
+
+    fn report_overruled(&mut self, server: &Server, chosen: Option<(Claim, &ClientAuth)>) {
+        let Some((winner, chosen)) = chosen else { return };
+        let others = server
+            .claims
+            .iter()
+            .filter(|claim| claim.options.tls.client_auth.as_deref().is_some_and(|own| own != chosen));
+        self.site.diagnostics.extend(others.map(|claim| {
+            let message =
+                format!("on `{}`, clients are checked as {} says", self.hostname, winner.ingress.meta.id);
+            let place = Place { object: &claim.ingress.meta.id, path: annotation_field("auth-tls-secret") };
+            place.warning("host-setting-overruled", message, "give both the same `auth-tls-` annotations")
+        }));
+    }
+
+    /// Otherwise TLS ends in the proxy, as it does in ingress-nginx without its flag.
+    fn may_pass_through(&mut self, claim: Claim, is_free: bool) -> bool {
+        let obstacle =
+            match self.class.spec.ssl_passthrough.unwrap_or(self.earlier.inputs.settings.is_partial()) {
+                false => ("the class does not allow it", "have `sslPassthrough` set in its parameters"),
+                true if self.hostname.is_wildcard() => {
+                    ("it needs a whole host name", "name the host, or use a TLSRoute")
+                }
+                true if !is_free => ("the Gateway decides how TLS ends for this host", "use a TLSRoute"),
+                true => return true,
+            };
+        let place = Place { object: &claim.ingress.meta.id, path: annotation_field("ssl-passthrough") };
+        let message = format!("TLS is not passed through, since {}", obstacle.0);
+        self.site.diagnostics.push(place.warning("unsupported-annotation", message, obstacle.1));
+        false
+    }
+}

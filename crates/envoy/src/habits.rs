@@ -1,0 +1,60 @@
+//! What a listener does to look like ingress-nginx.
+
+use envoy_types::pb::envoy::config::accesslog::v3::access_log_filter::FilterSpecifier;
+use envoy_types::pb::envoy::config::accesslog::v3::{AccessLogFilter, ResponseFlagFilter};
+use envoy_types::pb::envoy::config::common::mutation_rules::v3::HeaderMutation;
+use envoy_types::pb::envoy::config::core::v3::header_value_option::HeaderAppendAction;
+use envoy_types::pb::envoy::extensions::filters::network::http_connection_manager::v3::http_connection_manager::UpgradeConfig;
+use envoy_types::pb::envoy::extensions::filters::network::http_connection_manager::v3::{
+    HttpConnectionManager, LocalReplyConfig, ResponseMapper,
+};
+use portico_model::NginxHabits;
+
+use crate::headers::{self, append, removal, removal_of_all, set, set_format};
+use crate::matching::contains;
+use crate::proto::{http_filter, uint32};
+
+/// These run before Envoy adds to `X-Forwarded-For`.
+pub(crate) fn early_mutations() -> impl Iterator<Item = HeaderMutation> {
+    let kept = ["for", "host"].into_iter().flat_map(|name| {
+        let original = format!("x-original-forwarded-{name}");
+        [removal(&original), append(set_format(&original, &format!("%REQ(x-forwarded-{name})%")))]
+    });
+    // `Proxy` would become `HTTP_PROXY` in a CGI program.
+    [removal_of_all(contains(".")), removal("proxy")].into_iter().chain(kept)
+}
+
+/// `port` is the listener's.
+pub(crate) fn apply(habits: NginxHabits, port: u16, manager: &mut HttpConnectionManager) {
+    const ADDRESS: &str = "%DOWNSTREAM_REMOTE_ADDRESS_WITHOUT_PORT%";
+    const SCHEME: &str = "%REQ(x-forwarded-proto)%";
+    let mut told =
+        vec![set_format("x-forwarded-host", "%REQ(:authority)%"), set("x-forwarded-port", &port.to_string())];
+    if habits.believes_forwarded {
+        told.iter_mut().for_each(|header| header.set_append_action(HeaderAppendAction::AddIfAbsent));
+    }
+    told.extend([
+        set_format("x-real-ip", ADDRESS),
+        set_format("x-forwarded-scheme", SCHEME),
+        set_format("x-scheme", SCHEME),
+    ]);
+    told.extend((!habits.extends_forwarded_for).then(|| set_format("x-forwarded-for", ADDRESS)));
+    let hidden = (!habits.shows_server).then(|| removal("server"));
+    manager
+        .http_filters
+        .insert(0, http_filter("portico.nginx", headers::settings(told.into_iter().map(append), hidden)));
+
+    manager.upgrade_configs.push(UpgradeConfig { upgrade_type: "spdy/3.1".into(), ..Default::default() });
+    manager.local_reply_config =
+        Some(LocalReplyConfig { mappers: vec![bad_gateway()], ..Default::default() });
+}
+
+/// For a connection to a backend that fails, ends or is reset.
+fn bad_gateway() -> ResponseMapper {
+    let flags = ResponseFlagFilter { flags: ["UF", "UC", "UR"].map(String::from).into() };
+    ResponseMapper {
+        filter: Some(AccessLogFilter { filter_specifier: Some(FilterSpecifier::ResponseFlagFilter(flags)) }),
+        status_code: uint32(502),
+        ..Default::default()
+    }
+}
