@@ -5761,8 +5761,8 @@ spec:
                   useForwardedHeaders:
                     default: false
                     description: >-
-                      Believes any client's `X-Forwarded-Proto`, `X-Forwarded-Host` and
-                      `X-Forwarded-Port`.
+                      Believes any client's `X-Forwarded-Host` and `X-Forwarded-Port`.
+                      `clientIPDetection` decides on address and scheme.
                     type: boolean
                 type: object
               mergeType:

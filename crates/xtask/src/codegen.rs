@@ -1,4 +1,5 @@
-//! The chart's CRDs, which are what `portico crds` prints, their reference, and the files that describe the Lua API.
+//! The chart's CRDs, which are what `portico crds` prints, their reference, the table of annotations, and the files that
+//! describe the Lua API.
 
 use std::fs;
 use std::path::PathBuf;
@@ -7,7 +8,7 @@ use std::process::Command;
 use anyhow::{Context, Result};
 
 use crate::process::Run;
-use crate::{reference, workspace};
+use crate::{annotations, reference, workspace};
 
 const HEADER: &str = "# Generated from the types in crates/api by `cargo xtask codegen`. Do not edit.\n";
 
@@ -19,8 +20,13 @@ fn reference_path() -> PathBuf {
     workspace::root().join("docs/reference.md")
 }
 
+fn annotations_path() -> PathBuf {
+    workspace::root().join("docs/ingress-annotations.md")
+}
+
 pub(crate) fn run() -> Result<()> {
     fs::write(reference_path(), reference::page())?;
+    fs::write(annotations_path(), annotations::page())?;
     write_crds()?;
     write_lua_api()
 }
@@ -56,6 +62,12 @@ mod tests {
     fn the_reference_is_that_of_the_types() {
         let committed = std::fs::read_to_string(super::reference_path()).unwrap();
         assert!(committed == super::reference::page(), "the reference is stale: run `cargo xtask codegen`");
+    }
+
+    #[test]
+    fn the_table_of_annotations_is_that_of_the_catalog() {
+        let committed = std::fs::read_to_string(super::annotations_path()).unwrap();
+        assert!(committed == super::annotations::page(), "the table is stale: run `cargo xtask codegen`");
     }
 
     /// Helm keeps a release, which holds them twice, in one Secret of at most 1 MiB.

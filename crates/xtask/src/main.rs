@@ -4,6 +4,7 @@
 //! - `codegen` writes the files that are generated from the types.
 //! - `workspace` builds, `go` does so for Go modules, and `process` runs other programs.
 
+mod annotations;
 mod bench;
 mod cluster;
 mod codegen;

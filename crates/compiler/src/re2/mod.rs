@@ -142,7 +142,16 @@ mod tests {
     #[test]
     fn widening_reaches_literals_and_the_classes_that_take_a_slash() {
         let group = |literal| (literal == '/').then(|| "L".to_owned());
-        assert_eq!(widen(r"/a\/[^/]+\Q/.\E[/:].", group, "S"), r"LaL[^/]+L\.(?:[/:]|S)(?:.|S)");
+        assert_eq!(widen(r"/a\/[^/]+\Q/.\E[/:].", group, "S", "T"), r"LaL[^/]+L\.(?:[/:]|S)(?:.|S)");
+        assert_eq!(widen("^a(b|$)", group, "S", "T"), "^a(b|(?:T$))");
+    }
+
+    #[test]
+    fn a_pattern_for_a_path_takes_no_part_of_a_query() {
+        assert_eq!(
+            before_query(r"/.[^/][^-a]\S\.$"),
+            r"(?:/[^?][^?/][^?\-a][^?\s]\.(?:(?:\?.*)?$))(?:\?.*)?"
+        );
     }
 
     #[test]

@@ -33,6 +33,14 @@ pub(crate) fn route(name: &str, prefix: &str) -> Object {
     with_spec(Kind::HttpRoute, name, spec)
 }
 
+/// For the host `{name}.test` with the certificate `cert`, to the Service `name`.
+pub(crate) fn ingress(name: &str, prefix: &str) -> Object {
+    let backend = json!({"service": {"name": name, "port": {"number": 80}}});
+    let paths = json!([{"path": prefix, "pathType": "Prefix", "backend": backend}]);
+    let rule = json!({"host": format!("{name}.test"), "http": {"paths": paths}});
+    with_spec(Kind::Ingress, name, json!({"tls": [{"secretName": "cert"}], "rules": [rule]}))
+}
+
 /// On the route `name`.
 pub(crate) fn lua_policy(name: &str, source: &str) -> Object {
     let spec = json!({"targetRefs": [target("HTTPRoute", name)], "lua": [{"inline": source}]});

@@ -159,6 +159,11 @@ fn generated_objects_reach_every_feature() {
         "principals",
         "quic_options",
         "outlier_detection",
+        "local_reply_config",
+        "tls_context",
+        "role",
+        "regex_value_rewrite",
+        "hash_policy",
     ]);
     let mut types = BTreeSet::new();
     for seed in 0..200 {

@@ -9,7 +9,7 @@ use portico_model::{PortId, ProxyId, Shards};
 use portico_pipeline::{Binder, Output, Pipeline};
 use serde_json::{Value, json};
 
-use crate::documents::{key_pair, lua_policy, object, route, site, slice, target, with_spec};
+use crate::documents::{ingress, key_pair, lua_policy, object, route, site, slice, target, with_spec};
 use crate::rig::Rig;
 
 fn rig() -> Rig {
@@ -45,6 +45,20 @@ fn a_route_edit_encodes_only_its_hosts() {
     let output = rig().put(route("a", "/new"));
     assert_eq!(output.steps_run["encode-host"], 2, "one on each port");
     assert_eq!(pushed(&output), ["routes", "routes"]);
+}
+
+#[test]
+fn an_ingress_touches_only_its_host_and_its_endpoints_and_certificate_no_rule() {
+    let shared = with_spec(Kind::IngressClassParameters, "nginx", json!({"gatewayRef": {"name": "edge"}}));
+    let others = site(&["a", "b", "c"]).into_iter().filter(|object| !object.id().kind.is_route());
+    let mut rig = Rig::settled(others.chain([shared]).chain(["a", "b", "c"].map(|name| ingress(name, "/"))));
+
+    rig.put(ingress("a", "/old"));
+let output = rig.put(ingress("a", "/new"));
+    assert_eq!((output.steps_run["site"], output.steps_run["encode-host"]), (1, 1), "port 80 only redirects");
+    assert_eq!(pushed(&output), ["routes"]);
+    assert_eq!(steps(&rig.put(slice("a", "127.0.0.2"))), "encode-endpoints:1 endpoints:1");
+    assert_eq!(pushed(&rig.put(object(Kind::Secret, "cert", key_pair("*.test")))), ["secret"]);
 }
 
 #[test]

@@ -2,6 +2,7 @@
 //! each other.
 
 mod gateway;
+mod ingress;
 mod policy;
 mod route;
 
@@ -38,7 +39,8 @@ const SCRIPTS: [&str; 5] = [
 ];
 
 static SECRETS: LazyLock<[Value; 5]> = LazyLock::new(|| {
-    let (first, second) = (key_pair("*.example.com"), key_pair("a.example.com"));
+    let (mut first, second) = (key_pair("*.example.com"), key_pair("a.example.com"));
+    first["stringData"]["ca.crt"] = second["stringData"]["tls.crt"].clone();
     let mut mismatched = first.clone();
     mismatched["stringData"]["tls.key"] = second["stringData"]["tls.key"].clone();
     let garbage = json!({"stringData": {"tls.crt": "not PEM", "tls.key": ""}});
@@ -56,8 +58,18 @@ impl Generator {
 
     pub(crate) fn object(&mut self) -> Object {
         use Kind::*;
-        let common =
-            [Gateway, HttpRoute, HttpRoute, GrpcRoute, Service, EndpointSlice, Secret, EnvoyExtensionPolicy];
+        let common = [
+            Gateway,
+            HttpRoute,
+            HttpRoute,
+            GrpcRoute,
+            Ingress,
+            Ingress,
+            Service,
+            EndpointSlice,
+            Secret,
+            EnvoyExtensionPolicy,
+        ];
         let kind = if self.chance(0.7) { self.pick(&common) } else { self.pick(Kind::ALL) };
         let (namespace, name) = match kind {
             GatewayClass => ("", self.pick(&["portico", "other"])),
@@ -72,11 +84,17 @@ impl Generator {
     pub(crate) fn objects(&mut self) -> Vec<Object> {
         let mut objects: Vec<_> = (0..40).map(|_| self.object()).collect();
         objects.extend(GATEWAYS.map(|name| self.named(Kind::Gateway, "default", name)));
-        for kind in [Kind::Service, Kind::Secret, Kind::ConfigMap, Kind::HttpRoute] {
+        for kind in [Kind::Service, Kind::Secret, Kind::ConfigMap, Kind::HttpRoute, Kind::Ingress] {
             objects.extend(NAMES.map(|name| self.named(kind, "default", name)));
         }
-        let rarer =
-            [Kind::ListenerSet, Kind::TlsRoute, Kind::TcpRoute, Kind::UdpRoute, Kind::BackendTlsPolicy];
+        let rarer = [
+            Kind::IngressClassParameters,
+            Kind::ListenerSet,
+            Kind::TlsRoute,
+            Kind::TcpRoute,
+            Kind::UdpRoute,
+            Kind::BackendTlsPolicy,
+        ];
         objects.extend(rarer.map(|kind| self.named(kind, "default", NAMES[0])));
         let policies = [Kind::SecurityPolicy, Kind::BackendTrafficPolicy, Kind::ClientTrafficPolicy];
         objects.extend(policies.map(|kind| self.named(kind, "default", NAMES[0])));
@@ -88,6 +106,7 @@ impl Generator {
         document["metadata"] = json!({
             "creationTimestamp": self.maybe(0.5, |it| it.pick(&TIMES)),
             "generation": self.rng.random_range(1..3),
+            "annotations": (kind == Kind::Ingress).then(|| self.annotations()),
             "labels": {"team": self.pick(&["red", "blue"]), "kubernetes.io/service-name": self.pick(&NAMES)},
         });
         object(kind, &format!("{namespace}/{name}"), without_nulls(document))
@@ -105,7 +124,9 @@ impl Generator {
             Kind::ConfigMap => {
                 let (key, script) = (self.pick(&["lua", "lua", "other"]), self.pick(&SCRIPTS));
                 let authority = self.maybe(0.9, |it| it.pick(&*SECRETS)["stringData"]["tls.crt"].take());
-                return json!({"data": {key: script, "ca.crt": authority}});
+                let mut data = self.controller_keys();
+                data.extend([(key.to_owned(), json!(script)), ("ca.crt".to_owned(), authority)]);
+                return json!({"data": data});
             }
             Kind::EndpointSlice => return self.slice(),
             Kind::GatewayClass => json!({
@@ -146,7 +167,9 @@ impl Generator {
             Kind::ClientTrafficPolicy => self.client_traffic_policy(),
             Kind::HttpRouteFilter => json!({"directResponse": {"body": {"inline": self.pick(&SCRIPTS)}}}),
             Kind::Backend => json!({"endpoints": [{"ip": {"address": "127.0.0.1", "port": 8000}}]}),
-            Kind::Ingress | Kind::IngressClass | Kind::IngressClassParameters => json!({}),
+            Kind::Ingress => self.ingress(),
+            Kind::IngressClass => self.ingress_class(),
+            Kind::IngressClassParameters => self.class_parameters(),
         };
         json!({"spec": spec})
     }

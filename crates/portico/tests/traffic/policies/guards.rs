@@ -16,6 +16,11 @@ async fn keys_and_passwords() {
 }
 
 #[tokio::test]
+async fn a_route_can_be_guarded_and_limited_as_an_ingress_was() {
+    play(include_str!("../manifests/nginx-policies.yaml")).await;
+}
+
+#[tokio::test]
 async fn access_rules_and_external_authorization() {
     let stage = Stage::new().await;
     let pointed = format!("--backend=unwritten={}", stage.backends[2].address());
