@@ -5,6 +5,7 @@
 mod check;
 mod envoy_source;
 mod harness;
+mod ingress;
 mod lua;
 mod manifests;
 mod render;

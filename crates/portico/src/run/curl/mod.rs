@@ -116,6 +116,7 @@ fn describe(route: &ObjectId, mut candidates: Vec<Candidate<'_>>) -> Option<Stri
             Guard::ExternalAuth(auth) => {
                 format!("Service {}/{}", auth.cluster.namespace, auth.cluster.service)
             }
+            guard if guard.origin().kind == Kind::Ingress.as_str() => "its annotations".to_owned(),
             guard => guard.origin().to_string(),
         });
         let behind = match policies.dedup().join(", ") {

@@ -26,6 +26,9 @@ impl Request {
     /// `None` if none can be made up, or if `earlier` rules are sure to take it.
     pub(super) fn meeting(rule: &Rule, earlier: &[Arc<Rule>]) -> Option<Self> {
         let (matcher, grpc) = (&rule.matcher, rule.origin.kind == Kind::GrpcRoute.as_str());
+        if matcher.connection.is_some() {
+            return None;
+        }
         let method = matcher.method.clone().unwrap_or(if grpc { "POST" } else { "GET" }.into());
         let path = paths(&matcher.path, grpc).into_iter().find(|path| {
             let (path, method) = (PathMatch::Exact(path.clone()), Some(method.clone()));
