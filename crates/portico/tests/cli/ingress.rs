@@ -32,8 +32,13 @@ fn a_lone_ingress_is_served_and_its_curl_line_reaches_it() {
     let service = "{apiVersion: v1, kind: Service, metadata: {name: target}, \
                    spec: {ports: [{name: a, port: 81}, {name: b, port: 80, targetPort: 8080}]}}\n---\n";
     let rewrite = "{name: regex, annotations: {nginx.ingress.kubernetes.io/rewrite-target: /new/$2}}";
+    let canary = "{name: unlisted, annotations: {nginx.ingress.kubernetes.io/canary: 'true', \
+                  nginx.ingress.kubernetes.io/canary-by-header: x-new}}";
     let folder = Folder::new(&[
-        &ingress("named", "name: web", ""),
+        &ingress("named", "name: web", "").replace("named.test", "'*.named.test'"),
+        &ingress("target", "number: 80", "")
+            .replace("{name: target}", canary)
+            .replace("name: target,", "name: new,"),
         &ingress("secure", "number: 80", "tls: [{hosts: [secure.test], secretName: absent}]"),
         &ingress("target", "number: 8080", ""),
         &ingress("regex", "number: 80", "")

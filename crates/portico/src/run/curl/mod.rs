@@ -80,8 +80,12 @@ impl Candidate<'_> {
             Target::Respond(_) => 2,
         };
         let hostname = &self.host.hostname;
+        // An Ingress's rule that asks for a header or a cookie is its canary's.
+        let is_ingress = self.rule.origin.kind == Kind::Ingress.as_str();
+        let demands = if is_ingress { self.rule.matcher.headers.len() } else { 0 };
         (
             reach,
+            demands,
             self.rule.index,
             !hostname.is_any(),
             !hostname.is_wildcard(),

@@ -39,7 +39,10 @@ impl Request {
             TextMatch::Exact(text) => Some((name.clone(), text.clone())),
             TextMatch::Regex(pattern) => Some((name.clone(), sample(pattern)?.into())),
         };
-        let headers = matcher.headers.iter().filter(|header| !header.invert);
+        // An Ingress's pattern for its host only counts the labels.
+        let is_ingress = rule.origin.kind == Kind::Ingress.as_str();
+        let headers =
+            matcher.headers.iter().filter(|it| !(it.invert || is_ingress && it.name == ":authority"));
         Some(Self {
             method,
             path,
