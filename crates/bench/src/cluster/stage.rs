@@ -141,8 +141,10 @@ impl Stage {
     pub(super) async fn proxy_address(&self, known: Option<IpAddr>) -> Result<SocketAddr> {
         let ask = async || {
             let address = match &self.ingress_class {
-                Some((_, class)) => self.services.get(&class.service).await?.data["spec"]["clusterIP"].take(),
-                None => self.gateways.get(GATEWAY).await?.data["status"]["addresses"][0]["value"].take(),
+                Some((_, class)) => {
+                    self.services.get(&class.service).await?.data["spec"]["clusterIP"].clone()
+                }
+                None => self.gateways.get(GATEWAY).await?.data["status"]["addresses"][0]["value"].clone(),
             };
             address.as_str().and_then(|it| it.parse().ok()).context("the proxy has no IP address")
         };
