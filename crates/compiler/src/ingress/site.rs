@@ -88,6 +88,7 @@ pub(super) fn compile(
     }
     if source == *hostname {
         scope.report_losers(&server);
+        scope.report_shadows(&server);
     }
     if !server.claims.is_empty() {
         let findings = enrolled
@@ -188,6 +189,28 @@ impl<'a> SiteScope<'a> {
                     )
                 }
             });
+        }
+    }
+
+    /// A longer path from another namespace takes requests from a guarded one.
+    fn report_shadows(&mut self, server: &Server) {
+        for (position, location) in
+            server.locations.iter().enumerate().filter(|(_, it)| it.main.claim.options.is_guarded())
+        {
+            let id = &location.main.claim.ingress.meta.id;
+            let mut earlier = server.locations[..position]
+                .iter()
+                .filter(|it| !it.is_acme() && it.path.starts_with(location.path));
+            let taker = earlier.find(|it| it.main.claim.ingress.meta.id.namespace() != id.namespace());
+            self.site.diagnostics.extend(taker.map(|taker| {
+                let message = format!(
+                    "on `{}`, {} comes first and takes requests from this path, past its guards",
+                    self.hostname, taker.main.claim.ingress.meta.id
+                );
+                let help =
+                    "if that is not meant, have the class's owner list the hostname in `hostnameOwners`";
+                Place { object: id, path: location.main.field() }.warning("rule-shadowed", message, help)
+            }));
         }
     }
 

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use itertools::Itertools;
 use portico_api::{FieldPath, Kind, Name, ObjectId, Str};
 use portico_ingress::options::ClientAuth;
 use portico_ingress::{Claim, Server, annotation_field};
@@ -55,7 +56,9 @@ impl Guest {
         if self.passes_through {
             (listener.mode, listener.certificates) = (TlsMode::Passthrough, Vec::new());
         } else if let Some(secret) = &self.certificate {
-            listener.certificates = vec![secret.to_string().into()];
+            // Envoy's wildcard takes deeper names too, which only the listener's certificates may be for.
+            let deeper = holder.certificates.iter().filter(|_| self.hostname.is_wildcard()).cloned();
+            listener.certificates = [secret.to_string().into()].into_iter().chain(deeper).unique().collect();
         }
         if let Some(trust) = &self.trust {
             // The rules answer those that have none, with a status that says why.
@@ -86,7 +89,7 @@ pub(super) fn settle<'s>(
     holder_hostname: &Hostname,
 ) -> Termination<'s> {
     let is_served = *purpose == Purpose::Serve;
-    let has_room = holder_hostname != scope.hostname;
+    let has_room = holder_hostname != scope.hostname && scope.owns_names_within(server);
     // A client that the Gateway's authorities vouch for would pass for one of the host's, and the other way round.
     let frontend = scope.reads.get(&scope.earlier.gateways.frontends, &holder.gateway);
     let is_free = has_room && !frontend.is_some_and(|frontend| frontend.checks(scope.class.ports()[1]));
@@ -128,6 +131,30 @@ pub(super) fn settle<'s>(
 }
 
 impl SiteScope<'_> {
+    /// A wildcard's settings would hold for the names within it, which may be other namespaces'.
+    fn owns_names_within(&mut self, server: &Server) -> bool {
+        let (inputs, hostname) = (self.earlier.inputs, self.hostname);
+        let Some(owners) = self.reads.get(&self.earlier.gateways.owners, &self.class.gateway) else {
+            return true;
+        };
+        let has_say =
+            |claim: &&Claim| !claim.ingress.spec.tls.is_empty() || claim.options.tls != Default::default();
+        let mut taken = server
+            .claims
+            .iter()
+            .filter(has_say)
+            .cartesian_product(owners.hostnames().filter(|it| hostname.covers(it)).collect_vec());
+        let allowed = taken.try_for_each(|(claim, name)| {
+            owners.require(inputs, self.reads, name, &Place::new(&claim.ingress.meta.id, "spec.tls")).map_err(
+                |mut fault| {
+                    fault.diagnostic.message += &format!(", so TLS for `{hostname}` is as the Gateway says");
+                    fault
+                },
+            )
+        });
+        self.note_mildly(allowed).is_some()
+    }
+
     /// With `None`, the listener's serves.
     fn certificate(&mut self, server: &Server, source: &Hostname) -> Option<Name> {
         let hostname = self.hostname;

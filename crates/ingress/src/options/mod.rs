@@ -122,6 +122,12 @@ impl Options {
         Reader::new(all.map(|(key, value)| (key, value.as_str())), false, tolerated)
     }
 
+    /// Whether it asks for a login or has a list of addresses.
+    pub fn is_guarded(&self) -> bool {
+        let has_list = self.addresses != AddressRules::default() || !self.snippet.addresses.is_empty();
+        has_list || self.basic_auth.is_some() || self.external_auth.is_some()
+    }
+
     /// With no ConfigMap and no annotation.
     pub(crate) fn of_nginx() -> Self {
         Self {

@@ -54,7 +54,7 @@ fn an_ingress_touches_only_its_host_and_its_endpoints_and_certificate_no_rule() 
     let mut rig = Rig::settled(others.chain([shared]).chain(["a", "b", "c"].map(|name| ingress(name, "/"))));
 
     rig.put(ingress("a", "/old"));
-let output = rig.put(ingress("a", "/new"));
+    let output = rig.put(ingress("a", "/new"));
     assert_eq!((output.steps_run["site"], output.steps_run["encode-host"]), (1, 1), "port 80 only redirects");
     assert_eq!(pushed(&output), ["routes"]);
     assert_eq!(steps(&rig.put(slice("a", "127.0.0.2"))), "encode-endpoints:1 endpoints:1");

@@ -255,10 +255,7 @@ impl Builder<'_, '_> {
         );
         let found = backend::of_ingress(self.scope.earlier.inputs, self.scope.reads, &service, &wish, &place);
         let options = path.claim.options;
-        if options.basic_auth.is_some()
-            || options.external_auth.is_some()
-            || !options.addresses.in_order().is_empty()
-        {
+        if options.is_guarded() {
             let message = "TLS is passed through, so no login and no address list holds over HTTPS, as in ingress-nginx";
             self.scope.site.diagnostics.push(place.warning(
                 "no-effect",
