@@ -732,7 +732,8 @@ spec:
               routeShards:
                 description: |-
                   Into how many route tables each port's hosts are split. With thousands of hosts, more make a route's change
-                  quicker to apply, and cost CPU time on each request. The default is 1. Changing it drains connections.
+                  quicker to apply, and cost CPU time on each request. The default is 1, and 8 for the proxies of an IngressClass. Changing
+                  it drains connections.
                 enum:
                 - 1
                 - 2

@@ -51,7 +51,8 @@ pub struct EnvoyProxySpec {
     #[schemars(range(min = 1, max = 1024))]
     pub concurrency: Option<u16>,
     /// Into how many route tables each port's hosts are split. With thousands of hosts, more make a route's change
-    /// quicker to apply, and cost CPU time on each request. The default is 1. Changing it drains connections.
+    /// quicker to apply, and cost CPU time on each request. The default is 1, and 8 for the proxies of an IngressClass. Changing
+    /// it drains connections.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     #[schemars(extend("enum" = [1, 2, 4, 8, 16, 32, 64]))]
     pub route_shards: Option<u8>,

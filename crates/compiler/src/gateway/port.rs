@@ -23,7 +23,10 @@ pub(super) fn assign(
     settings: &EnvoyProxySpec,
 ) -> Vec<Arc<Port>> {
     let ipv6 = settings.has_ipv6() && !inputs.settings.is_partial();
-    let shards = settings.route_shards.and_then(Shards::new).unwrap_or(inputs.settings.route_shards);
+    let is_implied =
+        reads.get(&inputs.gateways, &gateway.name).is_some_and(|it| it.spec.implied_by.is_some());
+    let usual = inputs.settings.route_shards.max(if is_implied { Shards::EIGHT } else { Shards::ONE });
+    let shards = settings.route_shards.and_then(Shards::new).unwrap_or(usual);
     let mut sharers: BTreeMap<PortId, Vec<&mut Listener>> = BTreeMap::new();
     for listener in listeners.iter_mut().filter(|listener| listener.protocol.is_some()) {
         sharers.entry(listener.port).or_default().push(listener);
