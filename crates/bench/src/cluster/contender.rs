@@ -18,6 +18,9 @@ use crate::process::Processes;
 pub(super) struct Contender {
     pub(super) name: String,
     pub(super) class: String,
+    /// Whether its Gateway also serves every host over HTTPS, as an IngressClass does.
+    #[serde(default)]
+    pub(super) https: bool,
     /// With it, the class is an IngressClass, and every route an Ingress.
     pub(super) ingress: Option<IngressClass>,
     /// Of the proxy. Without it, the one in the Gateway's status.

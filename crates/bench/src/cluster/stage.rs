@@ -10,6 +10,7 @@ use futures::{StreamExt, TryStreamExt, stream};
 use kube::api::{ApiResource, DeleteParams, DynamicObject, GroupVersionKind, ListParams, Patch};
 use kube::core::Request;
 use kube::{Api, Client};
+use portico_testkit::Certificate;
 use serde_json::{Value, json};
 
 use super::contender::{Contender, IngressClass};
@@ -65,6 +66,9 @@ impl Stage {
         };
         stage.clear().await?;
         delete_all(&api("networking.k8s.io", "Ingress")).await?;
+        delete_all(&api("", "Secret")).await?;
+        let secret = Certificate::new(GATEWAY, "*.example.com").secret(NAMESPACE);
+        create(&api("", "Secret"), secret.trim_start_matches("---").parse()?).await?;
         delete_all(&stage.services).await?;
         delete_all(&stage.slices).await?;
         Ok(stage)
@@ -111,9 +115,15 @@ impl Stage {
     }
 
     /// For Ingresses, their class.
-    pub(super) async fn create_gateway(&self, class: &str) -> Result<()> {
+    pub(super) async fn create_gateway(&self, Contender { class, https, .. }: &Contender) -> Result<()> {
         let Some((_, IngressClass { spec, parameters, .. })) = &self.ingress_class else {
-            return create(&self.gateways, objects::gateway(GATEWAY, class, PORT)).await;
+            let mut gateway = objects::gateway(GATEWAY, class, PORT);
+            if *https {
+                let tls = json!({"certificateRefs": [{"name": GATEWAY}]});
+                let secure = json!({"name": "https", "port": 8443, "protocol": "HTTPS", "tls": tls});
+                gateway["spec"]["listeners"] = json!([gateway["spec"]["listeners"][0], secure]);
+            }
+            return create(&self.gateways, gateway).await;
         };
         let [classes, settings] = self.ingress_class_apis();
         create(&settings, objects::object(PORTICO, "IngressClassParameters", class, parameters.clone()))

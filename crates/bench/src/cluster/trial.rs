@@ -47,7 +47,7 @@ pub(super) async fn run(
 ) -> Result<()> {
     eprintln!("{size} routes: {}", contender.name);
     let spare = |batch: usize| size + batch * samples..size + (batch + 1) * samples;
-    stage.create_gateway(&contender.class).await?;
+    stage.create_gateway(contender).await?;
     let api = Processes::matching(&Regex::new(API_SERVER)?)?;
     let api_cpu = api.cpu()?;
     let control = contender.start().await?;

@@ -52,14 +52,16 @@ impl Other {
 }
 
 /// The chart's controller, with one replica and a class of its own for this number of shards.
-pub(super) fn portico(cluster: &Cluster, shards: u32) -> Result<Value> {
+pub(super) fn portico(cluster: &Cluster, shards: u32, https: bool) -> Result<Value> {
     let class = format!("portico-bench-{shards}");
     let namespace = "portico-system";
     apply_envoy_proxy(cluster, namespace, &class, shards)?;
     let parameters = json!({"group": GROUP, "kind": "EnvoyProxy", "name": class, "namespace": namespace});
     let controller = "portico.dev/gateway-controller";
     apply_class(cluster, &class, json!({"controllerName": controller, "parametersRef": parameters}))?;
-    Ok(controller_as("Portico", &class, shards))
+    let mut contender = controller_as(if https { "Portico, with HTTPS" } else { "Portico" }, &class, shards);
+    contender["https"] = https.into();
+    Ok(contender)
 }
 
 /// The same for Ingresses, of a class with its own proxy and ingress-nginx's habits.

@@ -41,6 +41,7 @@ pub(super) struct Arguments {
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
 enum BuiltIn {
     Portico,
+    PorticoHttps,
     PorticoIngress,
     Traefik,
 }
@@ -60,23 +61,26 @@ impl Arguments {
         let node = cluster.command("kubectl").args(node).read()?;
 
         let mut contenders = Vec::new();
-        let [with_routes, with_ingresses] =
-            [BuiltIn::Portico, BuiltIn::PorticoIngress].map(|it| self.contenders.contains(&it));
-        let with_portico = with_routes || with_ingresses;
+        let with_portico = self.contenders.iter().any(|it| *it != BuiltIn::Traefik);
+        let with_ingresses = self.contenders.contains(&BuiltIn::PorticoIngress);
         if with_portico {
             let values = tempfile::NamedTempFile::new()?;
             std::fs::write(&values, "{ingress: {enabled: true}, services: {replicas: 0}}")?;
             let values = Vec::from_iter(with_ingresses.then_some(values.path()));
             cluster.install_portico_with(&portico.canonicalize()?, &values)?;
-            for &shards in &self.driver.route_shards {
-                contenders.extend(with_routes.then(|| contenders::portico(&cluster, shards)).transpose()?);
-                contenders.extend(
-                    with_ingresses.then(|| contenders::portico_ingress(&cluster, shards)).transpose()?,
-                );
-            }
         }
-        if self.contenders.contains(&BuiltIn::Traefik) {
-            contenders.push(contenders::traefik(&cluster, &node)?);
+        for contender in &self.contenders {
+            let mut each_shards = self.driver.route_shards.iter().copied();
+            match contender {
+                BuiltIn::Traefik => contenders.push(contenders::traefik(&cluster, &node)?),
+                _ => each_shards.try_for_each(|shards| {
+                    let described = match contender {
+                        BuiltIn::PorticoIngress => contenders::portico_ingress(&cluster, shards),
+                        _ => contenders::portico(&cluster, shards, *contender == BuiltIn::PorticoHttps),
+                    };
+                    described.map(|it| contenders.push(it))
+                })?,
+            }
         }
         contenders.extend(other);
 
