@@ -85,11 +85,14 @@ Examples:
   portico render --to status --format json deploy/
   portico render --to bootstrap deploy/ > envoy.yaml For an Envoy beside `run --no-envoy`")]
     Render(RenderArgs),
-    /// Rewrite Envoy Gateway's manifests for Portico, and list what did not carry over
+    /// Rewrite Ingresses and Envoy Gateway's manifests for Portico, and list what did not carry over
     #[command(after_help = "\
 Examples:
   portico migrate deploy/ > portico.yaml
   portico migrate deploy/ | portico run --echo -     Try the result
+  portico migrate --verify deploy/ > portico.yaml    Compare both forms through Envoy
+  portico migrate --cluster --class nginx --out new/
+  portico migrate --cluster --only shop/web --gateway infra/edge | kubectl apply -f -
   portico migrate --beside deploy/ | kubectl apply -f -")]
     Migrate(MigrateArgs),
     /// Work on Lua scripts

@@ -27,6 +27,11 @@ pub(super) fn migrate(documents: &mut Vec<Value>, is_beside: bool) -> Vec<Diagno
     migration.losses
 }
 
+/// Whether it is of Envoy Gateway's kinds, or its class.
+pub(super) fn is_theirs(document: &Value) -> bool {
+    group_of(document) == ENVOY_GATEWAY_GROUP || document["spec"]["controllerName"] == CONTROLLER
+}
+
 struct Migration {
     /// Whether each is Envoy Gateway's.
     classes: BTreeMap<String, bool>,

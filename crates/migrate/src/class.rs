@@ -1,0 +1,339 @@
+//! The Ingresses that move, by class, with all that their class says.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use itertools::Itertools;
+use portico_api::core::ConfigMap;
+use portico_api::ingress::{
+    CONTROLLER_NAME, IngressClassParametersSpec, IngressClassSpec, IngressSpec, NGINX_CONTROLLER_NAME,
+    NamedObject, Profile, usual_config_map,
+};
+use portico_api::{Kind, Name, Object, ObjectId, Resource, Str};
+use portico_ingress::{Config, Findings, Options, hostnames};
+use portico_model::Hostname;
+
+use crate::controller::Controller;
+use crate::output::{Output, Subject};
+use crate::{Choice, ChoiceError, Input};
+
+const SOLVER_LABEL: &str = "acme.cert-manager.io/http01-solver";
+const USUAL_NAMESPACE: &str = "portico-system";
+
+pub(crate) struct Class<'a> {
+    pub(crate) id: ObjectId,
+    pub(crate) has_habits: bool,
+    pub(crate) config: Config,
+    pub(crate) config_map: Option<Name>,
+    /// Something of the class's is lost that may protect every path.
+    pub(crate) is_closed: bool,
+    pub(crate) default_certificate: Option<Name>,
+    pub(crate) default_backend: Option<Name>,
+    /// The ConfigMaps of TCP and of UDP services.
+    pub(crate) streams: [Option<Name>; 2],
+    pub(crate) passes_tls: bool,
+    pub(crate) tolerated: Vec<Str>,
+    pub(crate) envoy_proxy: Option<Name>,
+    pub(crate) controller: Option<Controller<'a>>,
+    pub(crate) gateway: Destination,
+    pub(crate) members: Vec<Member<'a>>,
+    /// Those of the class's Ingresses that do not move.
+    pub(crate) other_hosts: BTreeSet<Hostname>,
+}
+
+pub(crate) struct Destination {
+    pub(crate) name: Name,
+    pub(crate) is_new: bool,
+    /// Whether it serves the class's Ingresses already.
+    pub(crate) is_shared: bool,
+    /// For HTTP and for HTTPS.
+    pub(crate) ports: [u16; 2],
+}
+
+pub(crate) struct Member<'a> {
+    pub(crate) ingress: &'a Resource<IngressSpec>,
+    pub(crate) options: Options,
+    pub(crate) findings: Findings,
+}
+
+type Ingresses<'a> = Vec<&'a Resource<IngressSpec>>;
+
+impl<'a> Class<'a> {
+    pub(crate) fn all(input: &'a Input, choice: &Choice, out: &mut Output) -> Result<Vec<Self>, ChoiceError> {
+        let controllers = Controller::all(input);
+        let mut classes = Vec::new();
+        for (name, ingresses) in by_class(input, &controllers, choice, out) {
+            let class = Self::read(input, &name, &controllers, ingresses, choice, out);
+            classes.extend(class);
+        }
+        match (&choice.gateway, classes.len()) {
+            (Some(gateway), 2..) => Err(ChoiceError::SeveralClasses(
+                classes.iter().map(|it| &it.id.name).join(" and "),
+                gateway.clone(),
+            )),
+            _ => Ok(classes),
+        }
+    }
+
+    fn read(
+        input: &'a Input,
+        name: &Str,
+        controllers: &[Controller<'a>],
+        ingresses: Ingresses<'a>,
+        choice: &Choice,
+        out: &mut Output,
+    ) -> Option<Self> {
+        let id = ObjectId::new(Kind::IngressClass, "", name.clone());
+        let declared = declared(input, name);
+        let by_field = controllers
+            .iter()
+            .filter(|it| declared.is_some_and(|class| class.controller == it.controller_class()));
+        let controller =
+            by_field.min_by_key(|it| it.class() != name).or(controllers.iter().find(|it| it.class() == name));
+        let found = parameters(input, name, declared);
+        let (parameters, home) =
+            found.map(|it| (it.spec.clone(), it.meta.id.namespace().clone())).unwrap_or_default();
+        let named = |object: &Option<NamedObject>, flag| {
+            object.as_ref().map(|it| it.resolve(&home)).or_else(|| controller?.object(flag))
+        };
+        let is_porticos = input.is_whole && declared.is_some_and(|it| it.controller == CONTROLLER_NAME);
+        let has_habits = parameters.profile.map_or(!is_porticos, |it| it == Profile::IngressNginx);
+        let usual = Some(usual_config_map())
+            .filter(|it| controller.is_none() && !is_porticos && input.config_map(it).is_some());
+        let config_map = named(&parameters.config_map, "configmap").or(usual).filter(|_| has_habits);
+
+        let shared = parameters.gateway_ref.as_ref().map(|it| (it.gateway.resolve(&home), it));
+        let existing = choice.gateway.clone().or(shared.as_ref().map(|(name, _)| name.clone()));
+        let shared = shared.filter(|(name, _)| Some(name) == existing.as_ref()).map(|(_, it)| it);
+        let watched = controller.filter(|_| found.is_none()).and_then(Controller::watched_namespace);
+        let (ingresses, others) = choose(ingresses, &choice.only, watched.as_ref(), out);
+        let namespaces = ingresses.iter().map(|it| it.meta.id.namespace());
+        let only_namespace = namespaces.dedup().exactly_one().ok();
+        let namespace = found.map(|_| &home).or(controller.map(|it| &it.name.namespace)).or(only_namespace);
+        let namespace = namespace.cloned().unwrap_or(USUAL_NAMESPACE.into());
+        ingresses.first()?;
+
+        let mut class = Self {
+            has_habits,
+            config: Config::default(),
+            config_map,
+            is_closed: false,
+            default_certificate: named(&parameters.default_certificate, "default-ssl-certificate"),
+            default_backend: named(&parameters.default_backend, "default-backend-service"),
+            streams: [
+                named(&parameters.tcp_services, "tcp-services-configmap"),
+                named(&parameters.udp_services, "udp-services-configmap"),
+            ],
+            passes_tls: (parameters
+                .ssl_passthrough
+                .or(controller.map(|it| it.is_set("enable-ssl-passthrough"))))
+            .unwrap_or(!input.is_whole),
+            envoy_proxy: parameters.envoy_proxy.clone().map(|name| Name::new(home.clone(), name)),
+            controller: controller.cloned(),
+            gateway: Destination {
+                is_new: existing.is_none(),
+                is_shared: shared.is_some(),
+                name: existing.unwrap_or_else(|| out.name(Kind::Gateway, &namespace, name, &id)),
+                ports: [
+                    shared.and_then(|it| it.http_port).unwrap_or(80),
+                    shared.and_then(|it| it.https_port).unwrap_or(443),
+                ],
+            },
+            tolerated: parameters.tolerate,
+            members: Vec::new(),
+            other_hosts: others.iter().flat_map(|it| hostnames(&it.spec)).collect(),
+            id,
+        };
+        if found.is_none()
+            && declared.is_some_and(|it| {
+                it.parameters.as_ref().is_some_and(|it| it.kind == Kind::IngressClassParameters.as_str())
+            })
+        {
+            class.close("the class's parameters are missing", "add them to the input", out);
+        }
+        class.read_config(input, out);
+        class.members = ingresses.into_iter().map(|ingress| class.member(ingress, out)).collect();
+        Some(class)
+    }
+
+    fn read_config(&mut self, input: &Input, out: &mut Output) {
+        if !self.has_habits {
+            return;
+        }
+        let name = self.config_map.clone().unwrap_or_else(usual_config_map);
+        let map = self.config_map.as_ref().and_then(|name| input.config_map(name));
+        if self.config_map.is_some() && map.is_none() {
+            self.close(
+                &format!("the class's ConfigMap {name} is missing"),
+                "add it to the input, even if it is empty",
+                out,
+            );
+        }
+        let findings;
+        (self.config, findings) =
+            Config::read(map.unwrap_or(&ConfigMap::default()), &name.namespace, &self.tolerated);
+        self.is_closed |= findings.closes;
+        for found in findings.diagnostics {
+            out.note(&Subject(name.of_kind(Kind::ConfigMap), found.field.clone()), found);
+        }
+        let key = |header| if header == "referer" { "block-referers" } else { "block-user-agents" };
+        let regexes = self.config.blocked_headers.iter().filter(|(_, value)| value.starts_with('~'));
+        for key in regexes.map(|(header, _)| key(*header)).dedup().collect_vec() {
+            let help =
+                "block them with a Lua policy, and list the key under `tolerate` in the class's parameters";
+            match self.tolerated.iter().any(|it| it == key) {
+                true => out.differs(
+                    &self.subject(),
+                    format!("the regexes of `{key}` block nobody"),
+                    "block them with a Lua policy",
+                ),
+                false => {
+                    self.close(&format!("a SecurityPolicy cannot hold the regexes of `{key}`"), help, out)
+                }
+            }
+        }
+        let Destination { name, is_new, is_shared, .. } = &self.gateway;
+        let has_policy =
+            input.policies_on(Kind::ClientTrafficPolicy, &name.of_kind(Kind::Gateway)).next().is_some();
+        if self.is_behind_balancer() && !is_new && !is_shared && !has_policy {
+            let message =
+                format!("Gateway {name} would take the balancer for the client, where the class does not");
+            self.close(&message, "add the Gateway's ClientTrafficPolicy to the input, or give it one", out);
+        }
+    }
+
+    fn close(&mut self, fault: &str, help: &str, out: &mut Output) {
+        self.is_closed = true;
+        out.needs_person(&self.subject(), format!("{fault}, so all its routes answer 503"), help);
+    }
+
+    fn member(&self, ingress: &'a Resource<IngressSpec>, out: &mut Output) -> Member<'a> {
+        let id = &ingress.meta.id;
+        let (options, mut findings) = match self.has_habits {
+            true => Options::read(&ingress.spec, id.namespace(), &self.config, &self.tolerated),
+            false => (Options::default(), Options::refuse(&ingress.spec, &self.tolerated)),
+        };
+        for found in std::mem::take(&mut findings.diagnostics) {
+            out.note(&Subject(id.clone(), found.field.clone()), found);
+        }
+        out.migration.moved.insert(id.name.clone());
+        if self.is_closed {
+            out.count_as_closed(&id.name);
+        }
+        Member { ingress, options, findings }
+    }
+
+    pub(crate) fn subject(&self) -> Subject {
+        Subject::whole(&self.id)
+    }
+
+    /// Whether something before the proxies is believed about a client's address.
+    pub(crate) fn is_behind_balancer(&self) -> bool {
+        self.config.clients.address.is_some() || self.config.clients.socket.proxy_protocol.is_some()
+    }
+
+    pub(crate) fn findings(&self, ingress: &ObjectId) -> Option<&Findings> {
+        let index = self.members.binary_search_by(|it| it.ingress.meta.id.cmp(ingress)).ok()?;
+        Some(&self.members[index].findings)
+    }
+}
+
+fn declared<'a>(input: &'a Input, name: &Str) -> Option<&'a IngressClassSpec> {
+    if let Object::IngressClass(it) = input.get(Kind::IngressClass, &Name::new("", name.clone()))? {
+        Some(&it.spec)
+    } else {
+        None
+    }
+}
+
+fn parameters<'a>(
+    input: &'a Input,
+    name: &Str,
+    class: Option<&IngressClassSpec>,
+) -> Option<&'a Resource<IngressClassParametersSpec>> {
+    let named = class
+        .and_then(|it| it.parameters.as_ref())
+        .filter(|it| it.kind == Kind::IngressClassParameters.as_str());
+    let is_meant = |id: &ObjectId| match named {
+        Some(named) => {
+            id.name.name == named.name && named.namespace.as_ref().is_none_or(|it| it == id.namespace())
+        }
+        None => id.name.name == *name,
+    };
+    let found = input.all(Kind::IngressClassParameters).filter(|it| is_meant(it.id()));
+    match found.min_by_key(|it| it.id().namespace() != USUAL_NAMESPACE)? {
+        Object::IngressClassParameters(parameters) => Some(parameters),
+        _ => None,
+    }
+}
+
+fn by_class<'a>(
+    input: &'a Input,
+    controllers: &[Controller],
+    choice: &Choice,
+    out: &mut Output,
+) -> BTreeMap<Str, Ingresses<'a>> {
+    let all = input
+        .all(Kind::Ingress)
+        .filter_map(|it| if let Object::Ingress(it) = it { Some(&**it) } else { None })
+        .collect_vec();
+    let default = input
+        .all(Kind::IngressClass)
+        .find(|it| matches!(it, Object::IngressClass(class) if class.spec.is_default));
+    let takes_all = controllers.iter().find(|it| it.is_set("watch-ingress-without-class"));
+    let default = takes_all.map(|it| it.class().into()).or(default.map(|it| it.id().name.name.clone()));
+    let in_use = all.iter().filter_map(|it| it.spec.class()).unique().exactly_one().ok().cloned();
+    let default = default.or_else(|| (!input.is_whole).then(|| in_use.unwrap_or("nginx".into())));
+    let counts = |name: &Str| match declared(input, name).map(|it| it.controller.as_str()) {
+        _ if !choice.classes.is_empty() => choice.classes.contains(name),
+        Some(CONTROLLER_NAME | NGINX_CONTROLLER_NAME) => true,
+        Some(other) => controllers.iter().any(|it| it.controller_class() == other),
+        None => !input.is_whole || controllers.iter().any(|it| it.class() == name),
+    };
+    let mut classes = BTreeMap::<_, Vec<_>>::new();
+    for ingress in all {
+        let labels = input.document("Ingress", &ingress.meta.id.name).map(|it| &it["metadata"]["labels"]);
+        match ingress.spec.class().or(default.as_ref()) {
+            _ if labels.is_some_and(|it| it[SOLVER_LABEL] == "true") => {
+                pass_over(out, "of cert-manager's solver", 1)
+            }
+            Some(class) if counts(class) => classes.entry(class.clone()).or_default().push(ingress),
+            Some(class) => pass_over(out, &format!("of class {class}"), 1),
+            None => pass_over(out, "with no class", 1),
+        }
+    }
+    classes
+}
+
+/// Those that move, and the rest. An Ingress takes along all that share a host with it.
+fn choose<'a>(
+    mut all: Ingresses<'a>,
+    only: &[Name],
+    watched: Option<&Str>,
+    out: &mut Output,
+) -> (Ingresses<'a>, Ingresses<'a>) {
+    let unwatched =
+        all.extract_if(.., |it| watched.is_some_and(|namespace| it.meta.id.namespace() != namespace)).count();
+    pass_over(out, "in namespaces that the controller does not watch", unwatched);
+    let is_named = |name: &Name| {
+        only.iter().any(|it| it == name || it.name.is_empty() && it.namespace == name.namespace)
+    };
+    let (mut chosen, mut rest): (Vec<_>, Vec<_>) =
+        all.into_iter().partition(|it| only.is_empty() || is_named(&it.meta.id.name));
+    while !rest.is_empty() {
+        let hosts = BTreeSet::from_iter(chosen.iter().flat_map(|it| hostnames(&it.spec)));
+        let before = chosen.len();
+        chosen.extend(rest.extract_if(.., |it| hostnames(&it.spec).any(|host| hosts.contains(&host))));
+        if chosen.len() == before {
+            break;
+        }
+    }
+    chosen.sort_by_key(|it| &it.meta.id);
+    pass_over(out, "that --only does not name", rest.len());
+    (chosen, rest)
+}
+
+fn pass_over(out: &mut Output, reason: &str, count: usize) {
+    if count > 0 {
+        *out.migration.passed_over.entry(reason.to_owned()).or_default() += count;
+    }
+}

@@ -1,0 +1,264 @@
+//! Gathers the rules of each Ingress into as few routes and policies as can hold them.
+
+use std::collections::BTreeMap;
+
+use itertools::Itertools;
+use portico_api::ingress::BackendPort;
+use portico_api::{Kind, ObjectId};
+use portico_ingress::Location;
+use portico_model::Hostname;
+use serde_json::json;
+
+use crate::class::Class;
+use crate::gateway::HSTS;
+use crate::listeners::{Listener, Listeners};
+use crate::output::{Output, Subject};
+use crate::rule::{self, Action, Placed, Rule, Scope, grpc, paths};
+use crate::site::{self, Site, annotation, id};
+use crate::value::set_header;
+use crate::writing::{self, Draft, MOST};
+use crate::{Input, dns_and_certificates};
+
+type Drafts = BTreeMap<ObjectId, Vec<Draft>>;
+
+pub(crate) fn write(input: &Input, class: &Class, sites: &[Site], listeners: &Listeners, out: &mut Output) {
+    let checks_clients = site::common_client_auth(input, class, sites).is_some();
+    let wildcards = sites
+        .iter()
+        .map(|it| &it.hostname)
+        .chain(&class.other_hosts)
+        .filter(|it| it.is_wildcard())
+        .collect_vec();
+    // Past one route's worth of hostnames, a single redirect for all hosts is easier to keep.
+    let has_one_redirect = class.gateway.is_new
+        && wildcards.is_empty()
+        && class.default_backend.is_none()
+        && !class.is_behind_balancer()
+        && sites.iter().filter(|it| it.tls.is_some() && it.first.options.redirects.to_https).count() > MOST;
+    let (mut drafts, mut redirected) = (Drafts::new(), Vec::new());
+    for site in sites {
+        let has_wider = wildcards.iter().any(|it| **it != site.hostname && it.covers(&site.hostname));
+        let needs_floor = class.has_habits
+            && (has_wider
+                || has_one_redirect && !(site.tls.is_some() && site.first.options.redirects.to_https));
+        let scope = &mut Scope { input, class, site, checks_clients, needs_floor, out };
+        let placed = scope.rules();
+        if site.passes_through {
+            pass_through(scope, listeners);
+        }
+        let (plain, secure) = (listeners.plain(&site.hostname), listeners.secure(&site.hostname, "HTTPS"));
+        if plain.is_none() && secure.is_none() {
+            let message = format!("Gateway {} has no listener for `{}`", class.gateway.name, site.hostname);
+            out.needs_person(&Subject::whole(id(site.first)), message, "add one, and migrate again");
+            continue;
+        }
+        let Sides { mut over_http, mut over_https } = sides(scope, placed);
+        let is_redirected = matches!(&over_http[..], [only] if only.rule == whole(rule::to_https(class)));
+        if is_redirected && class.gateway.is_new && !site.hostname.is_any() {
+            redirected.push(site.hostname.clone());
+            over_http.clear();
+        }
+        if secure.is_none() {
+            over_https.clear();
+        }
+        let is_same = over_http.iter().map(|it| &it.rule).eq(over_https.iter().map(|it| &it.rule));
+        let groups = match is_same {
+            true => vec![(over_https, vec![plain, secure], false)],
+            false => vec![
+                (over_https, vec![secure], false),
+                (over_http, vec![plain], secure.is_some() || site.passes_through),
+            ],
+        };
+        for (placed, parents, is_plain_twin) in groups {
+            let converted =
+                placed.iter().map(|it| Some(Placed { rule: grpc::convert(&it.rule)?, ..it.clone() }));
+            let (kind, placed) = match converted.collect::<Option<Vec<_>>>().filter(|_| !has_wider) {
+                Some(converted) => (Kind::GrpcRoute, converted),
+                None => (Kind::HttpRoute, placed),
+            };
+            placed
+                .iter()
+                .filter(|_| kind == Kind::HttpRoute)
+                .for_each(|it| grpc::check_protocol(input, it, out));
+            add(
+                &mut drafts,
+                kind,
+                &site.hostname,
+                placed,
+                &parents.into_iter().flatten().collect_vec(),
+                is_plain_twin,
+            );
+        }
+    }
+    for (owner, drafts) in &drafts {
+        writing::write(
+            owner,
+            owner.namespace(),
+            drafts,
+            &dns_and_certificates::dns_annotations(input, &owner.name),
+            out,
+        );
+    }
+    if class.gateway.is_new {
+        let redirected = if has_one_redirect { vec![Hostname::ANY] } else { redirected };
+        write_class_routes(input, class, sites, listeners, redirected, out);
+    }
+}
+
+struct Sides<'a> {
+    over_http: Vec<Placed<'a>>,
+    over_https: Vec<Placed<'a>>,
+}
+
+fn whole(action: Action) -> Rule {
+    Rule { matches: vec![paths::prefix("/")], action }
+}
+
+fn sides<'a>(scope: &mut Scope<'_, 'a, '_>, placed: Vec<Placed<'a>>) -> Sides<'a> {
+    let (class, site) = (scope.class, scope.site);
+    let is_needed = |it: &Placed| !it.is_floor || it.rule.action != Action::default();
+    let redirect = |it: &Placed<'a>| Placed {
+        rule: Rule { action: rule::to_https(class), ..it.rule.clone() },
+        ..it.clone()
+    };
+    // A closed path has nothing to say over HTTP that it would not say over HTTPS.
+    let is_refusal = |it: &Placed| it.rule.action.security.is_none() && !it.is_floor && site.tls.is_some();
+    let is_whole = scope.checks_clients
+        || placed.iter().any(|it| it.needs_https) && placed.iter().all(|it| it.needs_https || is_refusal(it));
+    let redirects = match is_whole && !class.is_behind_balancer() || scope.checks_clients {
+        true => vec![Placed {
+            rule: whole(rule::to_https(class)),
+            ..Placed::new(site.first, Vec::new(), Action::default())
+        }],
+        false => placed.iter().filter(|it| it.needs_https).map(redirect).collect(),
+    };
+    // Behind a balancer that ends TLS, a redirect leaves HTTPS requests to the rules after it.
+    let serves_plain =
+        |it: &&Placed| !scope.checks_clients && (class.is_behind_balancer() || !is_whole && !it.needs_https);
+    let mut over_http =
+        redirects.into_iter().chain(placed.iter().filter(serves_plain).cloned()).collect_vec();
+    over_http.retain(is_needed);
+    let mut over_https = placed.into_iter().filter(is_needed).collect_vec();
+    if let Some(hsts) = class.config.hsts.as_ref().filter(|_| !class.gateway.is_new && site.tls.is_some()) {
+        over_https.iter_mut().for_each(|it| set_header(&mut it.rule.action.response_headers, HSTS, hsts));
+    }
+    Sides { over_http, over_https }
+}
+
+/// Hosts of one Ingress that have the same rules share a route.
+fn add(
+    drafts: &mut Drafts,
+    kind: Kind,
+    host: &Hostname,
+    placed: Vec<Placed>,
+    parents: &[&Listener],
+    is_plain_twin: bool,
+) {
+    let mut by_owner = BTreeMap::<_, Vec<_>>::new();
+    placed.into_iter().for_each(|it| by_owner.entry(id(it.owner)).or_default().push(it.rule));
+    for (owner, rules) in by_owner.into_iter().filter(|_| !parents.is_empty()) {
+        let suffix = match rules.iter().all(|it| it.action.backends.is_empty()) {
+            _ if !is_plain_twin => "",
+            true => "-redirect",
+            false => "-http",
+        };
+        let sides = parents.len();
+        let parents = parents.iter().map(|it| it.parent_ref(owner.namespace())).collect_vec();
+        let own = drafts.entry(owner.clone()).or_default();
+        let fits = |it: &&mut Draft| {
+            (it.kind, it.suffix, it.sides, &it.rules) == (kind, suffix, sides, &rules)
+                && it.hosts.len() < MOST
+                && !it.hosts[0].is_any()
+        };
+        match own.iter_mut().find(fits) {
+            Some(draft) => {
+                draft.hosts.push(host.clone());
+                draft.parents = draft.parents.drain(..).chain(parents).unique().collect();
+            }
+            None => own.push(Draft { kind, suffix, sides, hosts: vec![host.clone()], parents, rules }),
+        }
+    }
+}
+
+fn pass_through(scope: &mut Scope, listeners: &Listeners) {
+    let site = scope.site;
+    let asks = |it: &&Location| it.main.claim.options.tls.passes_through && it.main.backend.is_some();
+    let Some(place) = site.server.locations.iter().rfind(asks).map(|it| it.main) else { return };
+    let (owner, subject) = (id(place.claim), annotation(place.claim, "ssl-passthrough"));
+    let Some(listener) = listeners.secure(&site.hostname, "TLS") else {
+        return scope.out.needs_person(
+            &subject,
+            "the host's listener ends TLS, so nothing is passed through",
+            "give it `mode: Passthrough`",
+        );
+    };
+    let is_blocking = !rule::security::blocked(&scope.class.config).is_empty();
+    if scope.class.is_closed || scope.class.findings(owner).is_some_and(|it| it.closes) {
+        return;
+    } else if is_blocking {
+        scope.out.differs(
+            &subject,
+            "what the ConfigMap blocks is not blocked where TLS is passed through",
+            "have the backend check its clients",
+        );
+    }
+    let Some((service, port)) = scope.service(&place).filter(|(it, _)| it.namespace == *owner.namespace())
+    else {
+        return;
+    };
+    let spec = json!({
+        "parentRefs": [listener.parent_ref(owner.namespace())],
+        "hostnames": [site.hostname.as_str()],
+        "rules": [{"backendRefs": [{"name": service.name, "port": port}]}],
+    });
+    let name = scope.out.name(Kind::TlsRoute, owner.namespace(), &owner.name.name, owner);
+    writing::annotate(
+        scope.out.put(Kind::TlsRoute, &name, spec),
+        &dns_and_certificates::dns_annotations(scope.input, &owner.name),
+    );
+}
+
+/// The redirect to HTTPS, and the way to the default backend.
+fn write_class_routes(
+    input: &Input,
+    class: &Class,
+    sites: &[Site],
+    listeners: &Listeners,
+    redirected: Vec<Hostname>,
+    out: &mut Output,
+) {
+    let namespace = &class.gateway.name.namespace;
+    let parent = |listener: Option<&Listener>| listener.map(|it| it.parent_ref(namespace));
+    let plain = parent(listeners.plain(&Hostname::ANY));
+    let draft = |suffix, hosts, parents, action| Draft {
+        kind: Kind::HttpRoute,
+        suffix,
+        sides: 1,
+        hosts,
+        parents,
+        rules: vec![whole(action)],
+    };
+    let mut drafts = Vec::new();
+    for hosts in redirected.chunks(MOST) {
+        drafts.push(draft("-redirect", hosts.to_vec(), Vec::from_iter(plain.clone()), rule::to_https(class)));
+    }
+    if redirected == [Hostname::ANY] {
+        let message = "one route sends all plain HTTP to HTTPS, so a host that is not served gets the redirect and not 404";
+        out.differs(&class.subject(), message, "no action is needed");
+    }
+    let has_root = sites.iter().any(|it| it.hostname.is_any() && it.server.root().is_some());
+    if let Some(service) = class.default_backend.as_ref().filter(|_| !has_root && !class.is_closed) {
+        let port =
+            rule::backend::port_number(input, service, &BackendPort::default(), false, &class.subject(), out);
+        let mut backend = out.refer(Kind::HttpRoute, namespace, Kind::Service, service);
+        backend["port"] = port.into();
+        let parents = plain.into_iter().chain(parent(listeners.secure(&Hostname::ANY, "HTTPS"))).collect();
+        drafts.push(draft(
+            "-default-backend",
+            vec![Hostname::ANY],
+            parents,
+            Action { backends: vec![backend], ..Action::default() },
+        ));
+    }
+    writing::write(&class.id, namespace, &drafts, &BTreeMap::new(), out);
+}

@@ -1,0 +1,177 @@
+//! Paths as matches.
+
+use portico_ingress::{Location, Server, Shape};
+use serde_json::{Value, json};
+
+use super::Placed;
+use crate::value::text;
+
+const REGEX: &str = "RegularExpression";
+
+pub(crate) struct Matched {
+    pub(crate) value: Value,
+    /// For the whole path, where the Ingress's is a regex.
+    pub(crate) pattern: Option<String>,
+    pub(crate) groups: u8,
+}
+
+impl Matched {
+    pub(crate) fn of(location: &Location, server: &Server, has_habits: bool) -> Result<Self, String> {
+        let plain = |value| Ok(Self { value, pattern: None, groups: 0 });
+        let bare = location.path.strip_suffix('/').filter(|it| !it.is_empty());
+        match (location.shape, bare) {
+            (Shape::Exact, _) => plain(exact(location.path)),
+            // A route's prefix `/a/` is the same as `/a`, which is another path's here.
+            (Shape::Prefix, Some(bare))
+                if has_habits
+                    && server.locations.iter().any(|it| it.path == bare && it.shape == Shape::Prefix) =>
+            {
+                plain(regex(&format!("{}.*", escape(&encoded(location.path)))))
+            }
+            (Shape::Prefix, _) => plain(prefix(location.path)),
+            (Shape::Regex, _) => {
+                let groups = groups(location.path)?;
+                let pattern = format!("(?i){}", open_ended(location.path.trim_start_matches('^')));
+                let takes_all = ["/", "/.*", "/(.*)", "/?(.*)"].contains(&location.path)
+                    && server.locations.last().is_some_and(|it| it.path == location.path);
+                Ok(Self {
+                    value: if takes_all { prefix("/") } else { regex(&pattern) },
+                    pattern: Some(pattern),
+                    groups,
+                })
+            }
+        }
+    }
+}
+
+pub(crate) fn groups(pattern: &str) -> Result<u8, String> {
+    let tree = regex_syntax::parse(pattern)
+        .map_err(|_| format!("a route cannot match `{pattern}`, which is not RE2"))?;
+    Ok(tree.properties().explicit_captures_len().min(9) as u8)
+}
+
+/// A route's regex must match the whole path, and nginx's only its start.
+fn open_ended(pattern: &str) -> String {
+    let is_complete = [".*", "(.*)", "(.+)", "$"]
+        .iter()
+        .any(|end| pattern.strip_suffix(end).is_some_and(|it| !it.ends_with('\\')));
+    match (has_alternatives(pattern), is_complete) {
+        (true, _) => format!("(?:{pattern}).*"),
+        (false, true) => pattern.to_owned(),
+        (false, false) => format!("{pattern}.*"),
+    }
+}
+
+/// For a whole text that has a match anywhere in it, with the groups of the first.
+pub(crate) fn anywhere(pattern: &str) -> String {
+    let (flags, pattern) = pattern.strip_prefix("(?i)").map_or(("", pattern), |rest| ("(?i)", rest));
+    match pattern.strip_prefix('^').filter(|_| !has_alternatives(pattern)) {
+        Some(rest) => format!("{flags}{}", open_ended(rest)),
+        None => format!("{flags}.*?{}", open_ended(pattern)),
+    }
+}
+
+fn has_alternatives(pattern: &str) -> bool {
+    let (mut depth, mut is_escaped, mut in_class) = (0, false, false);
+    pattern.chars().any(|sign| {
+        match sign {
+            _ if is_escaped => is_escaped = false,
+            '\\' => is_escaped = true,
+            '[' | ']' => in_class = sign == '[',
+            _ if in_class => {}
+            '(' => depth += 1,
+            ')' => depth -= 1,
+            _ => return sign == '|' && depth == 0,
+        }
+        false
+    })
+}
+
+/// What every match starts with, in lower case, as far as one can tell of a pattern that may be invalid.
+pub(crate) fn literal_start(pattern: &str) -> String {
+    let pattern = pattern.trim_start_matches("(?i)").trim_start_matches('^');
+    let end =
+        pattern.find(|it: char| !it.is_ascii_alphanumeric() && !"/-_".contains(it)).unwrap_or(pattern.len());
+    let end = if pattern[end..].starts_with(['?', '*', '{']) { end.saturating_sub(1) } else { end };
+    if has_alternatives(pattern) { String::new() } else { pattern[..end].to_ascii_lowercase() }
+}
+
+/// All that a path may have been meant for.
+pub(crate) fn widened(pattern: &str) -> Value {
+    regex(&format!("(?i){}.*", literal_start(pattern)))
+}
+
+/// Of two regexes that match, a route takes the longer. So one that nginx tries first is padded until it is.
+/// The first `blocks` rules go before a prefix too.
+pub(crate) fn keep_order(placed: &mut [Placed], blocks: usize) {
+    let mut later = Vec::<(String, usize)>::new();
+    let (first, rest) = placed.split_at_mut(blocks);
+    let same_path = |a: &Placed, b: &Placed| a.rule.matches[0]["path"] == b.rule.matches[0]["path"];
+    for group in rest.chunk_by_mut(same_path).rev().chain(first.chunks_mut(1).rev()) {
+        let path = &group[0].rule.matches[0]["path"];
+        if path["type"] != REGEX {
+            continue;
+        }
+        let mut pattern = text(&path["value"]).to_owned();
+        let start = literal_start(&pattern);
+        let rivals = later.iter().filter(|(other, _)| other.starts_with(&start) || start.starts_with(other));
+        let longest = rivals.map(|(_, length)| *length).max().unwrap_or_default();
+        while pattern.len() <= longest {
+            pattern += "(?:)";
+        }
+        later.push((start, pattern.len()));
+        for matcher in group.iter_mut().flat_map(|it| &mut it.rule.matches) {
+            matcher["path"]["value"] = pattern.as_str().into();
+        }
+    }
+}
+
+pub(crate) fn prefix(path: &str) -> Value {
+    literal("PathPrefix", path, "(/.*)?")
+}
+
+pub(crate) fn exact(path: &str) -> Value {
+    literal("Exact", path, "")
+}
+
+/// The API server refuses some paths, which only a regex can then name.
+fn literal(kind: &str, path: &str, rest: &str) -> Value {
+    let path = encoded(path);
+    let is_refused =
+        !path.starts_with('/') || path.contains("//") || path.split('/').any(|it| matches!(it, "." | ".."));
+    if is_refused {
+        regex(&format!("{}{rest}", escape(&path)))
+    } else {
+        json!({"path": {"type": kind, "value": path}})
+    }
+}
+
+pub(crate) fn regex(pattern: &str) -> Value {
+    json!({"path": {"type": REGEX, "value": pattern}})
+}
+
+/// Only what has a meaning outside a class.
+pub(crate) fn escape(text: &str) -> String {
+    regex_syntax::escape(text).replace(r"\-", "-")
+}
+
+/// nginx matches the decoded path, and a route the one that is sent.
+pub(crate) fn encoded(path: &str) -> String {
+    let encode = |byte: u8| match byte.is_ascii_alphanumeric() || b"-/._~!$&'()*+,;=:@".contains(&byte) {
+        true => char::from(byte).to_string(),
+        false => format!("%{byte:02X}"),
+    };
+    path.bytes().map(encode).collect()
+}
+
+/// Whether a match takes the path. A regex that cannot be tried is taken to.
+pub(crate) fn takes(matcher: &Value, path: &str) -> bool {
+    let value = text(&matcher["path"]["value"]);
+    match text(&matcher["path"]["type"]) {
+        REGEX => regex::Regex::new(&format!("^(?:{value})$")).ok().is_none_or(|it| it.is_match(path)),
+        "Exact" => value == path,
+        _ => path
+            .strip_prefix(value.trim_end_matches('/'))
+            .is_some_and(|rest| rest.is_empty() || rest.starts_with('/')),
+    }
+}

@@ -1,0 +1,229 @@
+//! The spec of a path's SecurityPolicy.
+
+use itertools::Itertools;
+use portico_api::{Kind, Str};
+use portico_ingress::options::{BasicAuth, Cors, ExternalAuth};
+use portico_ingress::{Claim, Config, Facts, Location, Text};
+use portico_model::Network;
+use serde_json::{Map, Value, json};
+
+use super::backend::service_at;
+use super::paths::{self, Matched};
+use super::{Loss, Scope, headers};
+use crate::site::{annotation, id};
+use crate::value::{duration, unless_empty};
+
+/// The rules for what the ConfigMap blocks.
+pub(crate) fn blocked(config: &Config) -> Vec<Value> {
+    let deny = |principal| json!({"action": "Deny", "principal": principal});
+    let networks = config.blocked_networks.iter().map(ToString::to_string).collect_vec();
+    let whole = config
+        .blocked_headers
+        .iter()
+        .filter(|(_, value)| !value.starts_with('~'))
+        .chunk_by(|(name, _)| *name);
+    let headers = whole.into_iter().map(|(name, all)| {
+        deny(json!({"headers": [{"name": name, "values": all.map(|it| &it.1).collect_vec()}]}))
+    });
+    (!networks.is_empty())
+        .then(|| deny(json!({"clientCIDRs": networks})))
+        .into_iter()
+        .chain(headers)
+        .collect()
+}
+
+/// The first of `listed` that has an address decides, and one that none has is allowed.
+fn authorization(first: Vec<Value>, listed: &[(Network, bool)]) -> Value {
+    let is_everywhere =
+        |run: &[(Network, bool)]| run.iter().filter(|(it, _)| it.prefix_len() == 0).unique().count() == 2;
+    let runs = listed.chunk_by(|a, b| a.1 == b.1).collect_vec();
+    let last = runs.iter().position(|run| is_everywhere(run));
+    let action = |allows| if allows { "Allow" } else { "Deny" };
+    let rule = |run: &&[(Network, bool)]| json!({"action": action(run[0].1), "principal": {"clientCIDRs": run.iter().map(|it| it.0.to_string()).collect_vec()}});
+    let rules = first.into_iter().chain(runs[..last.unwrap_or(runs.len())].iter().map(rule)).collect_vec();
+    let allows_rest = last.is_none_or(|index| runs[index][0].1);
+    if rules.is_empty() && allows_rest {
+        Value::Null
+    } else {
+        json!({"rules": rules, "defaultAction": action(allows_rest)})
+    }
+}
+
+impl Scope<'_, '_, '_> {
+    pub(super) fn security(&mut self, location: &Location, facts: &Facts) -> Result<Value, Loss> {
+        let (claim, options) = (location.main.claim, location.main.claim.options);
+        let mut listed = [options.addresses.in_order(), options.snippet.addresses.clone()].concat();
+        if let Some((_, snippet)) = self.host_snippet().filter(|_| listed.is_empty()) {
+            listed.clone_from(&snippet.addresses);
+        }
+        let needs_login = !location.is_below(&self.class.config.unauthenticated) && !location.is_acme();
+        let basic = options.basic_auth.as_ref().filter(|_| needs_login);
+        let external = options.external_auth.as_deref().filter(|_| needs_login);
+        match [!listed.is_empty(), basic.is_some(), external.is_some()] {
+            guards if options.satisfies_any && guards.iter().filter(|it| **it).count() > 1 => {
+                let message = "a request must pass all the guards of a SecurityPolicy, where one was enough";
+                self.out.needs_person(
+                    &annotation(claim, "satisfy"),
+                    message,
+                    "keep one of them, or give each a hostname of its own",
+                );
+            }
+            [true, true, _] | [true, _, true] => {
+                let key = if basic.is_some() { "auth-type" } else { "auth-url" };
+                self.out.differs(
+                    &annotation(claim, key),
+                    "a refused address is asked to log in before it gets 403",
+                    "no action is needed",
+                );
+            }
+            _ => {}
+        }
+        let first = if self.class.gateway.is_new { Vec::new() } else { blocked(&self.class.config) };
+        Ok(unless_empty(json!({
+            "authorization": authorization(first, &listed),
+            "basicAuth": basic.map(|auth| self.basic_auth(claim, auth)).transpose()?,
+            "forwardAuth": external.map(|auth| self.forward_auth(claim, auth, facts)).transpose()?,
+            "cors": options.cors.as_ref().and_then(|cors| self.cors(claim, cors)),
+        })))
+    }
+
+    fn basic_auth(&mut self, claim: Claim, auth: &BasicAuth) -> Result<Value, Loss> {
+        if auth.is_map {
+            let help = "write the Secret as `htpasswd` does, under the key `auth`, remove this annotation, and migrate again";
+            return Err(Loss::new(
+                annotation(claim, "auth-secret-type"),
+                "a SecurityPolicy reads no Secret with a key for each user",
+                help,
+            ));
+        }
+        let users = self.out.refer(Kind::SecurityPolicy, id(claim).namespace(), Kind::Secret, &auth.secret);
+        Ok(json!({"users": users, "realm": Some(&auth.realm).filter(|it| !it.is_empty()), "sanitize": true}))
+    }
+
+    fn forward_auth(&mut self, claim: Claim, auth: &ExternalAuth, facts: &Facts) -> Result<Value, Loss> {
+        let subject = annotation(claim, "auth-url");
+        let mapped = auth.header_map.as_ref().map(|name| headers::read_map(self.input, name)).transpose();
+        let mapped = mapped.map_err(|fault| {
+            Loss::new(
+                annotation(claim, "auth-proxy-set-headers"),
+                fault,
+                "add it to the input, or correct it",
+            )
+        })?;
+        let portable = |text: &Text| {
+            portable(text, facts).ok_or_else(|| {
+                Loss::new(
+                    subject.clone(),
+                    format!("a policy cannot fill in `{}`", text.as_str()),
+                    "write it out",
+                )
+            })
+        };
+        let headers = auth.headers.iter().chain(mapped.iter().flatten());
+        let headers: Map<_, _> = headers
+            .map(|(name, text)| Ok((name.to_string(), portable(text)?.into())))
+            .try_collect::<_, _, Loss>()?;
+
+        let is_here = auth.url.is_own_host()
+            || auth.url.host().is_some_and(|(host, _)| host == self.site.hostname.as_str());
+        let own = if is_here { self.own_backend(auth) } else { None };
+        if auth.url.is_own_host() && own.is_none() {
+            let message =
+                format!("no other Ingress on `{}` serves the path of the `auth-url`", self.site.hostname);
+            return Err(Loss::new(
+                subject,
+                message,
+                "add that Ingress to the input, or name its Service in the URL",
+            ));
+        }
+        // A Service that stands for the host itself takes plain HTTP.
+        let mut url = portable(&auth.url.whole)?;
+        if own.is_some() && !auth.url.is_own_host() {
+            url = url.replacen("https://", "http://", 1);
+        }
+        if auth.url.is_tls && own.is_none() {
+            let message = "the server's certificate is checked, against the well-known authorities";
+            self.out.differs(
+                &subject,
+                message,
+                "for a private one, name the server in `backendRefs`, and give it a BackendTLSPolicy",
+            );
+        }
+        let server = own.or(service_at(&auth.url).filter(|_| !auth.url.is_tls));
+        Ok(json!({
+            "url": url,
+            "backendRefs": [server.map(|it| self.backend_ref(Kind::SecurityPolicy, id(claim), &it))],
+            "method": Some(&auth.method).filter(|it| *it != "GET"),
+            "headers": unless_empty(headers.into()),
+            "headersToBackend": auth.copied_headers,
+            "signInURL": auth.sign_in.as_ref().map(portable).transpose()?,
+            "returnParameter": Some(&auth.return_parameter).filter(|it| *it != "rd"),
+            "alwaysSetCookie": auth.always_sets_cookies.then_some(true),
+        }))
+    }
+
+    /// One that asks the same server cannot be that server: the application would be taken for it, and admit everyone.
+    fn own_backend(&mut self, auth: &ExternalAuth) -> Option<(portico_api::Name, u16)> {
+        let (path, server) = (auth.url.target.as_str().split(['?', '$']).next()?, self.site.server);
+        let takes = |it: &&Location| {
+            Matched::of(it, server, true).is_ok_and(|matched| paths::takes(&matched.value, path))
+        };
+        let location = server.locations.iter().find(takes)?;
+        let is_open = location.main.claim.options.external_auth.as_ref().is_none_or(|it| it.url != auth.url);
+        if is_open && location.main.backend.is_some() { self.service(&location.main) } else { None }
+    }
+
+    fn cors(&mut self, claim: Claim, cors: &Cors) -> Option<Value> {
+        let subject = annotation(claim, "enable-cors");
+        let message = "only requests with `Origin` get the CORS headers, and an OPTIONS that is no preflight reaches the backend";
+        self.out.differs(&subject, message, "no action is needed for browsers");
+        let is_web = |origin: &Str| origin.starts_with("http://") || origin.starts_with("https://");
+        let (origins, others): (Vec<_>, Vec<_>) = cors.origins.iter().flatten().cloned().partition(is_web);
+        for origin in others {
+            self.out.needs_person(
+                &subject,
+                format!("a policy cannot allow the origin `{origin}`"),
+                "answer it from the backend",
+            );
+        }
+        if origins.iter().any(|it| it.contains('*')) {
+            self.out.differs(
+                &subject,
+                "a `*` in an origin stands for any number of labels, where it stood for one",
+                "list the origins, if that is too wide",
+            );
+        }
+        let list = |text: &str| {
+            let items =
+                text.split([',', ' ']).filter(|it| !it.is_empty()).unique().map(str::to_owned).collect_vec();
+            if items.iter().any(|it| it == "*") { vec!["*".to_owned()] } else { items }
+        };
+        // Browsers sent no credentials to the `*` that nginx answered with, and a policy names the origin instead.
+        (cors.origins.is_none() || !origins.is_empty()).then(|| {
+            json!({
+                "allowOrigins": if cors.origins.is_none() { vec!["*".into()] } else { origins },
+                "allowMethods": list(&cors.methods.to_ascii_uppercase()),
+                "allowHeaders": list(&cors.headers),
+                "exposeHeaders": cors.exposed_headers.as_deref().map(list),
+                "allowCredentials": (cors.allows_credentials && cors.origins.is_some()).then_some(true),
+                "maxAge": duration(std::time::Duration::from_secs(cors.max_age_seconds.into())),
+            })
+        })
+    }
+}
+
+/// With what only an Ingress knows written out.
+fn portable(text: &Text, facts: &Facts) -> Option<String> {
+    let known = [
+        ("ingress_name", facts.ingress),
+        ("service_name", facts.service),
+        ("service_port", facts.service_port),
+        ("location_path", facts.path),
+    ];
+    let written = known.iter().fold(text.as_str().to_owned(), |text, (name, value)| {
+        text.replace(&format!("${{{name}}}"), value).replace(&format!("${name}"), value)
+    });
+    let in_policy =
+        Text::parse(&written).ok()?.fill(&Facts { namespace: facts.namespace, ..Facts::default() });
+    (in_policy == text.fill(&Facts { groups: 0, ..*facts })).then_some(written)
+}
