@@ -110,6 +110,11 @@ impl Fault {
         Self { reason, ..self }
     }
 
+    pub(crate) fn with_consequence(mut self, consequence: impl std::fmt::Display) -> Self {
+        self.diagnostic.message += &format!(", so {consequence}");
+        self
+    }
+
     /// The field and the message, for a condition.
     pub(crate) fn summary(&self) -> String {
         let Diagnostic { field, message, inner_position, .. } = &*self.diagnostic;

@@ -46,11 +46,6 @@ pub(crate) fn filters(
             Guard::Passwords(users) => {
                 filters.extend(waiver::filter(&users.origin, &users.waived_for));
                 filters.push(passwords::filter(users));
-                filters.extend(
-                    users
-                        .hides_credentials
-                        .then(|| headers::filter("no-credentials", [headers::removal("authorization")], [])),
-                );
             }
             Guard::Login(flow) => filters.push(login::filter(flow)),
             Guard::Jwt(tokens) => {
@@ -61,6 +56,12 @@ pub(crate) fn filters(
             Guard::Closed(_) => {}
         }
     }
+    // Last, since a server that is asked later may read them too.
+    let hides_credentials =
+        guards.iter().any(|guard| matches!(guard, Guard::Passwords(users) if users.hides_credentials));
+    filters.extend(
+        hides_credentials.then(|| headers::filter("no-credentials", [headers::removal("authorization")], [])),
+    );
     filters
 }
 

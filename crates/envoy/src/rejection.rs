@@ -11,6 +11,10 @@ pub fn rejection_reason(message: &str) -> &str {
             causes.split_once("): ").map_or(causes.strip_suffix(')').unwrap_or(causes), |(it, _)| it);
         return causes.rsplit_once(" | caused by ").map_or(causes, |(_, innermost)| innermost);
     }
+    // Envoy cuts a long message before the cause, and only the dump is left.
+    if message.contains("goo.gle/debugproto") {
+        return "its settings are not valid";
+    }
     if message.contains("Unable to unpack as ") {
         return "its settings cannot be decoded";
     }

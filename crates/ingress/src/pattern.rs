@@ -21,7 +21,14 @@ impl Pattern {
     pub fn split(pattern: &str) -> Self {
         let (mut plain, mut lookaheads) = (pattern.to_owned(), Vec::new());
         while let Some((range, lookahead)) = first_lookahead(&plain) {
-            plain.replace_range(range, "");
+            // Its groups stay, empty, so that the later ones keep their numbers.
+            let inner = &plain[range.clone()];
+            let captures = |at: usize| {
+                ["(?P<", "(?<"].iter().any(|named| inner[at..].starts_with(named))
+                    || !inner[at..].starts_with("(?")
+            };
+            let groups = signs(inner).filter(|(at, sign)| *sign == '(' && captures(*at)).count();
+            plain.replace_range(range, &"()".repeat(groups));
             lookaheads.push(lookahead);
         }
         Self { plain: plain.into(), lookaheads }
@@ -81,9 +88,9 @@ mod tests {
     #[test]
     fn a_lookahead_becomes_a_test_of_its_own() {
         let Pattern { plain, lookaheads } = Pattern::split("/a(/|$)((?!b|(c))(?=[)d]).*)");
-        assert_eq!(plain, "/a(/|$)(.*)");
+        assert_eq!(plain, "/a(/|$)(().*)");
         let found = Vec::from_iter(lookaheads.iter().map(|it| (it.start.as_str(), it.is_wanted)));
-        assert_eq!(found, [("/a(/|$)((?:b|(c)))", false), ("/a(/|$)((?:[)d]))", true)]);
+        assert_eq!(found, [("/a(/|$)((?:b|(c)))", false), ("/a(/|$)(()(?:[)d]))", true)]);
     }
 
     #[test]

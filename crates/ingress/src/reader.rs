@@ -5,6 +5,8 @@ use std::collections::BTreeMap;
 use portico_api::ingress::NGINX_PREFIX;
 use portico_api::{Diagnostic, FieldPath, Str};
 
+use crate::catalog;
+
 /// The diagnostics name a field, and no object.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Findings {
@@ -13,6 +15,8 @@ pub struct Findings {
     pub closes: bool,
     /// The same for all paths that the namespace has on these hosts.
     pub closes_hosts: bool,
+    /// The hosts' clients should show a certificate, which cannot be checked.
+    pub breaks_client_auth: bool,
 }
 
 /// Of one of ingress-nginx's, which is named without its prefix.
@@ -32,15 +36,30 @@ pub(crate) struct Reader<'a> {
 }
 
 impl<'a> Reader<'a> {
-    /// An empty value counts as none.
+    /// An empty value counts as none, but for the one list that ingress-nginx refuses then.
     pub(crate) fn new(
         entries: impl Iterator<Item = (&'a str, &'a str)>,
         is_config_map: bool,
         tolerated: &'a [Str],
     ) -> Self {
-        let unread =
-            entries.map(|(key, value)| (key, value.trim())).filter(|(_, value)| !value.is_empty()).collect();
-        Self { unread, is_config_map, tolerated, findings: Findings::default() }
+        let trimmed = entries.map(|(key, value)| (key, value.trim()));
+        let (empty, unread): (BTreeMap<_, _>, _) = trimmed.partition(|(_, value)| value.is_empty());
+        let mut reader = Self { unread, is_config_map, tolerated, findings: Findings::default() };
+        // Most likely a template has left it empty.
+        for key in empty.into_keys().filter(|key| !is_config_map && catalog::may_protect(key)) {
+            match key {
+                "allowlist-source-range" => {
+                    reader.close(key, "invalid-value", format!("`{key}` is empty"), "name the networks")
+                }
+                _ => reader.warn(
+                    key,
+                    "no-effect",
+                    format!("`{key}` is empty, and protects nothing"),
+                    "fill it in, or remove it",
+                ),
+            }
+        }
+        reader
     }
 
     pub(crate) fn has(&self, key: &str) -> bool {

@@ -102,13 +102,32 @@ impl<'a> Server<'a> {
                 }
             }
         }
-        server.locations = ordered(by_path.into_values().collect());
+        server.locations = ordered(by_path.into_values().collect(), &claims, &mut server.losers);
         Self { claims, ..server }
     }
 
     /// The location that takes every request that no other does.
     pub fn root(&self) -> Option<&Location<'a>> {
         self.locations.iter().find(|location| location.path == "/" && location.shape != Shape::Exact)
+    }
+
+    /// Whether a rewrite of `location` would have nginx choose anew, and could then meet a protection that `location` lacks.
+    pub fn could_restart_into_a_guard(&self, location: &Location) -> bool {
+        let own = location.main.claim.options;
+        let guards = |it: &'_ Options| {
+            (
+                it.addresses.clone(),
+                it.snippet.addresses.clone(),
+                it.basic_auth.clone(),
+                it.external_auth.clone(),
+            )
+        };
+        let has_more = |other: &Options| {
+            other.server_snippet.as_ref().is_some_and(|snippet| !snippet.blocks.is_empty())
+                || (other != own
+                    && (other.answers_itself() || (other.is_guarded() && guards(other) != guards(own))))
+        };
+        own.snippet.restarts() && self.claims.iter().any(|claim| has_more(claim.options))
     }
 
     /// What the first Ingress that says it says.
@@ -144,7 +163,11 @@ fn root<'a>(host: &Hostname, claims: &[Claim<'a>], has_habits: bool) -> Option<P
     catch_all.or(if has_habits { claims.first() } else { with_backend }).map(Claim::root)
 }
 
-fn ordered(mut locations: Vec<Location>) -> Vec<Location> {
+fn ordered<'a>(
+    mut locations: Vec<Location<'a>>,
+    claims: &[Claim],
+    losers: &mut Vec<(Place<'a>, Option<Place<'a>>)>,
+) -> Vec<Location<'a>> {
     let spreads = |location: &Location| {
         let options = location.main.claim.options;
         options.uses_regex
@@ -155,6 +178,20 @@ fn ordered(mut locations: Vec<Location>) -> Vec<Location> {
         (!is_regex && it.shape != Shape::Exact, Reverse((it.path.len(), it.path)), it.shape)
     });
     if is_regex {
+        // An `Exact` and a `Prefix` of one text are then the same. nginx has the `/` that is a prefix first, and the rest by age.
+        let rank = |it: &Location| {
+            let age = claims.iter().position(|claim| std::ptr::eq(claim.ingress, it.main.claim.ingress));
+            (it.main.position.is_none(), it.path != "/" || it.shape == Shape::Exact, age, it.main.position)
+        };
+        locations.dedup_by(|later, kept| {
+            let is_same = later.path == kept.path;
+            if is_same && rank(later) < rank(kept) {
+                std::mem::swap(later, kept);
+            }
+            losers
+                .extend((is_same && later.main.position.is_some()).then_some((later.main, Some(kept.main))));
+            is_same
+        });
         locations.iter_mut().for_each(|location| location.shape = Shape::Regex);
     }
     locations
@@ -163,13 +200,9 @@ fn ordered(mut locations: Vec<Location>) -> Vec<Location> {
 impl<'a> Claim<'a> {
     fn places(&self, host: &Hostname) -> impl Iterator<Item = (&'a str, Shape, Place<'a>)> {
         let claim = *self;
-        let rules = claim
-            .ingress
-            .spec
-            .rules
-            .iter()
-            .enumerate()
-            .filter(move |(_, rule)| hostname(&rule.host) == *host);
+        let rules = claim.ingress.spec.rules.iter().enumerate().filter(move |(_, rule)| {
+            rule.host.eq_ignore_ascii_case(if host.is_any() { "" } else { host.as_str() })
+        });
         rules.flat_map(move |(rule_index, rule)| {
             rule.http.paths.iter().enumerate().map(move |(index, it)| {
                 let shape = if it.path_type == PathType::Exact { Shape::Exact } else { Shape::Prefix };
@@ -204,7 +237,10 @@ impl Place<'_> {
 impl Location<'_> {
     /// Whether it is a solver's, as cert-manager makes one.
     pub fn is_acme(&self) -> bool {
-        self.path.starts_with(ACME_PATH)
+        // As a regex, any other sign could make it match paths that are no challenge.
+        let is_token =
+            |rest: &str| rest.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"/-_".contains(&byte));
+        self.path.strip_prefix(ACME_PATH).is_some_and(is_token)
     }
 
     pub fn is_below(&self, starts: &[Str]) -> bool {

@@ -114,6 +114,10 @@ pub fn admitted(rules: &[(Network, bool)]) -> Vec<Network> {
 
 /// Fit for a header's value.
 pub(crate) fn line(text: &str) -> Parsed<Str> {
+    // Envoy takes twice this, and each `%` is doubled.
+    if text.len() > 8192 {
+        return Err("must have at most 8,192 bytes".into());
+    }
     match text.chars().any(|it| it.is_control() && it != '\t') {
         true => Err("must be on one line".into()),
         false => Ok(text.into()),
@@ -123,7 +127,7 @@ pub(crate) fn line(text: &str) -> Parsed<Str> {
 /// Fit for a URL, or a cookie's attribute.
 pub(crate) fn word(text: &str) -> Parsed<Str> {
     match text.bytes().all(|byte| byte.is_ascii_graphic() && byte != b';') {
-        true => Ok(text.into()),
+        true => line(text),
         false => Err("must be one word of ASCII, with no `;`".into()),
     }
 }

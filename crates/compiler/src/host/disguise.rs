@@ -5,7 +5,8 @@
 
 use std::sync::Arc;
 
-use portico_model::{Action, Guard, HeaderMatch, Match, PathMatch, Rule, Str, TextMatch};
+use portico_api::Kind;
+use portico_model::{Action, Guard, HeaderMatch, Match, PathMatch, Rule, Str, Target, TextMatch};
 use smol_str::format_smolstr;
 
 use crate::re2;
@@ -22,7 +23,9 @@ pub(super) fn add_refusals(rules: Vec<Arc<Rule>>, tiers: &[usize]) -> Vec<Arc<Ru
     let shared: Vec<&Guard> =
         first_guards.iter().filter(|guard| rules.iter().all(|rule| rule.guards.contains(guard))).collect();
     let is_exposed = |rule: &Rule| rule.guards.iter().any(|guard| !shared.contains(&guard));
-    let Some(exposed) = rules.iter().find(|rule| is_exposed(rule)) else { return rules };
+    let Some(exposed) = rules.iter().find(|rule| is_exposed(rule) || publishes_a_part(rule)) else {
+        return rules;
+    };
 
     let dot_segment = format_smolstr!(r".*{SLASH}(?:\.|%2[eE]){{1,2}}{PARAMETERS}(?:{SLASH}.*)?");
     let mut result = vec![refusal(exposed, Match::path(PathMatch::Regex(dot_segment)))];
@@ -55,6 +58,14 @@ pub(super) fn add_refusals(rules: Vec<Arc<Rule>>, tiers: &[usize]) -> Vec<Arc<Ru
     result
 }
 
+/// nginx decodes `..%2F` before it chooses a path, so Ingresses count on no request leaving the part that they name.
+fn publishes_a_part(rule: &Rule) -> bool {
+    let Target::Forward(forward) = &rule.action.target else { return false };
+    let is_rewritten = forward.path_rewrite.is_some() || rule.action.computed.target.is_some();
+    rule.origin.kind == Kind::Ingress.as_str()
+        && (is_rewritten || rule.matcher.path != Match::EVERYTHING.path)
+}
+
 fn refusal(guarded: &Rule, matcher: Match) -> Arc<Rule> {
     Arc::new(Rule { matcher, guards: Vec::new(), action: Arc::new(Action::respond(400)), ..guarded.clone() })
 }
@@ -65,16 +76,19 @@ fn disguised(matcher: &Match) -> Option<Match> {
         PathMatch::Prefix(prefix) if prefix == "/" => return None,
         PathMatch::Prefix(prefix) => (any_spelling(prefix), format!("(?:{SLASH}.*)?")),
         PathMatch::Exact(path) => (any_spelling(path), String::new()),
-        PathMatch::Regex(pattern) => {
-            // Envoy has decoded letters and digits before it matches.
-            let respell = |literal: char| literal.is_ascii_punctuation().then(|| spellings_of(literal as u8));
-            (format!("(?:{})", re2::widen(pattern, respell, SLASH, PARAMETERS)), String::new())
-        }
+        PathMatch::Regex(pattern) => (in_any_spelling(pattern), String::new()),
     };
     Some(Match {
         path: PathMatch::Regex(format_smolstr!("{spellings}{PARAMETERS}{rest}")),
         ..matcher.clone()
     })
+}
+
+/// A checked pattern for paths, as a group that also takes their disguises.
+pub(crate) fn in_any_spelling(pattern: &str) -> String {
+    // Envoy has decoded letters and digits before it matches.
+    let respell = |literal: char| literal.is_ascii_punctuation().then(|| spellings_of(literal as u8));
+    format!("(?:{})", re2::widen(pattern, respell, SLASH, PARAMETERS))
 }
 
 fn any_spelling(path: &str) -> String {

@@ -15,6 +15,7 @@ use portico_incremental::{Collation, Index, Pass, Projection, Reads, Step};
 use portico_model::{Cluster, Endpoints, Hostname, Match, Need};
 
 use self::assembly::{AssembledHost, Assembler};
+pub(crate) use self::disguise::in_any_spelling;
 use self::placement::{PlacedRule, PlacedRules, Placement};
 use crate::backend_tls::{BackendTlsStage, Use};
 use crate::fault::{Fault, Place};

@@ -235,10 +235,8 @@ impl Class {
         let found =
             (named.is_some() || has_usual).then(|| reads.get(&inputs.config_maps, &id.name)).flatten();
         if named.is_some() && found.is_none() {
-            let mut fault =
-                Place::new(&self.owner.id, "spec.configMap").missing(&inputs.settings, INVALID, &id);
-            fault.diagnostic.message += ", so all paths of the class answer 503";
-            self.close(fault);
+            let fault = Place::new(&self.owner.id, "spec.configMap").missing(&inputs.settings, INVALID, &id);
+            self.close(fault.with_consequence("all paths of the class answer 503"));
         }
         let findings;
         (self.config, findings) = Config::read(

@@ -4,11 +4,15 @@ use std::sync::Arc;
 
 use itertools::Itertools;
 use portico_api::ingress::{CLASS_ANNOTATION, IngressSpec};
-use portico_api::{Name, Resource, Str};
+use portico_api::{Diagnostic, FieldPath, Name, Resource, Str};
 use portico_ingress::{Findings, Options, hostnames};
 use portico_model::Hostname;
 
 use super::Class;
+
+/// Each host and path gets a copy of what the annotations ask for, so a small Ingress could fill a shared proxy.
+pub(super) const MOST_COPIED_RULES: usize = 8192;
+const MOST_COPIED_BYTES: usize = 4 << 20;
 
 #[derive(PartialEq)]
 pub(super) struct Member {
@@ -35,8 +39,23 @@ impl Member {
                 (class.config.defaults.clone(), Findings::default())
             }
             Some(class) if class.has_habits => {
-                let (options, findings) = Options::read(spec, namespace, &class.config, &class.spec.tolerate);
-                (options.into(), findings)
+                let (options, mut findings) =
+                    Options::read(spec, namespace, &class.config, &class.spec.tolerate);
+                if !is_too_much(spec, &options) {
+                    (options.into(), findings)
+                } else {
+                    let message = "the annotations are too large for this many hosts and paths, so the paths answer 503";
+                    let error = Diagnostic::error(
+                        "too-large",
+                        message,
+                        "split the Ingress, or shorten its lists and snippets",
+                    );
+                    findings
+                        .diagnostics
+                        .push(Diagnostic { field: FieldPath::new("metadata.annotations"), ..error });
+                    (findings.closes, findings.closes_hosts) = (true, true);
+                    (class.config.defaults.clone(), findings)
+                }
             }
             Some(class) => (class.config.defaults.clone(), Options::refuse(spec, &class.spec.tolerate)),
         };
@@ -68,4 +87,17 @@ impl Member {
     pub(super) fn hostnames(&self) -> impl Iterator<Item = &Hostname> {
         self.hosts.iter().chain(self.aliases.iter().chain(&self.twins).map(|(name, _)| name))
     }
+}
+
+fn is_too_much(spec: &IngressSpec, options: &Options) -> bool {
+    let hosts = spec.rules.len().max(1) + options.aliases.len();
+    let paths = spec.rules.iter().map(|rule| rule.http.paths.len().max(1)).sum::<usize>().max(1)
+        * (1 + options.aliases.len());
+    let of_host = options.server_snippet.as_ref().map_or(0, |it| {
+        it.steps.len() + it.blocks.iter().map(|block| block.snippet.steps.len() + 1).sum::<usize>()
+    });
+    let copied = spec.nginx_annotations().filter(|(key, _)| *key != "server-alias");
+    let bytes: usize =
+        copied.map(|(key, value)| value.len() * if key == "server-snippet" { hosts } else { paths }).sum();
+    paths * options.snippet.steps.len() + hosts * of_host > MOST_COPIED_RULES || bytes > MOST_COPIED_BYTES
 }

@@ -60,6 +60,14 @@ pub(crate) fn class(inputs: &Inputs, stages: &Stages, reads: &mut Reads, id: &Ob
             "name it there",
         ));
     }
+    // A Gateway would say this in its status.
+    let state = reads.get(&inputs.proxy_states, &class.gateway).filter(|_| !class.is_shared());
+    diagnostics
+        .extend(state.and_then(|it| it.problem.as_ref()).filter(|it| it.reason != "Pending").map(|problem| {
+        let help =
+            "see the pods and the Service of the class; its Ingresses get no address until they are ready";
+        Place::new(&class.owner.id, "spec").warning("proxy-not-ready", problem.message.as_str(), help)
+    }));
     let implied =
         (!class.is_shared()).then(|| gateway::report::gateway(inputs, stages, reads, &class.gateway));
     diagnostics.extend(implied.flatten().into_iter().flat_map(|report| report.diagnostics).map(

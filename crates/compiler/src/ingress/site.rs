@@ -6,15 +6,15 @@ use itertools::Itertools;
 use portico_api::ingress::IngressSpec;
 use portico_api::{Diagnostic, Kind, Name, Resource, Severity};
 use portico_incremental::{Index, Reads};
-use portico_ingress::{Claim, Findings, Server};
+use portico_ingress::{Claim, Findings, Server, annotation_field};
 use portico_model::{Guard, Hostname, PortId, Rule, Scheme, TlsMode};
 
-use super::member::Member;
+use super::member::{MOST_COPIED_RULES, Member};
 use super::rules::{Builder, Purpose};
 use super::termination::{self, Termination};
 use super::{Address, Class, Earlier, Guest, SiteKey};
 use crate::backend_tls::{Securer, Use};
-use crate::fault::{Fault, Place};
+use crate::fault::{Fault, INVALID, Place};
 use crate::gateway::{ListenerId, Protocol};
 use crate::host::HostKey;
 use crate::policy::Target;
@@ -76,7 +76,10 @@ pub(super) fn compile(
     reads.get(&earlier.gateways.facets.is_accepted, &class.gateway)?;
     let mut scope = SiteScope { earlier, reads, class, hostname, site: Site::default(), members };
     let (source, purpose) = scope.source();
-    let enrolled = scope.enrolled(&source);
+    let mut enrolled = scope.enrolled(&source);
+    if source != *hostname && purpose == Purpose::Serve && !scope.may_copy(&source, &enrolled) {
+        enrolled.clear();
+    }
     let mut claims =
         enrolled.iter().map(|(ingress, member)| Claim { ingress, options: &member.options }).collect_vec();
     let mut server = Server::merge(&source, claims.clone(), class.has_habits);
@@ -91,9 +94,10 @@ pub(super) fn compile(
         scope.report_shadows(&server);
     }
     if !server.claims.is_empty() {
-        let findings = enrolled
-            .iter()
-            .filter_map(|(ingress, member)| Some((&ingress.meta.id.name, member.findings.as_deref()?)));
+        // A canary has no say but on its backend.
+        let mains = enrolled.iter().filter(|(_, member)| member.options.canary.is_none());
+        let findings =
+            mains.filter_map(|(ingress, member)| Some((&ingress.meta.id.name, member.findings.as_deref()?)));
         scope.lodge(&server, &source, purpose, &findings.collect_vec());
     }
     let mut site = scope.site;
@@ -101,6 +105,10 @@ pub(super) fn compile(
     site.diagnostics.dedup();
     site.lodgings.shrink_to_fit();
     Some(site)
+}
+
+pub(super) fn wildcard_above(hostname: &Hostname) -> Option<Hostname> {
+    hostname.widening().nth(1).filter(|wider| !wider.is_any() && !hostname.is_wildcard())
 }
 
 impl<'a> SiteScope<'a> {
@@ -157,13 +165,38 @@ impl<'a> SiteScope<'a> {
         other.filter(|_| !has_rules).unwrap_or((hostname.clone(), Purpose::Serve))
     }
 
+    /// Whether the paths of `source` are few enough for all its aliases to have them.
+    fn may_copy(&mut self, source: &Hostname, enrolled: &[Enrolled]) -> bool {
+        let aliases: usize = enrolled.iter().map(|(_, member)| member.aliases.len()).sum();
+        let rules = enrolled
+            .iter()
+            .flat_map(|(ingress, _)| &ingress.spec.rules)
+            .filter(|rule| rule.host == source.as_str());
+        let paths = rules.map(|rule| rule.http.paths.len()).sum::<usize>().max(1);
+        let is_allowed = aliases * paths <= MOST_COPIED_RULES;
+        let askers = enrolled.iter().filter(|(_, member)| {
+            !is_allowed && member.aliases.first().is_some_and(|(alias, _)| alias == self.hostname)
+        });
+        self.site.diagnostics.extend(askers.map(|(ingress, _)| {
+let message = format!("{aliases} aliases of {paths} paths are more than {MOST_COPIED_RULES} rules, so no alias of `{source}` is served");
+let place = Place { object: &ingress.meta.id, path: annotation_field("server-alias") };
+*place.fault(INVALID, "too-large", message, "use a wildcard host").diagnostic
+}));
+        is_allowed
+    }
+
     /// Whether an Ingress asks for TLS on the host, or on the wildcard right above it.
     fn has_tls(&mut self, server: &Server, source: &Hostname) -> bool {
-        let wildcard = source.widening().nth(1).filter(|wider| !wider.is_any() && !source.is_wildcard());
+        let asks = |claim: &Claim| !claim.ingress.spec.tls.is_empty();
         server.secrets(source).is_some()
-            || wildcard.is_some_and(|wider| {
-                self.enrolled(&wider).iter().any(|(ingress, _)| !ingress.spec.tls.is_empty())
-            })
+            || wildcard_above(source).is_some_and(|wider| self.claims(&wider).iter().any(asks))
+    }
+
+    pub(super) fn claims(&mut self, hostname: &Hostname) -> Vec<Claim<'a>> {
+        self.enrolled(hostname)
+            .into_iter()
+            .map(|(ingress, member)| Claim { ingress, options: &member.options })
+            .collect()
     }
 
     fn report_losers(&mut self, server: &Server) {
@@ -233,12 +266,13 @@ impl<'a> SiteScope<'a> {
         let [http, https] = self.class.ports();
         let (plain, secure) =
             (self.listener(http, Protocol::Http), self.listener(https, Protocol::Tls(TlsMode::Https)));
-        let termination = match secure {
+        let mut termination = match secure {
             Some((holder, holder_hostname)) => {
                 termination::settle(self, server, source, &purpose, holder, holder_hostname)
             }
             None => Termination::default(),
         };
+        termination.is_broken |= findings.iter().any(|(_, findings)| findings.breaks_client_auth);
         let has_tls = self.has_tls(server, source);
         if secure.is_none() && (plain.is_none() || has_tls) {
             self.report_homeless(server, if plain.is_none() { "HTTP or HTTPS" } else { "HTTPS" });

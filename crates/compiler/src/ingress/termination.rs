@@ -9,12 +9,14 @@ use portico_ingress::{Claim, Server, annotation_field};
 use portico_model::{ClientValidation, Hostname, PortId, TlsListener, TlsMode, Trust};
 use smol_str::format_smolstr;
 
+use super::Earlier;
 use super::rules::Purpose;
-use super::site::SiteScope;
+use super::site::{SiteScope, wildcard_above};
 use crate::ca;
 use crate::changes::proxy_id;
 use crate::fault::{Fault, INVALID, Place};
 use crate::gateway::ListenerId;
+use crate::policy::Target;
 
 /// A server name with settings of its own, within a listener of a wider hostname.
 #[derive(PartialEq)]
@@ -101,7 +103,7 @@ pub(super) fn settle<'s>(
     scope.report_overruled(server, client_auth);
     let passthrough =
         server.setting(|options| options.tls.passes_through.then_some(())).filter(|_| is_served);
-    let guest = Guest {
+    let mut guest = Guest {
         port: scope.class.ports()[1],
         holder: holder.clone(),
         hostname: scope.hostname.clone(),
@@ -111,7 +113,8 @@ pub(super) fn settle<'s>(
         prefers_client_ciphers: server
             .setting(|options| options.tls.prefers_server_ciphers)
             .and_then(|(_, it)| (!it).then_some(true)),
-        passes_through: passthrough.is_some_and(|(claim, ())| scope.may_pass_through(claim, is_free)),
+        passes_through: passthrough
+            .is_some_and(|(claim, ())| scope.may_pass_through(server, claim, is_free, holder)),
         trust,
     };
     let termination = Termination {
@@ -124,6 +127,11 @@ pub(super) fn settle<'s>(
         || guest.ciphers.is_some()
         || guest.prefers_client_ciphers.is_some();
     if has_room && (has_settings || guest.passes_through || scope.class.rejects_unknown_names()) {
+        // Its own chain takes the host from the wildcard's, whose certificate it would have had.
+        if let Some(wider) = wildcard_above(source).filter(|_| guest.certificate.is_none()) {
+            let claims = scope.claims(&wider);
+            guest.certificate = scope.certificate(&Server::merge(&wider, claims, true), &wider);
+        }
         scope.site.secrets.extend(guest.certificate.clone().map(|secret| (holder.gateway.clone(), secret)));
         scope.site.guest = Some(guest.into());
     }
@@ -146,10 +154,7 @@ impl SiteScope<'_> {
             .cartesian_product(owners.hostnames().filter(|it| hostname.covers(it)).collect_vec());
         let allowed = taken.try_for_each(|(claim, name)| {
             owners.require(inputs, self.reads, name, &Place::new(&claim.ingress.meta.id, "spec.tls")).map_err(
-                |mut fault| {
-                    fault.diagnostic.message += &format!(", so TLS for `{hostname}` is as the Gateway says");
-                    fault
-                },
+                |fault| fault.with_consequence(format_args!("TLS for `{hostname}` is as the Gateway says")),
             )
         });
         self.note_mildly(allowed).is_some()
@@ -172,9 +177,8 @@ impl SiteScope<'_> {
             }
         }
         // Until cert-manager has issued it, a Secret is missing, and the paths are served all the same.
-        for mut fault in faults.into_iter().filter(|_| source == hostname) {
-            fault.diagnostic.message += ", so the default certificate is served";
-            self.note_mildly::<()>(Err(fault));
+        for fault in faults.into_iter().filter(|_| source == hostname) {
+            self.note_mildly::<()>(Err(fault.with_consequence("the default certificate is served")));
         }
         None
     }
@@ -210,10 +214,8 @@ impl SiteScope<'_> {
 
     fn trust(&mut self, claim: Claim, auth: &ClientAuth, is_free: bool) -> Result<Arc<Trust>, Fault> {
         let place = Place { object: &claim.ingress.meta.id, path: annotation_field("auth-tls-secret") };
-        let consequence = |mut fault: Fault| {
-            fault.diagnostic.message += &format!(", so `{}` answers 403", self.hostname);
-            fault
-        };
+        let consequence =
+            |fault: Fault| fault.with_consequence(format_args!("`{}` answers 403", self.hostname));
         if !is_free {
             let message = "the Gateway decides how TLS ends for this host";
             return Err(consequence(
@@ -245,16 +247,47 @@ impl SiteScope<'_> {
     }
 
     /// Otherwise TLS ends in the proxy, as it does in ingress-nginx without its flag.
-    fn may_pass_through(&mut self, claim: Claim, is_free: bool) -> bool {
-        let obstacle =
-            match self.class.spec.ssl_passthrough.unwrap_or(self.earlier.inputs.settings.is_partial()) {
-                false => ("the class does not allow it", "have `sslPassthrough` set in its parameters"),
-                true if self.hostname.is_wildcard() => {
-                    ("it needs a whole host name", "name the host, or use a TLSRoute")
-                }
-                true if !is_free => ("the Gateway decides how TLS ends for this host", "use a TLSRoute"),
-                true => return true,
-            };
+    fn may_pass_through(
+        &mut self,
+        server: &Server,
+        claim: Claim,
+        is_free: bool,
+        holder: &ListenerId,
+    ) -> bool {
+        let Earlier { inputs, policies, .. } = self.earlier;
+        let guards = policies.holding(inputs, self.reads, &Target::above(holder), &holder.gateway).guards();
+        let guarded = server
+            .claims
+            .iter()
+            .filter(|it| it.options.is_guarded() || it.options.tls.client_auth.is_some())
+            .collect_vec();
+        let is_foreign =
+            |other: &&Claim| other.ingress.meta.id.namespace() != claim.ingress.meta.id.namespace();
+        let obstacle = match self.class.spec.ssl_passthrough.unwrap_or(inputs.settings.is_partial()) {
+            false => ("the class does not allow it", "have `sslPassthrough` set in its parameters"),
+            true if self.hostname.is_wildcard() => {
+                ("it needs a whole host name", "name the host, or use a TLSRoute")
+            }
+            true if !is_free => ("the Gateway decides how TLS ends for this host", "use a TLSRoute"),
+            true if !guards.is_empty() => {
+                ("the Gateway's guards must see each request", "use a TLSRoute on another listener")
+            }
+            true if guarded.iter().any(is_foreign) => {
+                ("another namespace has guards on this host", "use a host of its own")
+            }
+            true => {
+                let message = "TLS is passed through, so no login and no address list holds over HTTPS, as in ingress-nginx";
+                let warning = |it: &&Claim| {
+                    Place::new(&it.ingress.meta.id, "metadata.annotations").warning(
+                        "no-effect",
+                        message,
+                        "have the backend check its clients",
+                    )
+                };
+                self.site.diagnostics.extend(guarded.iter().map(warning));
+                return true;
+            }
+        };
         let place = Place { object: &claim.ingress.meta.id, path: annotation_field("ssl-passthrough") };
         let message = format!("TLS is not passed through, since {}", obstacle.0);
         self.site.diagnostics.push(place.warning("unsupported-annotation", message, obstacle.1));

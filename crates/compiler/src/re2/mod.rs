@@ -39,6 +39,12 @@ fn parse(pattern: &str) -> Result<Ast, String> {
     ParserBuilder::new().octal(true).build().parse(&respelt).map_err(|error| error.kind().to_string())
 }
 
+/// Whether a checked pattern matches the whole of `text`. `None` if that cannot be found out here.
+pub(crate) fn matches(pattern: &str, text: &str) -> Option<bool> {
+    let respelt: String = token::split(pattern).ok()?.iter().map(Token::for_rust).collect();
+    Some(regex::RegexBuilder::new(&format!("^(?:{respelt})$")).octal(true).build().ok()?.is_match(text))
+}
+
 pub(crate) fn escape(text: &str) -> String {
     regex_syntax::escape(text)
 }

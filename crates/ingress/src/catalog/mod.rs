@@ -25,7 +25,7 @@ const PROTECTIVE_WORDS: [&str; 15] = [
     "protect",
     "waf",
     "modsec",
-    "polic",
+    "policies",
     "ssl-services",
 ];
 
@@ -107,10 +107,15 @@ pub fn find(name: &str) -> Option<&'static Annotation> {
     ANNOTATIONS.iter().find(|annotation| annotation.name == name)
 }
 
-pub(crate) fn report_annotations(reader: &mut Reader) {
+pub(crate) fn may_protect(name: &str) -> bool {
+    find(name).is_some_and(|it| it.may_protect || (it.support == Support::Alias && may_protect(it.note)))
+}
+
+/// `followed` are those that the Ingress has with ingress-nginx's prefix, and that take effect.
+pub(crate) fn report_annotations(reader: &mut Reader, followed: &[&str]) {
     for (key, text) in reader.rest() {
         let (message, help, may_protect) = match (key.split_once('/'), find(key)) {
-            (Some((prefix, name)), _) => foreign(prefix, name),
+            (Some((prefix, name)), _) => foreign(prefix, name, followed),
             (None, Some(known)) => of_known(known),
             (None, None) => {
                 let nearest = ANNOTATIONS.iter().min_by_key(|it| strsim::damerau_levenshtein(it.name, key));
@@ -158,20 +163,23 @@ fn of_known(Annotation { name, support, may_protect, note }: &Annotation) -> Los
         Support::Works | Support::Alias | Support::Partly => (
             format!("`{name}` has no effect under the `Standard` profile"),
             "use a class whose parameters have `profile: IngressNginx`".into(),
-            *may_protect || (*support == Support::Alias && find(note).is_some_and(|newer| newer.may_protect)),
+            self::may_protect(name),
         ),
     }
 }
 
-fn foreign(prefix: &str, name: &str) -> Loss {
+fn foreign(prefix: &str, name: &str, followed: &[&str]) -> Loss {
     let owner = if prefix.starts_with("nginx.") { "NGINX Inc.'s controller" } else { "another controller" };
     let cousin = COUSINS.iter().find(|(theirs, _)| *theirs == name).map(|(_, ours)| *ours);
-    let help = match cousin.or(find(name).filter(|it| it.support != Support::Lacking).map(|it| it.name)) {
+    let cousin = cousin.or(find(name).filter(|it| it.support != Support::Lacking).map(|it| it.name));
+    let is_repeated = cousin.is_some_and(|ours| followed.contains(&ours));
+    let help = match cousin {
+        Some(ours) if is_repeated => format!("remove it: `{NGINX_PREFIX}{ours}` is set too"),
         Some(ours) => format!("use `{NGINX_PREFIX}{ours}`"),
         None if name == "websocket-services" => "remove it: WebSockets need no annotation".into(),
         None => "remove it, or use an HTTPRoute with a policy".into(),
     };
-    let may_protect = PROTECTIVE_WORDS.iter().any(|word| name.contains(word));
+    let may_protect = !is_repeated && PROTECTIVE_WORDS.iter().any(|word| name.contains(word));
     (format!("`{prefix}/{name}` is an annotation of {owner}, not of ingress-nginx"), help, may_protect)
 }
 

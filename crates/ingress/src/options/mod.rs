@@ -21,7 +21,7 @@ pub use self::redirects::Redirects;
 pub use self::tls::{ClientAuth, ClientDemand, HostTls, UpstreamTls};
 pub use self::upstream::{BackendProtocol, Mirror, Retries, Upstream};
 use crate::reader::{Findings, Parsed, Reader};
-use crate::snippet::{self, Snippet};
+use crate::snippet::{self, Snippet, Step};
 use crate::{Config, Text, catalog, value};
 
 /// The default is what the Ingress spec alone asks for.
@@ -102,14 +102,17 @@ impl Options {
         options.read_inheritable(&mut reader);
         options.read_own(&mut reader, Home { namespace, may_leave: config.allows_cross_namespace });
         snippet::read_annotations(&mut options, &mut reader, config.allows_snippets);
-        catalog::report_annotations(&mut reader);
+        catalog::report_annotations(
+            &mut reader,
+            &Vec::from_iter(ingress.nginx_annotations().map(|(key, _)| key)),
+        );
         (options, reader.findings)
     }
 
     /// Under the `Standard` profile, which reads none.
     pub fn refuse(ingress: &IngressSpec, tolerated: &[Str]) -> Findings {
         let mut reader = Self::reader(ingress, tolerated);
-        catalog::report_annotations(&mut reader);
+        catalog::report_annotations(&mut reader, &[]);
         reader.findings
     }
 
@@ -126,6 +129,14 @@ impl Options {
     pub fn is_guarded(&self) -> bool {
         let has_list = self.addresses != AddressRules::default() || !self.snippet.addresses.is_empty();
         has_list || self.basic_auth.is_some() || self.external_auth.is_some()
+    }
+
+    /// Whether the proxy answers some requests in place of the backend.
+    pub fn answers_itself(&self) -> bool {
+        let is_answer = |step: &Step| !matches!(step, Step::Rewrite { status: None, .. });
+        self.redirects.elsewhere.is_some()
+            || self.rewrite_target.as_ref().is_some_and(Text::is_url)
+            || self.snippet.steps.iter().any(is_answer)
     }
 
     /// With no ConfigMap and no annotation.

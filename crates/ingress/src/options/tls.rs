@@ -57,7 +57,7 @@ impl HostTls {
         ];
         let demand =
             reader.get("auth-tls-verify-client", |text| value::one_of(text, &demands)).unwrap_or(Some(Valid));
-        let max_depth = reader.get("auth-tls-verify-depth", value::within(0..=100)).unwrap_or(1);
+        let max_depth = reader.get("auth-tls-verify-depth", value::within(0..=100)).unwrap_or(1).max(1);
         let passes_certificate =
             reader.get("auth-tls-pass-certificate-to-upstream", value::flag).unwrap_or_default();
         let error_page = reader.get("auth-tls-error-page", Text::parse);
@@ -65,6 +65,7 @@ impl HostTls {
         let subject = reader.guard("auth-tls-match-cn", value::line);
         let secret = reader.guard("auth-tls-secret", |text| home.object(text));
         reader.findings.closes_hosts |= reader.findings.closes;
+        reader.findings.breaks_client_auth = reader.findings.closes;
         reader.findings.closes |= closed_before;
         let client_auth = secret.zip(demand).map(|(secret, demand)| ClientAuth {
             secret,

@@ -247,7 +247,7 @@ fn answer(arguments: &[&str]) -> Parsed<Step> {
 
 fn rewrite(arguments: &[&str], context: Context) -> Parsed<Step> {
     let (pattern, target, flag) = match *arguments {
-        [pattern, target] => (pattern, Text::parse(target)?, "break"),
+        [pattern, target] => (pattern, Text::parse(target)?, "last"),
         [pattern, target, flag] => (pattern, Text::parse(target)?, flag),
         _ => return Err("takes a regex, a target and perhaps a flag".into()),
     };
@@ -256,5 +256,10 @@ fn rewrite(arguments: &[&str], context: Context) -> Parsed<Step> {
     if status.is_none() && context != Context::Location {
         return Err("can only redirect here, since no other location is chosen afterwards".into());
     }
-    Ok(Step::Rewrite { pattern: pattern.into(), target, status })
+    Ok(Step::Rewrite {
+        pattern: pattern.into(),
+        target,
+        status,
+        restarts: status.is_none() && flag != "break",
+    })
 }

@@ -39,6 +39,8 @@ pub enum Step {
         pattern: Str,
         target: Text,
         status: Option<u16>,
+        /// Whether nginx then chooses a location anew, as it does without `break`.
+        restarts: bool,
     },
 }
 
@@ -123,6 +125,10 @@ fn read(options: &mut Options, reader: &mut Reader, key: &str, context: Context)
 }
 
 impl Snippet {
+    pub fn restarts(&self) -> bool {
+        self.steps.iter().any(|step| matches!(step, Step::Rewrite { restarts: true, .. }))
+    }
+
     fn precede(&mut self, first: Self) {
         self.steps.splice(..0, first.steps);
         self.addresses.splice(..0, first.addresses);

@@ -66,7 +66,7 @@ impl<'a> Scope<'_, 'a, '_> {
                     json!({"directResponse": response}),
                 ))
             }
-            [Step::Rewrite { pattern, target, status: Some(status) }, ..]
+            [Step::Rewrite { pattern, target, status: Some(status), .. }, ..]
                 if let Some(url) = of_every_path(pattern, target, facts) =>
             {
                 self.redirect(claim, *status, url, subject)?

@@ -1,7 +1,7 @@
 //! What the proxy answers by itself: redirects, and what snippets return.
 
 use portico_ingress::snippet::{Snippet, Step};
-use portico_ingress::{Facts, Location, Options, annotation_field};
+use portico_ingress::{Claim, Facts, Location, Options, annotation_field};
 use portico_model::{
     Action, Hostname, Match, PathMatch, PathRewrite, Redirect, Rule, Scheme, Segment, Str, Target, Template,
     TextMatch, Variable,
@@ -125,7 +125,7 @@ impl<'b> Builder<'b, '_> {
         let on = |paths: &Paths| Rule { matcher: paths.matcher.clone(), ..rule.clone() };
         for step in &snippet.steps {
             let last = match step {
-                Step::Rewrite { pattern, target, status } => {
+                Step::Rewrite { pattern, target, status, .. } => {
                     let narrowed = paths.with(pattern, place)?;
                     let target = target.fill(&Facts { groups: narrowed.groups(), ..facts });
                     let own = match status {
@@ -162,6 +162,21 @@ impl<'b> Builder<'b, '_> {
     pub(super) fn server_snippet(&mut self) -> Vec<Rule> {
         let Some((claim, snippet)) = self.host_snippet() else { return Vec::new() };
         let place = Place { object: &claim.ingress.meta.id, path: annotation_field("server-snippet") };
+        let inherited = &self.scope.class.config.defaults.server_snippet;
+        let is_overruled = |other: &&Claim| {
+            ![inherited, &claim.options.server_snippet].contains(&&other.options.server_snippet)
+        };
+        self.scope.site.diagnostics.extend(self.server.claims.iter().filter(is_overruled).map(|other| {
+            let message = format!(
+                "on `{}`, only the snippet of {} holds, as in ingress-nginx",
+                self.scope.hostname, place.object
+            );
+            Place { object: &other.ingress.meta.id, ..place.clone() }.warning(
+                "host-setting-overruled",
+                message,
+                "merge the two",
+            )
+        }));
         let rule = blank(&portico_ingress::Place { claim, position: None, backend: None });
         let facts = self.facts();
         let mut build = || {
@@ -182,11 +197,17 @@ impl<'b> Builder<'b, '_> {
             Ok(rules)
         };
         let built = build();
-        self.scope.note(built).unwrap_or_else(|| vec![closed(rule, 503)])
+        let built = built
+            .map_err(|fault: Fault| fault.with_consequence("the namespace's paths on the host answer 503"));
+        self.scope.note(built).unwrap_or_else(|| {
+            self.closed_namespace = Some(rule.origin.namespace.clone());
+            let is_of_class = claim.options.server_snippet == self.scope.class.config.defaults.server_snippet;
+            Vec::from_iter(is_of_class.then(|| closed(rule, 503)))
+        })
     }
 
     /// An Ingress's own comes before that of the ConfigMap, which it includes.
-    pub(super) fn host_snippet(&self) -> Option<(portico_ingress::Claim<'b>, &'b Snippet)> {
+    pub(super) fn host_snippet(&self) -> Option<(Claim<'b>, &'b Snippet)> {
         let inherited = &self.scope.class.config.defaults.server_snippet;
         let own = self.server.setting(|options| {
             options.server_snippet.as_deref().filter(|_| options.server_snippet != *inherited)

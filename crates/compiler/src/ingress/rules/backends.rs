@@ -164,6 +164,11 @@ impl Builder<'_, '_> {
     ) -> Result<BackendTls, Fault> {
         let (inputs, id, wanted) =
             (self.scope.earlier.inputs, &path.claim.ingress.meta.id, &options.upstream.tls);
+        // ingress-nginx gives these to the whole host. Here they stay within their namespace.
+        let siblings =
+            self.server.claims.iter().filter(|claim| claim.ingress.meta.id.namespace() == id.namespace());
+        let mut with_secret = [wanted].into_iter().chain(siblings.map(|claim| &claim.options.upstream.tls));
+        let wanted = with_secret.find(|tls| tls.secret.is_some()).unwrap_or(wanted);
         let place = Place { object: id, path: annotation_field("proxy-ssl-secret") };
         let facts = Facts { namespace: id.namespace(), service: &cluster.service, ..self.facts() };
         let name = wanted.name.as_ref().map(|name| {
@@ -236,12 +241,13 @@ impl Builder<'_, '_> {
         self.scope.note(found)
     }
 
-    /// The connections go to the backend of `/`, or else of the Ingress's only path.
+    /// The connections go to the backend of `/`, or else of the Ingress's shortest path.
     pub(super) fn passthrough(&mut self) -> Option<Rule> {
         let asks = |location: &&Location| {
             location.main.claim.options.tls.passes_through && location.main.backend.is_some()
         };
-        let path = self.server.locations.iter().rfind(asks)?.main;
+        let root = self.server.root().filter(|root| root.main.position.is_some());
+        let path = root.or_else(|| self.server.locations.iter().rfind(asks))?.main;
         let (id, service) = (&path.claim.ingress.meta.id, path.backend?.service.as_ref()?);
         let wish = Wish {
             port: &service.port,
@@ -254,15 +260,6 @@ impl Builder<'_, '_> {
             Place { object: id, path: path.field() },
         );
         let found = backend::of_ingress(self.scope.earlier.inputs, self.scope.reads, &service, &wish, &place);
-        let options = path.claim.options;
-        if options.is_guarded() {
-            let message = "TLS is passed through, so no login and no address list holds over HTTPS, as in ingress-nginx";
-            self.scope.site.diagnostics.push(place.warning(
-                "no-effect",
-                message,
-                "have the backend check its clients",
-            ));
-        }
         let backends = vec![Backend::plain(Some(self.scope.note(found)?.into()), 1)];
         Some(with_action(
             blank(&path),

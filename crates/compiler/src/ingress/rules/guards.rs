@@ -6,7 +6,7 @@ use std::time::Duration;
 use itertools::Itertools;
 use portico_api::{Kind, ObjectId, Str};
 use portico_ingress::options::{BasicAuth, ExternalAuth};
-use portico_ingress::{Facts, Location, Shape, Url, admitted, annotation_field, header_map};
+use portico_ingress::{Facts, Location, Url, admitted, annotation_field, header_map};
 use portico_model::{
     Access, AccessRule, Authorities, BackendTls, Cluster, Guard, Network, Origin, Passwords, Subrequest,
     TextMatch, TlsTuning, Trait, Upkeep,
@@ -14,6 +14,7 @@ use portico_model::{
 
 use super::Builder;
 use super::location::service_port;
+use super::paths::Paths;
 use crate::fault::{Fault, INVALID, Place};
 use crate::inputs::origin;
 use crate::{backend, content, passwords, re2, subrequest, value};
@@ -45,7 +46,7 @@ impl Builder<'_, '_> {
         if let Some((_, snippet)) = self.host_snippet().filter(|_| listed.is_empty()) {
             listed.clone_from(&snippet.addresses);
         }
-        let needs_login = !location.is_below(&self.scope.class.config.unauthenticated) && !location.is_acme();
+        let needs_login = self.needs_login(location);
         let (basic, external) = (
             options.basic_auth.as_ref().filter(|_| needs_login),
             options.external_auth.as_ref().filter(|_| needs_login),
@@ -157,30 +158,32 @@ impl Builder<'_, '_> {
     /// nginx would ask itself. The call goes straight to the backend of the path that would take it.
     fn own_backend(&mut self, url: &Url, place: &Place) -> Result<Cluster, Fault> {
         let path = url.target.as_str().split(['?', '$']).next().unwrap_or_default();
-        let takes = |location: &&Location| match location.shape {
-            Shape::Exact => location.path == path,
-            Shape::Prefix => path
-                .strip_prefix(location.path.trim_end_matches('/'))
-                .is_some_and(|rest| rest.is_empty() || rest.starts_with('/')),
-            Shape::Regex => path.starts_with(re2::literal_start(location.path)),
-        };
-        // One that asks the same server cannot be that server: the application would be taken for it, and admit everyone.
-        let is_open = |location: &&Location| {
-            location.main.claim.options.external_auth.as_ref().is_none_or(|auth| auth.url != *url)
-        };
-        let location = self.server.locations.iter().find(takes).filter(is_open);
-        let cluster = location
-            .map(|location| self.cluster(&location.main, location.main.claim.options))
-            .transpose()?
-            .flatten();
-        cluster.ok_or_else(|| {
-            let message =
-                format!("no Ingress without this `auth-url` serves `{path}` on `{}`", self.scope.hostname);
+        let refusal = |problem: &str| {
+            let message = format!("`{path}` on `{}` {problem}", self.scope.hostname);
             place.invalid(
                 message,
-                "add the Ingress of the authentication server, or name its Service in the URL",
+                "give the authentication server an open Ingress of its own, or name its Service in the URL",
             )
-        })
+        };
+        let takes =
+            |location: &Location| Paths::of(location, false, place).ok().and_then(|paths| paths.take(path));
+        let may_take = |location: &&Location| {
+            takes(location).unwrap_or_else(|| path.starts_with(re2::literal_start(location.path)))
+        };
+        let location = self.server.locations.iter().find(may_take).ok_or_else(|| refusal("is not served"))?;
+        // What stands before that backend would be skipped, and an application taken for the server would admit everyone.
+        let options = location.main.claim.options;
+        let has_login =
+            self.needs_login(location) && (options.basic_auth.is_some() || options.external_auth.is_some());
+        if has_login || options.answers_itself() || self.is_closed(location) || takes(location).is_none() {
+            return Err(refusal("does not lead straight to a backend"));
+        }
+        let lack = refusal("has no backend");
+        self.cluster(&location.main, options)?.ok_or(lack)
+    }
+
+    fn needs_login(&self, location: &Location) -> bool {
+        !location.is_below(&self.scope.class.config.unauthenticated) && !location.is_acme()
     }
 
     /// As in nginx, its certificate is not checked. A BackendTLSPolicy on its Service changes that.

@@ -8,8 +8,8 @@ use portico_api::Str;
 use portico_ingress::options::BackendProtocol;
 use portico_ingress::{Facts, Location, Options, annotation_field};
 use portico_model::{
-    Condition, Distinction, ErrorServer, Handling, Hashed, HeaderChanges, Limit, Limits, Mirror, Page, Pages,
-    Retry, Scheme, Session, SessionCookie, Spans, Template, Variable,
+    Condition, Distinction, ErrorServer, Handling, Hashed, HeaderChanges, Limit, Limits, Mirror, Origin,
+    Page, Pages, Retry, Scheme, Session, SessionCookie, Spans, Template, Variable,
 };
 
 use super::{Builder, shared};
@@ -121,7 +121,8 @@ impl Builder<'_, '_> {
             compressors: Some(config.compressors.clone()).filter(|all| !all.is_empty()),
             max_body_bytes: Some(options.max_body_bytes).filter(|bytes| *bytes > 0 && !is_buffered),
             buffer_bytes: is_buffered.then_some(options.max_body_bytes as u32),
-            limits_first: limits.is_some().then_some(true),
+            // The Gateway's may count by what a guard finds out.
+            limits_first: (limits.is_some() && self.inherited.local_limits.is_none()).then_some(true),
             local_limits: limits.or_else(|| self.inherited.local_limits.clone()),
             hashed,
             idle_timeout: options.upstream.silence(),
@@ -154,7 +155,13 @@ impl Builder<'_, '_> {
             headers: HeaderChanges::default(),
         };
         let pages = (status != 429).then(|| Pages { origin: origin.clone(), pages: vec![page] }.into());
-        Some((Limits { origin, limits }.into(), pages))
+        let Some(inherited) = &self.inherited.local_limits else {
+            return Some((Limits { origin, limits }.into(), pages));
+        };
+        // A rule has one set of limits, and each listener may add others to it.
+        let origin =
+            Origin { field: format!("{} and {}", origin.field, inherited.origin.path()).into(), ..origin };
+        Some((Limits { origin, limits: [limits, inherited.limits.clone()].concat() }.into(), pages))
     }
 
     fn error_server(&mut self, location: &Location, facts: &Facts) -> Option<Arc<ErrorServer>> {

@@ -5,7 +5,7 @@ use portico_model::{Guard, Match, PathMatch, Rule, Template};
 
 use super::paths::{Paths, encoded};
 use super::{Builder, answers, blank, closed, headers, with_action};
-use crate::fault::{Fault, Place};
+use crate::fault::{Fault, INVALID, Place};
 
 impl<'b> Builder<'b, '_> {
     pub(super) fn location(&mut self, location: &Location) -> Vec<Rule> {
@@ -14,18 +14,18 @@ impl<'b> Builder<'b, '_> {
         let paths = Paths::of(location, self.scope.class.has_habits, &place);
         let Some(paths) = self.scope.note(paths) else {
             // Left out, its requests could reach the same backend by another path, without its guards.
-            let is_guarded =
-                self.is_closed(location) || self.guards(location).map_or(true, |guards| !guards.is_empty());
+            let options = location.main.claim.options;
+            let is_guarded = options.answers_itself()
+                || options.limits.each().next().is_some()
+                || self.is_closed(location)
+                || self.guards(location).map_or(true, |guards| !guards.is_empty());
             return Vec::from_iter(
                 is_guarded.then(|| closed(Rule { matcher: Paths::widened(location.path), ..rule }, 503)),
             );
         };
         let paths = self.beside_slashed(location, paths);
         let built = if self.is_closed(location) { Ok(None) } else { self.open(location, &paths).map(Some) };
-        let built = built.map_err(|mut fault| {
-            fault.diagnostic.message += ", so the paths answer 503";
-            fault
-        });
+        let built = built.map_err(|fault| fault.with_consequence("the paths answer 503"));
         self.scope
             .note(built)
             .flatten()
@@ -49,13 +49,14 @@ impl<'b> Builder<'b, '_> {
     }
 
     /// A certificate's renewal does not wait for the faults of other objects.
-    fn is_closed(&self, location: &Location) -> bool {
+    pub(super) fn is_closed(&self, location: &Location) -> bool {
         let (own, is_exempt) = (&location.main.claim.ingress.meta.id.name, location.is_acme());
         let closes = |(name, findings): &(&portico_api::Name, &portico_ingress::Findings)| {
             (*name == own && findings.closes)
                 || (name.namespace == own.namespace && findings.closes_hosts && !is_exempt)
         };
-        (self.scope.class.is_closed && !is_exempt) || self.findings.iter().any(closes)
+        ((self.scope.class.is_closed || self.closed_namespace.as_ref() == Some(&own.namespace)) && !is_exempt)
+            || self.findings.iter().any(closes)
     }
 
     /// Any fault closes the path.
@@ -66,6 +67,26 @@ impl<'b> Builder<'b, '_> {
         let rule = Rule { matcher: paths.matcher.clone(), ..blank(&location.main) };
         let place = Place { object: &claim.ingress.meta.id, path: annotation_field("configuration-snippet") };
 
+        let hides_closed =
+            || options.snippet.restarts() && self.findings.iter().any(|(_, findings)| findings.closes);
+        if self.server.could_restart_into_a_guard(location) || hides_closed() {
+            let message =
+                "after this `rewrite`, nginx would apply the guards of another path, and Portico cannot";
+            return Err(place.fault(
+                INVALID,
+                "unsupported-directive",
+                message,
+                "end it with `break`, if this path's guards are enough",
+            ));
+        }
+        if options.snippet.restarts() && self.server.locations.len() > 1 {
+            let message = "after this `rewrite`, the request stays with this path's backend";
+            self.scope.site.diagnostics.push(place.warning(
+                "unsupported-directive",
+                message,
+                "end it with `break`",
+            ));
+        }
         let forward = |builder: &mut Self, paths: &Paths, target| {
             builder.proxied(location, paths, &guards, Some(target))
         };

@@ -50,6 +50,8 @@ pub(super) struct Builder<'b, 'a> {
     may_be_told_scheme: bool,
     /// The rate limits of the Gateway.
     inherited: Handling,
+    /// One whose snippet for the host cannot be followed.
+    closed_namespace: Option<Str>,
     /// What the rules of both listeners can share.
     clusters: Vec<Arc<Cluster>>,
     handlings: Vec<Arc<Handling>>,
@@ -64,7 +66,7 @@ impl<'b, 'a> Builder<'b, 'a> {
         termination: &'b Termination<'b>,
         has_tls: bool,
     ) -> Self {
-        let (inherited, clusters, handlings) = Default::default();
+        let (inherited, closed_namespace, clusters, handlings) = Default::default();
         let (scheme, client_verdict, may_be_told_scheme) = (Scheme::Http, "", false);
         Self {
             scope,
@@ -77,6 +79,7 @@ impl<'b, 'a> Builder<'b, 'a> {
             client_verdict,
             may_be_told_scheme,
             inherited,
+            closed_namespace,
             clusters,
             handlings,
         }

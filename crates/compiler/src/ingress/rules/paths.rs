@@ -8,6 +8,7 @@ use portico_model::{
 use smol_str::format_smolstr;
 
 use crate::fault::{Fault, INVALID, Place};
+use crate::host::in_any_spelling;
 use crate::re2;
 
 /// A match, with the regex whose groups are `$1` to `$9`.
@@ -84,9 +85,24 @@ impl Paths {
             PathMatch::Regex(earlier) => matcher.headers.push(on_target(&earlier, false)),
         }
         for lookahead in lookaheads {
-            matcher.headers.push(on_target(&checked(&lookahead.start)?, !lookahead.is_wanted));
+            let start = checked(&lookahead.start)?;
+            // What is left out is often hidden on purpose, so every spelling of it is.
+            let start = if lookahead.is_wanted { start.to_string() } else { in_any_spelling(&start) };
+            matcher.headers.push(on_target(&start, !lookahead.is_wanted));
         }
         Ok(Self { matcher: Match { decodes_slash: false, ..matcher }, pattern: Some(pattern) })
+    }
+
+    /// Whether a path is among those of a location. `None` if that cannot be found out.
+    pub(super) fn take(&self, path: &str) -> Option<bool> {
+        let fits = match &self.matcher.path {
+            PathMatch::Regex(pattern) => re2::matches(pattern, path)?,
+            plain => plain.covers(&PathMatch::Exact(path.into())),
+        };
+        self.matcher.headers.iter().try_fold(fits, |fits, lookahead| {
+            let (TextMatch::Regex(pattern) | TextMatch::Exact(pattern)) = &lookahead.value;
+            Some(fits && re2::matches(pattern, path)? != lookahead.invert)
+        })
     }
 
     pub(super) fn groups(&self) -> u8 {
@@ -112,8 +128,19 @@ impl Paths {
     }
 }
 
-/// nginx compares decoded paths, and Envoy those that clients send.
+/// nginx compares decoded paths, and Envoy encoded ones.
 pub(super) fn encoded(path: &str) -> Str {
-    const UNSENDABLE: &percent_encoding::AsciiSet = &percent_encoding::CONTROLS.add(b' ').add(b'#').add(b'?');
+    const UNSENDABLE: &percent_encoding::AsciiSet = &percent_encoding::CONTROLS
+        .add(b' ')
+        .add(b'"')
+        .add(b'#')
+        .add(b'<')
+        .add(b'>')
+        .add(b'?')
+        .add(b'^')
+        .add(b'`')
+        .add(b'{')
+        .add(b'|')
+        .add(b'}');
     percent_encoding::utf8_percent_encode(path, UNSENDABLE).to_string().into()
 }
