@@ -151,6 +151,7 @@ fn escaped_slashes(action: Option<EscapedSlashes>) -> PathWithEscapedSlashesActi
 /// These run before a route is chosen. Envoy itself removes only some of its headers from a client's request.
 fn early_mutations(clients: &Clients, stamps: Vec<HeaderValueOption>) -> TypedExtensionConfig {
     let mutations = std::iter::once(headers::removal_of_all(starts_with("x-envoy-")))
+        .chain(clients.address.iter().flat_map(client_address::early_mutations))
         .chain(clients.nginx.into_iter().flat_map(|_| habits::early_mutations()))
         .chain(clients.early_headers.iter().flat_map(headers::mutations))
         .chain(stamps.into_iter().map(headers::append))

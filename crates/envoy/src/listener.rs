@@ -98,7 +98,7 @@ fn manager(port: &Port, tls_listener: Option<&TlsListener>, clients: &Clients) -
         shard::scoped_routes(tables, port.shards)
     };
     let mut manager = connection_manager::serving(&port_name(port.id), routes, stamps, clients);
-    clients.nginx.into_iter().for_each(|it| habits::apply(it, port.id.number, &mut manager));
+    habits::apply(clients, port.id.number, &mut manager);
     telemetry::apply(port.telemetry.as_deref(), &mut manager);
     manager
 }

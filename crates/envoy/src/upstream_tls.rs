@@ -12,13 +12,15 @@ use envoy_types::pb::envoy::r#type::matcher::v3::string_matcher::MatchPattern;
 use portico_model::{Authorities, BackendTls, Protocol, SubjectName, TlsVersion};
 
 use crate::proto::{ads, inline, transport_socket};
-use crate::tls::{depth, texts, version};
+use crate::tls::{texts, version};
+
+/// Envoy's own, and two more: in TLS 1.2, a certificate's curve must be among them too.
+const CURVES: [&str; 5] = ["X25519MLKEM768", "X25519", "P-256", "P-384", "P-521"];
 
 pub(crate) fn origination(tls: &BackendTls, protocol: Protocol) -> TransportSocket {
     let (oldest, newest) = tls.tuning.versions.unwrap_or((TlsVersion::V1_2, TlsVersion::V1_3));
     let validation = CertificateValidationContext {
         trusted_ca: authorities(&tls.authorities),
-        max_verify_depth: tls.tuning.max_depth.and_then(depth),
         match_typed_subject_alt_names: tls.subject_names.iter().map(subject_name).collect(),
         ..Default::default()
     };
@@ -32,6 +34,7 @@ pub(crate) fn origination(tls: &BackendTls, protocol: Protocol) -> TransportSock
             tls_minimum_protocol_version: version(oldest).into(),
             tls_maximum_protocol_version: version(newest).into(),
             cipher_suites: texts(&tls.tuning.ciphers),
+            ecdh_curves: CURVES.map(String::from).into(),
             ..Default::default()
         }),
         tls_certificate_sds_secret_configs: secrets.collect(),

@@ -180,23 +180,12 @@ fn clients(reader: &mut Reader) -> Clients {
 fn address_source(reader: &mut Reader, is_wanted: bool) -> Option<AddressSource> {
     let header = reader.guard("forwarded-for-header", value::header).filter(|name| name != "x-forwarded-for");
     let trusted = reader.guard("proxy-real-ip-cidr", value::networks).unwrap_or_else(value::everywhere);
-    if is_wanted && (header.is_some() || trusted.iter().any(|network| network.prefix_len() == 0)) {
-        let help = match header {
-            Some(_) => "let only the balancer reach the proxies, and have it overwrite that header",
-            None => "set `proxy-real-ip-cidr` to the networks of your balancers",
-        };
+    if is_wanted && trusted.iter().any(|network| network.prefix_len() == 0) {
         let message = "any client can choose the address that lists and limits see";
-        reader.warn(
-            if header.is_some() { "forwarded-for-header" } else { "proxy-real-ip-cidr" },
-            "forgeable-address",
-            message,
-            help,
-        );
+        let help = "set `proxy-real-ip-cidr` to the networks of your balancers";
+        reader.warn("proxy-real-ip-cidr", "forgeable-address", message, help);
     }
-    is_wanted.then_some(match header {
-        Some(name) => AddressSource::Header { name, is_required: false },
-        None => AddressSource::Beyond { trusted, appends: true },
-    })
+    is_wanted.then_some(AddressSource::Beyond { trusted, appends: true, header })
 }
 
 /// From a count and a size.

@@ -21,6 +21,12 @@ pub(crate) fn write(input: &Input, class: &Class, sites: &[Site], listeners: &Li
     let name = &class.gateway.name;
     write_ciphers(sites, listeners, out);
     report_habits(class, sites, listeners, out);
+    if let Some(AddressSource::Beyond { header: Some(header), .. }) = &class.config.clients.address {
+        let message = format!(
+            "a ClientTrafficPolicy believes `{header}` from any client, so each can choose its address"
+        );
+        out.differs(&class.subject(), message, "let only the balancer reach the proxies");
+    }
     if !class.gateway.is_new {
         return keep_clients(input, class, out);
     }
@@ -180,7 +186,9 @@ fn clients(config: &Config, mut early: HeaderChanges, late: &HeaderChanges) -> V
             "computeFullForwardedFor": it.extends_forwarded_for.then_some(true),
         })),
         "clientIPDetection": match &clients.address {
-            Some(AddressSource::Header { name, .. }) => json!({"customHeader": {"name": name}}),
+            Some(AddressSource::Header { name, .. } | AddressSource::Beyond { header: Some(name), .. }) => {
+                json!({"customHeader": {"name": name}})
+            }
             Some(AddressSource::Beyond { trusted, .. }) => {
                 json!({"xForwardedFor": {"trustedCIDRs": trusted.iter().map(ToString::to_string).collect_vec()}})
             }

@@ -106,6 +106,8 @@ pub enum AddressSource {
     Beyond {
         trusted: Vec<Network>,
         appends: bool,
+        /// One that takes the place of the client's `X-Forwarded-For`.
+        header: Option<Str>,
     },
     Header {
         name: Str,

@@ -102,8 +102,6 @@ pub struct TlsTuning {
     /// The oldest and the newest.
     pub versions: Option<(TlsVersion, TlsVersion)>,
     pub ciphers: Vec<Str>,
-    /// How many authorities may stand between a certificate and a trusted one.
-    pub max_depth: Option<u32>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]

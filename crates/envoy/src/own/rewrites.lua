@@ -40,7 +40,7 @@ function responses.response(h, settings)
   if filled.domain then
     local plain = function(domain) return (domain:lower():gsub('^%.', '')) end
     edit(h, 'set-cookie', '(;%s*[Dd][Oo][Mm][Aa][Ii][Nn]=)([^;]*)', function(domain)
-      return plain(domain) == plain(filled.domain[1]) and filled.domain[2] or nil
+      return plain(domain) == plain(filled.domain[1]) and domain:match('^%.?') .. filled.domain[2]:gsub('^%.', '') or nil
     end)
   end
   if filled.path then

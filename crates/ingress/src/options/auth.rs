@@ -75,8 +75,12 @@ impl ExternalAuth {
     pub(crate) fn read(reader: &mut Reader, prefix: &str, home: Home) -> Option<Self> {
         let key = |name: &str| format!("{prefix}-{name}");
         let methods = ["GET", "HEAD", "POST", "PUT", "PATCH", "DELETE", "OPTIONS"].map(|it| (it, it));
-        let method = reader.get(&key("method"), |text| value::one_of(text, &methods)).unwrap_or("GET");
+        let method = reader.get(&key("method"), |text| value::one_of(text, &methods));
         let redirect = reader.get(&key("request-redirect"), Text::parse);
+        // ingress-nginx sends these two only where a method is named.
+        let with_method = [("x-original-uri", "$request_uri"), ("x-scheme", "$scheme")]
+            .map(|(name, text)| (name, method.and_then(|_| Text::parse(text).ok())));
+        let headers = with_method.into_iter().chain([("x-auth-request-redirect", redirect)]);
         let reuses = reader.get(&key("keepalive"), value::number) != Some(0);
         let most_requests = reader.get(&key("keepalive-requests"), value::within(1..=u32::MAX));
         let upkeep = Upkeep {
@@ -92,10 +96,10 @@ impl ExternalAuth {
         let always_sets_cookies = reader.get(&key("always-set-cookie"), value::flag).unwrap_or_default();
         Some(Self {
             url: reader.guard(&key("url"), Url::parse)?,
-            method: method.into(),
+            method: method.unwrap_or("GET").into(),
             sign_in,
             return_parameter,
-            headers: Vec::from_iter(redirect.map(|text| ("x-auth-request-redirect".into(), text))),
+            headers: headers.filter_map(|(name, text)| Some((name.into(), text?))).collect(),
             header_map,
             copied_headers: copied_headers.unwrap_or_default(),
             always_sets_cookies,

@@ -94,7 +94,6 @@ impl UpstreamTls {
             tuning: TlsTuning {
                 versions: reader.get("proxy-ssl-protocols", value::tls_versions),
                 ciphers: reader.get("proxy-ssl-ciphers", value::ciphers).unwrap_or_default(),
-                max_depth: reader.get("proxy-ssl-verify-depth", value::within(0..=100)),
             },
         };
         if tls.verifies && tls.secret.is_none() {

@@ -109,7 +109,15 @@ impl Upstream {
         use BackendProtocol::{AsClient, Grpc, Grpcs, Http, Https};
         let protocols =
             [("HTTP", Http), ("HTTPS", Https), ("GRPC", Grpc), ("GRPCS", Grpcs), ("AUTO_HTTP", AsClient)];
-        reader.set_some(&mut self.protocol, "backend-protocol", |text| value::one_of(text, &protocols));
+        let protocol = reader.get("backend-protocol", |text| match text.eq_ignore_ascii_case("FCGI") {
+            true => Ok(None),
+            false => value::one_of(text, &protocols).map(Some),
+        });
+        if protocol == Some(None) {
+            let (message, help) = ("Envoy speaks no FastCGI", "put a web server beside the FastCGI process");
+            reader.close("backend-protocol", "unsupported-value", message.into(), help);
+        }
+        self.protocol = protocol.flatten().or(self.protocol);
         self.host = reader.get("upstream-vhost", |text| Text::parse(&value::word(text)?));
         let closes = reader.get("connection-proxy-header", |text| {
             value::one_of(text, &[("close", true), ("keep-alive", false)])

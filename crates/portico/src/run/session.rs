@@ -173,5 +173,9 @@ impl Session {
 /// The user can do nothing about a warning on an object that they did not write.
 fn worth_telling(id: &ObjectId, report: Option<&Report>, stand_ins: &StandIns) -> BTreeSet<Diagnostic> {
     let diagnostics = report.into_iter().flat_map(|report| &report.diagnostics);
-    diagnostics.filter(|diagnostic| diagnostic.is_error() || !stand_ins.invented(id)).cloned().collect()
+    // A class's report is also about its ConfigMap.
+    let is_written = |it: &Diagnostic| {
+        [Some(id), it.object.as_ref()].into_iter().flatten().any(|id| !stand_ins.invented(id))
+    };
+    diagnostics.filter(|diagnostic| diagnostic.is_error() || is_written(diagnostic)).cloned().collect()
 }

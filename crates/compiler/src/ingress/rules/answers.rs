@@ -46,7 +46,7 @@ impl<'b> Builder<'b, '_> {
     pub(super) fn to_https(&self, rule: &Rule, location: &Location) -> (Vec<Rule>, bool) {
         let (class, redirects) = (self.scope.class, &location.main.claim.options.redirects);
         let is_wanted = redirects.always_to_https || (redirects.to_https && self.has_tls);
-        if self.scheme == Scheme::Https
+        if (self.scheme == Scheme::Https && !self.may_be_told_scheme)
             || !is_wanted
             || location.is_below(&class.config.unredirected)
             || location.is_acme()
@@ -74,6 +74,7 @@ impl<'b> Builder<'b, '_> {
         });
         let rules = slashed.into_iter().chain([with_action(rule.clone(), send(None))]);
         let unless_secure = |rule| match self.may_be_told_scheme {
+            // A balancer may pass plain HTTP on over TLS, as it may HTTPS without.
             true => {
                 with_header(rule, "x-forwarded-proto", TextMatch::Regex("(?i:https)(?:,.*)?".into()), true)
             }

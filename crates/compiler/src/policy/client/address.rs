@@ -20,7 +20,7 @@ pub(super) fn source(spec: &ClientIpDetection, place: &Place) -> Result<AddressS
                 (count, trusted) if trusted.is_empty() => {
                     Ok(AddressSource::Hops { count: count.unwrap_or_default(), appends })
                 }
-                (None, trusted) => Ok(AddressSource::Beyond { trusted, appends }),
+                (None, trusted) => Ok(AddressSource::Beyond { trusted, appends, header: None }),
                 _ => Err(place.invalid("`numTrustedHops` and `trustedCIDRs` are both set", "keep one")),
             }
         }
