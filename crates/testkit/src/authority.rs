@@ -2,18 +2,41 @@
 
 use rcgen::{BasicConstraints, CertificateParams, CertifiedIssuer, DnType, IsCa, KeyPair, SanType};
 use rustls::RootCertStore;
+use rustls::pki_types::{CertificateDer, PrivateKeyDer};
 
 use crate::TlsClient;
 
-pub struct Authority(CertifiedIssuer<'static, KeyPair>);
+pub struct Authority {
+    issuer: CertifiedIssuer<'static, KeyPair>,
+    /// From this authority up to its root, without the root.
+    intermediates: Vec<CertificateDer<'static>>,
+}
+
+/// What one side of a TLS connection shows.
+pub struct Identity {
+    pub chain: Vec<CertificateDer<'static>>,
+    pub key: PrivateKeyDer<'static>,
+}
 
 impl Authority {
     pub fn new(common_name: &str) -> Self {
+        let (params, key) = Self::request(common_name);
+        let issuer = CertifiedIssuer::self_signed(params, key).expect("a certificate can be made");
+        Self { issuer, intermediates: Vec::new() }
+    }
+
+    pub fn intermediate(&self, common_name: &str) -> Self {
+        let (params, key) = Self::request(common_name);
+        let issuer =
+            CertifiedIssuer::signed_by(params, key, &self.issuer).expect("a certificate can be made");
+        Self { intermediates: [&[issuer.der().clone()], &self.intermediates[..]].concat(), issuer }
+    }
+
+    fn request(common_name: &str) -> (CertificateParams, KeyPair) {
         let mut params = CertificateParams::default();
         params.distinguished_name.push(DnType::CommonName, common_name);
         params.is_ca = IsCa::Ca(BasicConstraints::Unconstrained);
-        let key = KeyPair::generate().expect("a key can be made");
-        Self(CertifiedIssuer::self_signed(params, key).expect("a certificate can be made"))
+        (params, KeyPair::generate().expect("a key can be made"))
     }
 
     pub fn config_map(&self, name: &str) -> String {
@@ -21,7 +44,7 @@ impl Authority {
             "apiVersion": "v1",
             "kind": "ConfigMap",
             "metadata": {"name": name},
-            "data": {"ca.crt": self.0.pem()},
+            "data": {"ca.crt": self.issuer.pem()},
         });
         format!("---\n{config_map}\n")
     }
@@ -37,13 +60,19 @@ impl Authority {
         TlsClient::showing(certificate.into(), key.into())
     }
 
+    /// With names as [`issue`](Self::issue) takes them.
+    pub fn identity(&self, names: &[&str]) -> Identity {
+        let (certificate, key) = self.issue(names);
+        Identity { chain: [&[certificate.into()], &self.intermediates[..]].concat(), key: key.into() }
+    }
+
     pub fn pem(&self) -> String {
-        self.0.pem()
+        self.issuer.pem()
     }
 
     pub fn roots(&self) -> RootCertStore {
         let mut roots = RootCertStore::empty();
-        roots.add(self.0.der().clone()).expect("the certificate is valid");
+        roots.add(self.issuer.der().clone()).expect("the certificate is valid");
         roots
     }
 
@@ -57,6 +86,6 @@ impl Authority {
         params.distinguished_name.push(DnType::OrganizationName, "Acme");
         params.distinguished_name.push(DnType::CommonName, "client-a");
         let key = KeyPair::generate().expect("a key can be made");
-        (params.signed_by(&key, &self.0).expect("a certificate can be made"), key)
+        (params.signed_by(&key, &self.issuer).expect("a certificate can be made"), key)
     }
 }

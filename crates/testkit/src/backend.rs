@@ -9,6 +9,8 @@
 //! | `x-want-delay: 500` | milliseconds before the response's head |
 //! | `x-want-body-delay: 500` | milliseconds between its head and its body |
 //! | `x-want-hold: yes` | no response before [`Backend::release`] |
+//! | `x-want-padding: 70000` | a header of the response with that size |
+//! | `x-want-of: v2` | other backends that get the request heed none of these |
 
 use std::collections::BTreeMap;
 use std::convert::Infallible;
@@ -19,7 +21,7 @@ use std::time::Duration;
 use axum::Router;
 use axum::body::Body;
 use axum::extract::ws::{Message, WebSocket, WebSocketUpgrade};
-use axum::extract::{FromRequestParts, Request, State};
+use axum::extract::{ConnectInfo, FromRequestParts, Request, State};
 use axum::response::Response;
 use axum::serve::ListenerExt;
 use http::request::Parts;
@@ -49,10 +51,13 @@ pub struct Seen {
     /// The values of a repeated header are joined by commas.
     pub headers: BTreeMap<String, String>,
     pub body: String,
+    /// The caller's port, which tells its connections apart.
+    #[serde(default)]
+    pub peer: u16,
 }
 
 impl Seen {
-    fn new(service: &str, request: &Parts) -> Self {
+    fn new(service: &str, peer: SocketAddr, request: &Parts) -> Self {
         let headers = joined(&request.headers);
         let host = request.uri.authority().map(ToString::to_string).or_else(|| headers.get("host").cloned());
         Self {
@@ -63,6 +68,7 @@ impl Seen {
             protocol: format!("{:?}", request.version),
             headers,
             body: String::new(),
+            peer: peer.port(),
         }
     }
 
@@ -71,7 +77,8 @@ impl Seen {
     }
 
     pub(crate) fn wanted(&self, what: &str) -> Option<&str> {
-        self.headers.get(&format!("x-want-{what}")).map(String::as_str)
+        let is_meant = self.headers.get("x-want-of").is_none_or(|name| *name == self.service);
+        self.headers.get(&format!("x-want-{what}")).filter(|_| is_meant).map(String::as_str)
     }
 
     fn wanted_delay(&self, what: &str) -> Option<Duration> {
@@ -101,7 +108,10 @@ struct Shared {
 impl Shared {
     async fn serve(self: Arc<Self>, listener: TcpListener, stop: impl Future<Output = ()> + Send + 'static) {
         let listener = listener.tap_io(|stream| _ = stream.set_nodelay(true));
-        let app = Router::new().fallback(answer).with_state(self);
+        let app = Router::new()
+            .fallback(answer)
+            .with_state(self)
+            .into_make_service_with_connect_info::<SocketAddr>();
         axum::serve(listener, app).with_graceful_shutdown(stop).await.expect("serving never fails");
     }
 }
@@ -171,9 +181,13 @@ ports: [{{name: http, port: {port}}}, {{name: h2c, port: {port}}}, {{name: ws, p
     }
 }
 
-async fn answer(State(backend): State<Arc<Shared>>, request: Request) -> Response {
+async fn answer(
+    State(backend): State<Arc<Shared>>,
+    ConnectInfo(peer): ConnectInfo<SocketAddr>,
+    request: Request,
+) -> Response {
     let (mut head, body) = request.into_parts();
-    let mut seen = Seen::new(&backend.name, &head);
+    let mut seen = Seen::new(&backend.name, peer, &head);
     if let Ok(upgrade) = WebSocketUpgrade::from_request_parts(&mut head, &()).await {
         return upgrade.on_upgrade(|socket| answer_messages(socket, seen));
     }
@@ -201,6 +215,9 @@ fn respond(seen: &Seen) -> Response {
         seen.wanted("header").unwrap_or_default().split(',').filter_map(|it| it.split_once('='))
     {
         response = response.header(name, value);
+    }
+    if let Some(size) = seen.wanted("padding") {
+        response = response.header("x-padding", "x".repeat(size.parse().expect("a size is in bytes")));
     }
     let json = seen.to_json();
     let body = match seen.wanted_delay("body-delay") {

@@ -16,6 +16,7 @@ pub(crate) const NO_REPLY: &str = "no reply";
 /// | Expectation | Of |
 /// |---|---|
 /// | `name: value`, `has name`, `no name` | a header or trailer of the response |
+/// | `name has TEXT`, `name lacks TEXT` | a part of its value; also after `sees` |
 /// | `sees name: value`, `sees has name`, `sees no name` | a header that the backend got |
 /// | `sees path TEXT`, and likewise `host`, `method`, `protocol` and `body` | the rest that it got |
 /// | `says TEXT` | a part of the response's body |
@@ -83,6 +84,11 @@ fn headers_meet(headers: &BTreeMap<String, String>, expectation: &str) -> Result
         Some(("has", name)) => got(name).map(drop).context("got none"),
         Some(("no", name)) => equal(got(name), None),
         Some((word, value)) if word.ends_with(':') => equal(got(word.trim_end_matches(':')), Some(value)),
+        Some((name, rest)) if let Some((verb @ ("has" | "lacks"), text)) = rest.split_once(' ') => {
+            let value = got(name).context("got none")?;
+            ensure!(value.contains(text) == (verb == "has"), "got `{value}`");
+            Ok(())
+        }
         _ => bail!("that is no expectation"),
     }
 }
@@ -110,6 +116,8 @@ mod tests {
             ("v1 | x-out: 2", "v1 | x-out: 1"),
             ("v1 | has x-out", "v1 | has x-in"),
             ("v1 | no x-in", "v1 | no x-out"),
+            ("v1 | x-out has 2", "v1 | x-out has 1"),
+            ("v1 | x-out lacks 1", "v1 | x-out lacks 2"),
             ("v1 | says hi", "v1 | says bye"),
             ("v1 | sees x-in: 1", "v1 | sees no x-in"),
             ("v1 | sees path //x/../%2F", "v1 | sees path /%2F"),

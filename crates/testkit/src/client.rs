@@ -10,7 +10,7 @@ use tokio_tungstenite::WebSocketStream;
 use tonic::transport::Endpoint;
 
 use crate::case::NO_REPLY;
-use crate::{Case, Connection, GrpcClient, Reply, Request, eventually};
+use crate::{Case, Connection, GrpcClient, Identity, Reply, Request, eventually};
 
 /// Starts the lines of a manifest that are [`Case`]s, so that requests stand beside the rules that they try.
 const CASE_MARK: &str = "#>";
@@ -19,12 +19,19 @@ const CASE_MARK: &str = "#>";
 #[derive(Clone)]
 pub struct Client {
     locate: Arc<dyn Fn(u16) -> SocketAddr + Send + Sync>,
+    identities: BTreeMap<String, Arc<Identity>>,
 }
 
 impl Client {
     /// `locate` gives the address of a listener's port.
     pub fn new(locate: impl Fn(u16) -> SocketAddr + Send + Sync + 'static) -> Self {
-        Self { locate: Arc::new(locate) }
+        Self { locate: Arc::new(locate), identities: BTreeMap::new() }
+    }
+
+    /// For requests with `as NAME`.
+    pub fn knowing(mut self, name: &str, identity: Identity) -> Self {
+        self.identities.insert(name.to_owned(), identity.into());
+        self
     }
 
     pub fn address(&self, port: u16) -> SocketAddr {
@@ -32,7 +39,8 @@ impl Client {
     }
 
     pub async fn connect(&self, request: &Request) -> Result<Connection> {
-        Connection::open(self.address(request.port), request).await
+        let identity = request.identity.as_ref().map(|name| &*self.identities[name]);
+        Connection::open(self.address(request.port), request, identity).await
     }
 
     /// On a connection of its own.

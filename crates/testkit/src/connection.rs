@@ -8,10 +8,10 @@ use http_body_util::Full;
 use hyper::client::conn::{http1, http2};
 use hyper_util::rt::{TokioExecutor, TokioIo};
 use tokio::io::{AsyncRead, AsyncWrite};
-use tokio::net::TcpStream;
+use tokio::net::{TcpSocket, TcpStream};
 use tokio::time::timeout;
 
-use crate::{DEADLINE, Reply, Request, tls};
+use crate::{DEADLINE, Identity, Reply, Request, tls};
 
 /// Once the server has closed it or sent GOAWAY, every request on it fails.
 pub struct Connection {
@@ -26,13 +26,17 @@ enum Sender {
 
 impl Connection {
     /// With the TLS and the version of HTTP that `request` asks for.
-    pub(crate) async fn open(address: SocketAddr, request: &Request) -> Result<Self> {
-        let stream = TcpStream::connect(address).await.with_context(|| format!("connecting to {address}"))?;
+    pub(crate) async fn open(
+        address: SocketAddr,
+        request: &Request,
+        identity: Option<&Identity>,
+    ) -> Result<Self> {
+        let stream = dial(address, request).await.with_context(|| format!("connecting to {address}"))?;
         stream.set_nodelay(true)?;
         if !request.tls {
             return Ok(Self { sender: Sender::over(stream, request).await?, certificate: None });
         }
-        let (stream, certificate) = timeout(DEADLINE, tls::handshake(stream, request)).await??;
+        let (stream, certificate) = timeout(DEADLINE, tls::handshake(stream, request, identity)).await??;
         Ok(Self { sender: Sender::over(stream, request).await?, certificate: Some(certificate) })
     }
 
@@ -56,6 +60,13 @@ impl Connection {
         };
         timeout(DEADLINE, exchange).await.context("no reply")?
     }
+}
+
+async fn dial(address: SocketAddr, request: &Request) -> std::io::Result<TcpStream> {
+    let Some(source) = request.source else { return TcpStream::connect(address).await };
+    let socket = TcpSocket::new_v4()?;
+    socket.bind((source, 0).into())?;
+    socket.connect(address).await
 }
 
 impl Sender {

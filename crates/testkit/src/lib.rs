@@ -25,7 +25,7 @@ mod stream;
 mod tls;
 mod wait;
 
-pub use authority::Authority;
+pub use authority::{Authority, Identity};
 pub use backend::{Backend, Seen};
 pub use case::Case;
 pub use certificate::Certificate;

@@ -1,5 +1,6 @@
 //! A request, written on one line and sent with no tidying up.
 
+use std::net::IpAddr;
 use std::str::FromStr;
 
 use anyhow::{Context, Result, bail};
@@ -18,6 +19,10 @@ pub(crate) const SEPARATOR: &str = " | ";
 /// |---|---|
 /// | `name: value` | a header; `host` replaces the URL's, which stays the TLS server name |
 /// | `body TEXT` | the body |
+/// | `bytes N` | a body of that size |
+/// | `padding N` | a header of that size |
+/// | `from IP` | the loopback address to connect from |
+/// | `as NAME` | TLS with the certificate that the [client](crate::Client::knowing) knows by that name |
 /// | `h2` | HTTP/2 in place of HTTP/1.1 |
 /// | `no sni` | TLS with no server name |
 /// | `rsa only` | TLS as a client that knows no ECDSA |
@@ -26,7 +31,9 @@ pub(crate) const SEPARATOR: &str = " | ";
 #[derive(Clone, Debug)]
 pub struct Request {
     pub(crate) port: u16,
+    pub(crate) source: Option<IpAddr>,
     pub(crate) tls: bool,
+    pub(crate) identity: Option<String>,
     pub(crate) server_name: String,
     pub(crate) sni: bool,
     pub(crate) rsa_only: bool,
@@ -50,7 +57,9 @@ impl FromStr for Request {
         let tls = url.scheme_str() == Some("https");
         let mut request = Self {
             port: authority.port_u16().unwrap_or(if tls { 443 } else { 80 }),
+            source: None,
             tls,
+            identity: None,
             server_name: authority.host().to_owned(),
             sni: true,
             rsa_only: false,
@@ -73,6 +82,12 @@ impl Request {
             ("no sni", _) => self.sni = false,
             ("rsa only", _) => self.rsa_only = true,
             (_, Some(("body", text))) => self.body = text.to_owned().into(),
+            (_, Some(("bytes", size))) => self.body = "x".repeat(size.parse()?).into(),
+            (_, Some(("padding", size))) => {
+                self.apply(&format!("x-padding: {}", "x".repeat(size.parse()?)))?
+            }
+            (_, Some(("from", address))) => self.source = Some(address.parse()?),
+            (_, Some(("as", name))) => self.identity = Some(name.to_owned()),
             (_, Some(("host:", host))) => self.authority = host.to_owned(),
             (_, Some((word, value))) if word.ends_with(':') => {
                 self.headers.append(word.trim_end_matches(':').parse::<HeaderName>()?, value.parse()?);

@@ -5,14 +5,17 @@ use std::sync::Arc;
 use anyhow::{Context, Result};
 use rustls::client::WantsClientCert;
 use rustls::client::danger::{HandshakeSignatureValid, ServerCertVerified, ServerCertVerifier};
-use rustls::crypto::{self, WebPkiSupportedAlgorithms, aws_lc_rs};
+use rustls::crypto::{self, CryptoProvider, WebPkiSupportedAlgorithms, aws_lc_rs};
 use rustls::pki_types::{CertificateDer, PrivateKeyDer, ServerName, UnixTime};
-use rustls::{ClientConfig, ClientConnection, ConfigBuilder, DigitallySignedStruct, SignatureScheme};
+use rustls::{
+    ClientConfig, ClientConnection, ConfigBuilder, DigitallySignedStruct, SignatureScheme,
+    SupportedCipherSuite,
+};
 use tokio::net::TcpStream;
 use tokio_rustls::TlsConnector;
 use tokio_rustls::client::TlsStream;
 
-use crate::Request;
+use crate::{Identity, Request};
 
 /// It resumes its earlier sessions where the server lets it.
 pub struct TlsClient(Arc<ClientConfig>);
@@ -20,6 +23,12 @@ pub struct TlsClient(Arc<ClientConfig>);
 impl TlsClient {
     pub fn anonymous() -> Self {
         Self(builder(false).with_no_client_auth().into())
+    }
+
+    /// With only these ciphers, in this order, and so only their versions of TLS.
+    pub fn offering(ciphers: &[SupportedCipherSuite]) -> Self {
+        let provider = CryptoProvider { cipher_suites: ciphers.to_vec(), ..aws_lc_rs::default_provider() };
+        Self(builder_with(provider, false).with_no_client_auth().into())
     }
 
     pub(crate) fn showing(certificate: CertificateDer<'static>, key: PrivateKeyDer<'static>) -> Self {
@@ -36,8 +45,13 @@ impl TlsClient {
 pub(crate) async fn handshake(
     stream: TcpStream,
     request: &Request,
+    identity: Option<&Identity>,
 ) -> Result<(TlsStream<TcpStream>, String)> {
-    let mut config = builder(request.rsa_only).with_no_client_auth();
+    let builder = builder(request.rsa_only);
+    let mut config = match identity {
+        Some(Identity { chain, key }) => builder.with_client_auth_cert(chain.clone(), key.clone_key())?,
+        None => builder.with_no_client_auth(),
+    };
     config.enable_sni = request.sni;
     let protocol: &[u8] = if request.http2 { b"h2" } else { b"http/1.1" };
     config.alpn_protocols = vec![protocol.to_vec()];
@@ -56,7 +70,10 @@ pub(crate) fn common_name(session: &ClientConnection) -> Result<String> {
 }
 
 fn builder(rsa_only: bool) -> ConfigBuilder<ClientConfig, WantsClientCert> {
-    let provider = aws_lc_rs::default_provider();
+    builder_with(aws_lc_rs::default_provider(), rsa_only)
+}
+
+fn builder_with(provider: CryptoProvider, rsa_only: bool) -> ConfigBuilder<ClientConfig, WantsClientCert> {
     let verifier = AnyCertificate { algorithms: provider.signature_verification_algorithms, rsa_only };
     ClientConfig::builder_with_provider(provider.into())
         .with_safe_default_protocol_versions()

@@ -93,3 +93,14 @@ async fn policies() {
     ];
     run("policies", &cases).await;
 }
+
+#[tokio::test]
+async fn ingress() {
+    let cases = [
+        "http://shop.example.com/ => storefront",
+        "http://shop.example.com/api/orders => api | sees path /orders",
+        "http://shop.example.com/api/orders | x-canary: always => api-next | sees path /orders",
+        "OPTIONS http://shop.example.com/api/orders | origin: https://app.example.com => 204",
+    ];
+    run("ingress", &cases).await;
+}

@@ -14,6 +14,7 @@ mod examples;
 mod ext_proc;
 mod external_auth;
 mod filters;
+mod ingress;
 mod listener_sets;
 mod lua;
 mod lua_agreement;

@@ -1,6 +1,6 @@
 //! BackendTLSPolicy and the Gateway's client certificate, against a server that speaks only TLS.
 
-mod server;
+pub(crate) mod server;
 
 use std::process::Command;
 

@@ -30,14 +30,14 @@ pub(super) async fn call(
 }
 
 #[derive(Clone)]
-pub(super) struct Handshake {
-    pub(super) server_name: Option<String>,
+pub(crate) struct Handshake {
+    pub(crate) server_name: Option<String>,
     pub(super) protocol: Option<String>,
     pub(super) client: Option<CertificateDer<'static>>,
 }
 
 /// It serves until the test's runtime ends.
-pub(super) struct TlsServer {
+pub(crate) struct TlsServer {
     address: SocketAddr,
     handshakes: Arc<Mutex<Vec<Handshake>>>,
 }
@@ -50,7 +50,11 @@ impl TlsServer {
         names: &[&str],
         clients: &Authority,
     ) -> Self {
-        let acceptor = TlsAcceptor::from(Arc::new(config(authority, names, clients)));
+        Self::with_config(backend, config(authority, names, clients)).await
+    }
+
+    pub(crate) async fn with_config(backend: &Backend, config: ServerConfig) -> Self {
+        let acceptor = TlsAcceptor::from(Arc::new(config));
         let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).await.unwrap();
         let server = Self { address: listener.local_addr().unwrap(), handshakes: Arc::default() };
         let (behind, handshakes) = (backend.address(), server.handshakes.clone());
@@ -73,7 +77,7 @@ impl TlsServer {
     }
 
     /// Port 443 is `https`, 444 is `http2` and 445 is `kubernetes.io/wss`.
-    pub(super) fn service(&self, name: &str) -> String {
+    pub(crate) fn service(&self, name: &str) -> String {
         let ports = [("https", 443, "https"), ("h2", 444, "http2"), ("wss", 445, "kubernetes.io/wss")];
         let outer = ports.map(|(name, port, app)| json!({"name": name, "port": port, "appProtocol": app}));
         let slice = json!({
@@ -87,7 +91,7 @@ impl TlsServer {
         format!("{}---\n{slice}\n", crate::scene::document("v1", "Service", name, json!({"ports": outer})))
     }
 
-    pub(super) fn handshakes(&self) -> Vec<Handshake> {
+    pub(crate) fn handshakes(&self) -> Vec<Handshake> {
         self.handshakes.lock().unwrap().clone()
     }
 
