@@ -43,7 +43,7 @@ impl Arguments {
         tests.env("OLDEST_GATEWAY_API_CRDS", go::OLDEST.crds("standard")?);
         tests.env("VALKEY", conda::install("valkey-server", VALKEY_VERSION)?);
         tests.env("PROMETHEUS", conda::install("prometheus", PROMETHEUS_VERSION)?);
-        tests.env("NODE_SCRIPT", Cluster::script_path());
+        tests.env("NODE_SCRIPT", Cluster::script_path()).env("PORTICO", &portico);
         tests
             .env("PORTICO_CHART", workspace::chart())
             .envs([("ENVOY_IMAGE", cluster::ENVOY_IMAGE), ("ECHO_IMAGE", ECHO_IMAGE)]);

@@ -10,6 +10,7 @@
 mod chart;
 mod crds;
 mod extensions;
+mod ingress;
 mod isolation;
 mod outages;
 mod policies;
@@ -74,6 +75,11 @@ fn main() -> ExitCode {
         outages::no_guard_opens_or_closes_when_all_controllers_come_back,
         extensions::a_script_gets_mounted_modules_secrets_and_backends,
         policies::two_proxies_share_a_limit_and_need_no_controller,
+        ingress::classes_have_their_own_proxies_and_addresses,
+        ingress::problems_become_events,
+        ingress::a_certificate_is_issued_over_http_and_renewed,
+        ingress::many_move_to_routes_under_traffic,
+        ingress::addresses_outlast_the_controller_and_a_class_is_adopted_when_told,
         chart::it_renders_the_same_every_time,
         chart::an_upgrade_restores_a_changed_crd,
         chart::the_controller_can_be_limited_to_namespaces,

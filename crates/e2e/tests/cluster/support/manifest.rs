@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use super::{CONTROLLER_NAME, env};
 
 pub(crate) const GATEWAY_API: &str = "gateway.networking.k8s.io/v1";
-const PORTICO: &str = "gateway.portico.dev/v1alpha1";
+pub(crate) const PORTICO: &str = "gateway.portico.dev/v1alpha1";
 
 pub(crate) fn document(object: Value) -> String {
     format!("---\n{object}\n")

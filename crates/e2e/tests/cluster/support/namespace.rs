@@ -8,7 +8,7 @@ use super::manifest::{self, document};
 use super::{CONTROLLER_NAME, Gateway, Kind, Object, apply, holds, kubectl, until};
 
 /// On all that the tests make outside their namespaces, and on those.
-pub(super) const LABEL: &str = "portico.dev/e2e";
+pub(crate) const LABEL: &str = "portico.dev/e2e";
 
 #[derive(Clone)]
 pub(crate) struct Namespace {
@@ -30,7 +30,7 @@ impl Namespace {
     }
 
     pub(crate) async fn delete_all() {
-        let kinds = "namespaces,gatewayclasses,flowschemas";
+        let kinds = "namespaces,gatewayclasses,ingressclasses,flowschemas";
         kubectl(&["delete", kinds, "--selector", LABEL, "--wait=false"]).await;
     }
 

@@ -22,6 +22,7 @@ pub(crate) struct Kind {
 
 const CORE: &str = "/api/v1";
 const GATEWAY_API: &str = "/apis/gateway.networking.k8s.io/v1";
+const NETWORKING: &str = "/apis/networking.k8s.io/v1";
 const PORTICO: &str = "/apis/gateway.portico.dev/v1alpha1";
 
 impl Kind {
@@ -32,9 +33,13 @@ impl Kind {
     pub(crate) const CRD: Self = Self::new("/apis/apiextensions.k8s.io/v1", "customresourcedefinitions");
     pub(crate) const DEPLOYMENT: Self = Self::new("/apis/apps/v1", "deployments");
     pub(crate) const ENVOY_PROXY: Self = Self::new(PORTICO, "envoyproxies");
+    pub(crate) const EVENT: Self = Self::new(CORE, "events");
     pub(crate) const GATEWAY: Self = Self::new(GATEWAY_API, "gateways");
     pub(crate) const GRPC_ROUTE: Self = Self::new(GATEWAY_API, "grpcroutes");
     pub(crate) const HTTP_ROUTE: Self = Self::new(GATEWAY_API, "httproutes");
+    pub(crate) const INGRESS: Self = Self::new(NETWORKING, "ingresses");
+    pub(crate) const INGRESS_CLASS: Self = Self::new(NETWORKING, "ingressclasses");
+    pub(crate) const INGRESS_PARAMETERS: Self = Self::new(PORTICO, "ingressclassparameters");
     pub(crate) const LEASE: Self = Self::new("/apis/coordination.k8s.io/v1", "leases");
     pub(crate) const NAMESPACE: Self = Self::new(CORE, "namespaces");
     pub(crate) const POD: Self = Self::new(CORE, "pods");

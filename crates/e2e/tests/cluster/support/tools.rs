@@ -1,4 +1,4 @@
-//! kubectl and helm, as a user runs them, and the node's script.
+//! kubectl, helm and portico, as a user runs them, and the node's script.
 
 use std::process::Stdio;
 
@@ -18,6 +18,16 @@ pub(crate) async fn kubectl(arguments: &[&str]) -> String {
 /// On the namespace of Portico's release.
 pub(crate) async fn helm(arguments: &[&str]) -> String {
     run("helm", &[arguments, &["--namespace", SYSTEM]].concat(), "").await
+}
+
+/// The binary that the chart runs.
+pub(crate) async fn portico(arguments: &[&str]) -> String {
+    run(&env("PORTICO"), arguments, "").await
+}
+
+/// For objects that name their namespaces.
+pub(crate) async fn apply_anywhere(manifests: &str) {
+    run("kubectl", &["apply", "--server-side", "--validate=false", "--filename=-"], manifests).await;
 }
 
 /// `namespace` is for the objects that name none.
