@@ -1,12 +1,12 @@
 //! The Ingresses that move, by class, with all that their class says.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 
 use itertools::Itertools;
 use portico_api::core::ConfigMap;
 use portico_api::ingress::{
-    CONTROLLER_NAME, IngressClassParametersSpec, IngressClassSpec, IngressSpec, NGINX_CONTROLLER_NAME,
-    NamedObject, Profile, usual_config_map,
+    CONTROLLER_NAME, IngressClassParametersSpec, IngressClassSpec, IngressSpec, NamedObject, Profile,
+    usual_config_map,
 };
 use portico_api::{Kind, Name, Object, ObjectId, Resource, Str};
 use portico_ingress::{Config, Findings, Options, hostnames};
@@ -14,9 +14,9 @@ use portico_model::Hostname;
 
 use crate::controller::Controller;
 use crate::output::{Output, Subject};
-use crate::{Choice, ChoiceError, Input};
+use crate::selection::{Ingresses, by_class, choose};
+use crate::{Choice, ChoiceError, Input, guards};
 
-const SOLVER_LABEL: &str = "acme.cert-manager.io/http01-solver";
 const USUAL_NAMESPACE: &str = "portico-system";
 
 pub(crate) struct Class<'a> {
@@ -54,8 +54,6 @@ pub(crate) struct Member<'a> {
     pub(crate) options: Options,
     pub(crate) findings: Findings,
 }
-
-type Ingresses<'a> = Vec<&'a Resource<IngressSpec>>;
 
 impl<'a> Class<'a> {
     pub(crate) fn all(input: &'a Input, choice: &Choice, out: &mut Output) -> Result<Vec<Self>, ChoiceError> {
@@ -150,6 +148,10 @@ impl<'a> Class<'a> {
         {
             class.close("the class's parameters are missing", "add them to the input", out);
         }
+        if let Some(policy) = guards::on_class(input, name, &class.gateway.name) {
+            let help = format!("have a policy like it target Gateway {}", class.gateway.name);
+            class.close(&format!("the policy {policy} guards only the class's own proxies"), &help, out);
+        }
         class.read_config(input, out);
         class.members = ingresses.into_iter().map(|ingress| class.member(ingress, out)).collect();
         Some(class)
@@ -189,6 +191,15 @@ impl<'a> Class<'a> {
                 false => {
                     self.close(&format!("a SecurityPolicy cannot hold the regexes of `{key}`"), help, out)
                 }
+            }
+        }
+        if crate::gateway::has_fenced_header(&self.config) {
+            let fault = "a ClientTrafficPolicy would believe `forwarded-for-header` from any peer";
+            let help = "let only the balancer reach the proxies, and remove `proxy-real-ip-cidr`; or use X-Forwarded-For";
+            let advice = format!("{fault}, so it holds only while the class shares the Gateway");
+            match self.gateway.is_shared {
+                true => out.advise(&self.subject(), advice, help),
+                false => self.close(fault, help, out),
             }
         }
         let Destination { name, is_new, is_shared, .. } = &self.gateway;
@@ -237,7 +248,7 @@ impl<'a> Class<'a> {
     }
 }
 
-fn declared<'a>(input: &'a Input, name: &Str) -> Option<&'a IngressClassSpec> {
+pub(crate) fn declared<'a>(input: &'a Input, name: &Str) -> Option<&'a IngressClassSpec> {
     if let Object::IngressClass(it) = input.get(Kind::IngressClass, &Name::new("", name.clone()))? {
         Some(&it.spec)
     } else {
@@ -263,77 +274,5 @@ fn parameters<'a>(
     match found.min_by_key(|it| it.id().namespace() != USUAL_NAMESPACE)? {
         Object::IngressClassParameters(parameters) => Some(parameters),
         _ => None,
-    }
-}
-
-fn by_class<'a>(
-    input: &'a Input,
-    controllers: &[Controller],
-    choice: &Choice,
-    out: &mut Output,
-) -> BTreeMap<Str, Ingresses<'a>> {
-    let all = input
-        .all(Kind::Ingress)
-        .filter_map(|it| if let Object::Ingress(it) = it { Some(&**it) } else { None })
-        .collect_vec();
-    let default = input
-        .all(Kind::IngressClass)
-        .find(|it| matches!(it, Object::IngressClass(class) if class.spec.is_default));
-    let takes_all = controllers.iter().find(|it| it.is_set("watch-ingress-without-class"));
-    let default = takes_all.map(|it| it.class().into()).or(default.map(|it| it.id().name.name.clone()));
-    let in_use = all.iter().filter_map(|it| it.spec.class()).unique().exactly_one().ok().cloned();
-    let default = default.or_else(|| (!input.is_whole).then(|| in_use.unwrap_or("nginx".into())));
-    let counts = |name: &Str| match declared(input, name).map(|it| it.controller.as_str()) {
-        _ if !choice.classes.is_empty() => choice.classes.contains(name),
-        Some(CONTROLLER_NAME | NGINX_CONTROLLER_NAME) => true,
-        Some(other) => controllers.iter().any(|it| it.controller_class() == other),
-        None => !input.is_whole || controllers.iter().any(|it| it.class() == name),
-    };
-    let mut classes = BTreeMap::<_, Vec<_>>::new();
-    for ingress in all {
-        let labels = input.document("Ingress", &ingress.meta.id.name).map(|it| &it["metadata"]["labels"]);
-        match ingress.spec.class().or(default.as_ref()) {
-            _ if labels.is_some_and(|it| it[SOLVER_LABEL] == "true") => {
-                pass_over(out, "of cert-manager's solver", 1)
-            }
-            Some(class) if counts(class) => classes.entry(class.clone()).or_default().push(ingress),
-            Some(class) => pass_over(out, &format!("of class {class}"), 1),
-            None => pass_over(out, "with no class", 1),
-        }
-    }
-    classes
-}
-
-/// Those that move, and the rest. An Ingress takes along all that share a host with it.
-fn choose<'a>(
-    mut all: Ingresses<'a>,
-    only: &[Name],
-    watched: Option<&Str>,
-    out: &mut Output,
-) -> (Ingresses<'a>, Ingresses<'a>) {
-    let unwatched =
-        all.extract_if(.., |it| watched.is_some_and(|namespace| it.meta.id.namespace() != namespace)).count();
-    pass_over(out, "in namespaces that the controller does not watch", unwatched);
-    let is_named = |name: &Name| {
-        only.iter().any(|it| it == name || it.name.is_empty() && it.namespace == name.namespace)
-    };
-    let (mut chosen, mut rest): (Vec<_>, Vec<_>) =
-        all.into_iter().partition(|it| only.is_empty() || is_named(&it.meta.id.name));
-    while !rest.is_empty() {
-        let hosts = BTreeSet::from_iter(chosen.iter().flat_map(|it| hostnames(&it.spec)));
-        let before = chosen.len();
-        chosen.extend(rest.extract_if(.., |it| hostnames(&it.spec).any(|host| hosts.contains(&host))));
-        if chosen.len() == before {
-            break;
-        }
-    }
-    chosen.sort_by_key(|it| &it.meta.id);
-    pass_over(out, "that --only does not name", rest.len());
-    (chosen, rest)
-}
-
-fn pass_over(out: &mut Output, reason: &str, count: usize) {
-    if count > 0 {
-        *out.migration.passed_over.entry(reason.to_owned()).or_default() += count;
     }
 }

@@ -21,14 +21,14 @@ pub(crate) fn write(input: &Input, class: &Class, sites: &[Site], listeners: &Li
     let name = &class.gateway.name;
     write_ciphers(sites, listeners, out);
     report_habits(class, sites, listeners, out);
-    if let Some(AddressSource::Beyond { header: Some(header), .. }) = &class.config.clients.address {
-        let message = format!(
-            "a ClientTrafficPolicy believes `{header}` from any client, so each can choose its address"
-        );
-        out.differs(&class.subject(), message, "let only the balancer reach the proxies");
-    }
     if !class.gateway.is_new {
         return keep_clients(input, class, out);
+    }
+    if input.document("Gateway", name).is_some() || !class.other_hosts.is_empty() {
+        let message = format!(
+            "Gateway {name} is written for these Ingresses alone, and replaces one that an earlier run wrote"
+        );
+        out.advise(&class.subject(), message, format!("to add to that one, give `--gateway {name}`"));
     }
     let authorities = site::common_client_auth(input, class, sites).map(|secret| {
         let mut reference = out.refer(Kind::Gateway, &name.namespace, Kind::Secret, secret);
@@ -77,8 +77,16 @@ pub(crate) fn write(input: &Input, class: &Class, sites: &[Site], listeners: &Li
 fn report_habits(class: &Class, sites: &[Site], listeners: &Listeners, out: &mut Output) {
     if class.has_habits {
         let message = "for all routes: a redirect keeps the query and a final slash, a path that no rule takes gets 404 \
-            without a login, and only a request that was never sent is retried";
+            without a login, `%2F` does not end a prefix, and only a request that was never sent is retried";
         out.differs(&class.subject(), message, "no action is needed; --verify shows what that changes");
+    }
+    let is_plain = |it: &&Site| it.tls.is_none() && listeners.secure(&it.hostname, "HTTPS").is_some();
+    if let Some(site) = sites.iter().find(is_plain).filter(|_| !class.gateway.is_new) {
+        let message = format!(
+            "hosts with no certificate, such as `{}`, get the Gateway's over HTTPS, and no HSTS",
+            site.hostname
+        );
+        out.differs(&class.subject(), message, "give those that are used over HTTPS a `tls` entry");
     }
     let lacks_https = |it: &&Site| !it.passes_through && listeners.secure(&it.hostname, "HTTPS").is_none();
     if let Some(site) = sites.iter().find(lacks_https) {
@@ -160,6 +168,14 @@ fn write_ciphers(sites: &[Site], listeners: &Listeners, out: &mut Output) {
     }
 }
 
+/// Whether the client's address is in a header of the balancer's own, which is believed only from some networks.
+pub(crate) fn has_fenced_header(config: &Config) -> bool {
+    let Some(AddressSource::Beyond { header: Some(_), trusted, .. }) = &config.clients.address else {
+        return false;
+    };
+    trusted.iter().all(|it| it.prefix_len() > 0)
+}
+
 fn gateway_class(input: &Input) -> Str {
     let is_porticos = |it: &&Object| matches!(it, Object::GatewayClass(class) if class.spec.controller_name == CONTROLLER_NAME);
     let names = input.all(Kind::GatewayClass).filter(is_porticos).map(|it| it.id().name.name.clone());
@@ -186,6 +202,8 @@ fn clients(config: &Config, mut early: HeaderChanges, late: &HeaderChanges) -> V
             "computeFullForwardedFor": it.extends_forwarded_for.then_some(true),
         })),
         "clientIPDetection": match &clients.address {
+            // Written out, it would be believed from any peer.
+            Some(_) if has_fenced_header(config) => Value::Null,
             Some(AddressSource::Header { name, .. } | AddressSource::Beyond { header: Some(name), .. }) => {
                 json!({"customHeader": {"name": name}})
             }

@@ -1,7 +1,7 @@
 //! Ingresses in; a Gateway, routes, Portico's policies and a report out. It has no I/O.
 //!
-//! - `class` finds the Ingresses that move and their settings, some of them in the old `controller`'s manifests.
-//! - `site` merges them by host, and `listeners` gives each host its listeners.
+//! - `selection` finds the Ingresses that move, and `class` their settings, some in the old `controller`'s manifests.
+//! - `site` merges them by host, and `listeners` gives each host its listeners, minding the `guards` that exist.
 //! - `rule` translates a host's paths, and `routes` gathers equal rules into routes, which `writing` writes
 //!   with their policies.
 //! - `gateway` writes what holds for a whole class, `streams` its TCP and UDP ports, and `dns_and_certificates`
@@ -13,12 +13,15 @@ mod class;
 mod controller;
 mod dns_and_certificates;
 mod gateway;
+mod guards;
 mod input;
+mod listener;
 mod listeners;
 mod order;
 mod output;
 mod routes;
 mod rule;
+mod selection;
 mod site;
 mod streams;
 mod trial;

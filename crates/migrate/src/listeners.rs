@@ -3,32 +3,19 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use itertools::Itertools;
-use portico_api::gateway as api;
 use portico_api::{FieldPath, Kind, Name, Object, ObjectId, Str};
 use portico_model::Hostname;
 use serde_json::{Value, json};
 
-use crate::Input;
 use crate::class::Class;
+use crate::listener::Listener;
 use crate::output::{Output, Subject, is_made_for};
 use crate::site::{Site, id};
-use crate::value::{free_name, pruned, reference, slug};
+use crate::value::{free_name, reference, slug};
+use crate::{Input, guards};
 
 /// In a Gateway, and in a ListenerSet.
 const MOST: usize = 64;
-
-pub(crate) struct Listener {
-    /// A Gateway or a ListenerSet.
-    pub(crate) holder: ObjectId,
-    /// `None` for those that a Gateway outside the input is taken to have.
-    pub(crate) name: Option<Str>,
-    protocol: Str,
-    port: u16,
-    hostname: Hostname,
-    secrets: Vec<Name>,
-    /// For a new one: the namespaces of its routes, or with none, all.
-    pub(crate) admits: Option<BTreeSet<Str>>,
-}
 
 pub(crate) struct Listeners {
     pub(crate) all: Vec<Listener>,
@@ -53,7 +40,13 @@ impl Listeners {
                 (gateway.name.of_kind(Kind::Gateway), 0),
             );
             this.add_to_gateway(class, "http", "HTTP", 80, BTreeSet::new(), out);
-            if let Some(secret) = &class.default_certificate {
+            // ingress-nginx shows a self-signed one for rules with no host, whichever Secret they name.
+            let of_hostless =
+                sites.iter().find(|it| it.hostname.is_any()).and_then(|it| it.server.secrets(&it.hostname));
+            let of_hostless = of_hostless.and_then(|(claim, all)| {
+                Some(Name::new(id(claim).namespace().clone(), all.first()?.1.clone()))
+            });
+            if let Some(secret) = class.default_certificate.as_ref().or(of_hostless.as_ref()) {
                 this.add_to_gateway(class, "https", "HTTPS", 443, BTreeSet::new(), out)
                     .secrets
                     .push(secret.clone());
@@ -137,6 +130,20 @@ impl Listeners {
                 return out.differs(&subject, message, "make sure that it is the one you want");
             }
             Some(it) if it.protocol == protocol && secrets.is_empty() => return,
+            Some(it)
+                if let Some(policy) =
+                    it.name.as_ref().and_then(|name| guards::on_listener(input, &it.holder, name)) =>
+            {
+                let message = format!(
+                    "a listener for `{host}` would not be behind the policy {policy}, so the host gets the certificate of {}",
+                    it.holder
+                );
+                return out.needs_person(
+                    &subject,
+                    message,
+                    "add the Secret to that listener, or write a listener with the same policy",
+                );
+            }
             _ => {}
         }
         if secrets.is_empty() && !site.passes_through {
@@ -264,65 +271,9 @@ fn rival<'a>(input: &'a Input, class: &Class, host: &Hostname) -> Option<&'a Obj
         let Object::Route(route) = object else { return false };
         let mut parents = route.spec.parent_refs.iter().filter_map(|it| it.gateway(object.id().namespace()));
         let is_ours = |it| class.members.iter().any(|member| is_made_for(it, &member.ingress.meta.id));
-        route.spec.hostnames.iter().any(|it| it == host.as_str())
+        route.spec.hostnames.iter().any(|it| host.covers(&Hostname::new(it)))
             && parents.contains(&class.gateway.name)
             && !input.document(object.id().kind.as_str(), &object.id().name).is_some_and(is_ours)
     };
     input.all(Kind::HttpRoute).chain(input.all(Kind::GrpcRoute)).find(is_rival).map(Object::id)
-}
-
-impl Listener {
-    fn existing(holder: &ObjectId, spec: &api::Listener) -> Self {
-        Self {
-            holder: holder.clone(),
-            name: Some(spec.name.clone()),
-            protocol: spec.protocol.clone(),
-            port: spec.port,
-            hostname: spec.hostname.as_deref().map_or(Hostname::ANY, Hostname::new),
-            secrets: spec.certificate_refs().iter().map(|it| it.resolve(holder.namespace())).collect(),
-            admits: None,
-        }
-    }
-
-    pub(crate) fn is_new_for(&self, host: &Hostname) -> bool {
-        self.admits.is_some() && self.hostname == *host
-    }
-
-    /// For a route of this namespace.
-    pub(crate) fn parent_ref(&self, namespace: &Str) -> Value {
-        let mut parent = reference(&self.holder.name, namespace);
-        parent["kind"] = json!((self.holder.kind != Kind::Gateway).then_some(self.holder.kind));
-        parent["sectionName"] = json!(self.name);
-        parent["port"] = json!(self.name.is_none().then_some(self.port));
-        pruned(parent)
-    }
-
-    fn to_json(&self, out: &mut Output) -> Value {
-        let home = self.holder.namespace();
-        let secrets =
-            self.secrets.iter().map(|it| out.refer(self.holder.kind, home, Kind::Secret, it)).collect_vec();
-        json!({
-            "name": self.name,
-            "hostname": (!self.hostname.is_any()).then_some(self.hostname.as_str()),
-            "protocol": self.protocol,
-            "port": self.port,
-            "tls": match self.protocol.as_str() {
-                "HTTPS" => json!({"certificateRefs": secrets}),
-                "TLS" => json!({"mode": "Passthrough"}),
-                _ => Value::Null,
-            },
-            "allowedRoutes": self.admits.as_ref().and_then(|all| admitting(all, home)),
-        })
-    }
-}
-
-/// `None` for the default, which is `home` alone.
-fn admitting(namespaces: &BTreeSet<Str>, home: &Str) -> Option<Value> {
-    if namespaces.is_empty() {
-        return Some(json!({"namespaces": {"from": "All"}}));
-    }
-    let expression = json!({"key": "kubernetes.io/metadata.name", "operator": "In", "values": namespaces});
-    let selected =
-        json!({"namespaces": {"from": "Selector", "selector": {"matchExpressions": [expression]}}});
-    namespaces.iter().any(|it| it != home).then_some(selected)
 }

@@ -1,12 +1,14 @@
 //! The new objects with their names, and the report.
 
+use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
+use portico_api::ingress::LOOKALIKE_PREFIXES;
 use portico_api::{Diagnostic, FieldPath, Kind, Name, ObjectId, Str};
 use serde_json::{Value, json};
 
 use crate::Input;
-use crate::value::{free_name, pruned, reference};
+use crate::value::{free_name, items, pruned, reference, text};
 
 /// Requests are served, though not quite as before.
 pub const DIFFERS: &str = "differs";
@@ -56,6 +58,10 @@ impl Migration {
     pub fn adopt(&mut self, found: Diagnostic) {
         let Some(id) = &found.object else { return };
         let Some(origin) = self.origins.get(&(id.kind.as_str(), id.name.clone())) else { return };
+        // The Ingresses took those requests from each other too.
+        if found.code == "rule-shadowed" {
+            return;
+        }
         let message = format!("in the new {id}: {}", found.message);
         self.diagnostics.insert(Diagnostic { message, ..found.clone() }.at(origin, FieldPath::ROOT));
     }
@@ -63,7 +69,7 @@ impl Migration {
     pub fn verdicts(&self) -> BTreeMap<&Name, Verdict> {
         let start = |name| if self.closed.contains(name) { Verdict::NeedsPerson } else { Verdict::Exact };
         let mut verdicts = BTreeMap::from_iter(self.moved.iter().map(|name| (name, start(name))));
-        for found in self.diagnostics.iter().filter(|it| it.code != ADVICE) {
+        for found in self.diagnostics.iter().filter(|it| changes_answers(it)) {
             let ingress = found.object.as_ref().filter(|id| id.kind == Kind::Ingress);
             if let Some(verdict) = ingress.and_then(|id| verdicts.get_mut(&id.name)) {
                 *verdict =
@@ -227,9 +233,22 @@ impl<'a> Output<'a> {
             let later = if kind == Kind::ListenerSet.as_str() { KINDS.len() } else { KINDS.len() + 1 };
             KINDS.iter().position(|it| *it == kind).unwrap_or(later)
         };
-        documents.sort_by_key(|((kind, _), _)| rank(kind));
+        // While routes arrive one by one, a wide one must not take the requests of a guarded one that is yet to come.
+        let narrowness = |route: &Value| {
+            let length = |it: &Value| text(&it["path"]["value"]).len();
+            let rules =
+                items(&route["spec"]["rules"]).map(|it| items(&it["matches"]).map(length).min().unwrap_or(1));
+            Reverse((route["spec"]["hostnames"].is_array(), rules.min()))
+        };
+        documents.sort_by_cached_key(|((kind, _), it)| (rank(kind), narrowness(it)));
         Migration { documents: documents.into_iter().map(|(_, it)| it).collect(), ..self.migration }
     }
+}
+
+/// ingress-nginx ignores another controller's annotations too.
+fn changes_answers(found: &Diagnostic) -> bool {
+    let is_foreign = LOOKALIKE_PREFIXES.iter().any(|it| found.field.as_str().contains(&format!("[{it}")));
+    found.is_error() || !(is_foreign || [ADVICE, "no-effect"].contains(&found.code.as_str()))
 }
 
 fn mark(origin: &ObjectId) -> String {

@@ -11,7 +11,8 @@ use serde_json::json;
 
 use crate::class::Class;
 use crate::gateway::HSTS;
-use crate::listeners::{Listener, Listeners};
+use crate::listener::Listener;
+use crate::listeners::Listeners;
 use crate::output::{Output, Subject};
 use crate::rule::{self, Action, Placed, Rule, Scope, grpc, paths};
 use crate::site::{self, Site, annotation, id};
@@ -76,10 +77,7 @@ pub(crate) fn write(input: &Input, class: &Class, sites: &[Site], listeners: &Li
                 Some(converted) => (Kind::GrpcRoute, converted),
                 None => (Kind::HttpRoute, placed),
             };
-            placed
-                .iter()
-                .filter(|_| kind == Kind::HttpRoute)
-                .for_each(|it| grpc::check_protocol(input, it, out));
+            placed.iter().for_each(|it| grpc::report(input, kind, it, out));
             add(
                 &mut drafts,
                 kind,
@@ -122,7 +120,7 @@ fn sides<'a>(scope: &mut Scope<'_, 'a, '_>, placed: Vec<Placed<'a>>) -> Sides<'a
         ..it.clone()
     };
     // A closed path has nothing to say over HTTP that it would not say over HTTPS.
-    let is_refusal = |it: &Placed| it.rule.action.security.is_none() && !it.is_floor && site.tls.is_some();
+    let is_refusal = |it: &Placed| it.rule.action.refusal.is_some() && !it.is_floor && site.tls.is_some();
     let is_whole = scope.checks_clients
         || placed.iter().any(|it| it.needs_https) && placed.iter().all(|it| it.needs_https || is_refusal(it));
     let redirects = match is_whole && !class.is_behind_balancer() || scope.checks_clients {

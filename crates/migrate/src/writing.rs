@@ -15,6 +15,8 @@ use crate::value::{free_name, header_changes, slug, target, text};
 pub(crate) const MOST: usize = 16;
 /// In a rule, since a route may have 128.
 const MOST_MATCHES: usize = 8;
+/// The one rule that always has its name, since its regex does not explain itself.
+const FENCE: &str = "escaped-dot-segments";
 
 pub(crate) struct Draft {
     pub(crate) kind: Kind,
@@ -71,7 +73,7 @@ pub(crate) fn write(
             let spec = json!({
                 "parentRefs": draft.parents,
                 "hostnames": draft.hosts.iter().filter(|it| !it.is_any()).map(Hostname::as_str).collect_vec(),
-                "rules": rules.iter().zip(&sections).map(|(rule, name)| to_json(rule, is_named.then_some(name))).collect_vec(),
+                "rules": rules.iter().zip(&sections).map(|(rule, name)| to_json(rule, (is_named || name == FENCE).then_some(name))).collect_vec(),
             });
             annotate(out.put(draft.kind, &name, spec), annotations);
         }
@@ -136,7 +138,10 @@ fn rule_names(rules: &[Rule]) -> Vec<String> {
             ""
         };
         let wanted = format!("{}{purpose}", if path.is_empty() { "root" } else { &path });
-        names.push(free_name(&wanted, |name| names.iter().all(|it| it != name)));
+        let is_fence = text(&first["path"]["value"]).starts_with(paths::DOT_SEGMENT) && purpose.is_empty();
+        names.push(free_name(if is_fence { FENCE } else { &wanted }, |name| {
+            names.iter().all(|it| it != name)
+        }));
     }
     names
 }

@@ -26,3 +26,10 @@ pub(crate) fn unix_seconds() -> i64 {
 pub(crate) fn lengthen_queue(listener: impl std::os::fd::AsFd) -> std::io::Result<()> {
     Ok(rustix::net::listen(listener, 4096)?)
 }
+
+/// With a listener for each Service, the usual soft limit on open files would run out at a thousand.
+pub(crate) fn allow_many_files() {
+    use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
+    let maximum = getrlimit(Resource::Nofile).maximum;
+    setrlimit(Resource::Nofile, Rlimit { current: maximum, maximum }).ok();
+}

@@ -188,7 +188,7 @@ let place = Place { object: &ingress.meta.id, path: annotation_field("server-ali
     /// Whether an Ingress asks for TLS on the host, or on the wildcard right above it.
     fn has_tls(&mut self, server: &Server, source: &Hostname) -> bool {
         let asks = |claim: &Claim| !claim.ingress.spec.tls.is_empty();
-        server.secrets(source).is_some()
+        (!source.is_any() && server.secrets(source).is_some())
             || wildcard_above(source).is_some_and(|wider| self.claims(&wider).iter().any(asks))
     }
 

@@ -60,11 +60,9 @@ impl<'a> Scope<'_, 'a, '_> {
                 let status = if *status == 444 { 403 } else { *status };
                 let response =
                     json!({"statusCode": status, "body": body.as_ref().map(|text| json!({"inline": text}))});
-                Action::unguarded(self.out.filter(
-                    id(claim),
-                    &status.to_string(),
-                    json!({"directResponse": response}),
-                ))
+                let filter =
+                    self.out.filter(id(claim), &status.to_string(), json!({"directResponse": response}));
+                Action { refusal: (status >= 400).then_some(status), ..Action::unguarded(filter) }
             }
             [Step::Rewrite { pattern, target, status: Some(status), .. }, ..]
                 if let Some(url) = of_every_path(pattern, target, facts) =>

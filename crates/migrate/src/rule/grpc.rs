@@ -1,6 +1,6 @@
 //! Rules for gRPC backends, as a GRPCRoute's where they fit one.
 
-use portico_api::Name;
+use portico_api::{Kind, Name};
 use serde_json::{Value, json};
 
 use super::backend::speaks_http2;
@@ -41,8 +41,16 @@ fn matcher(http: &Value) -> Option<Value> {
     )
 }
 
-/// For a rule that stays in an HTTPRoute, where the Service's port names the protocol.
-pub(crate) fn check_protocol(input: &Input, placed: &Placed, out: &mut Output) {
+/// In an HTTPRoute, the Service's port names the protocol.
+pub(crate) fn report(input: &Input, kind: Kind, placed: &Placed, out: &mut Output) {
+    if kind == Kind::GrpcRoute {
+        let help = "for gRPC-Web or plain requests, use an HTTPRoute and `appProtocol: kubernetes.io/h2c`";
+        return out.differs(
+            &annotation(placed.owner, "backend-protocol"),
+            "a GRPCRoute takes only gRPC calls",
+            help,
+        );
+    }
     for backend in placed.rule.action.backends.iter().filter(|_| placed.rule.action.is_grpc) {
         let namespace = backend["namespace"].as_str().unwrap_or(id(placed.owner).namespace());
         let service = Name::new(namespace, text(&backend["name"]));

@@ -36,6 +36,8 @@ pub(crate) struct Action {
     /// The specs of its policies. Null asks for no policy, and with `None` any will do.
     pub(crate) security: Option<Value>,
     pub(crate) traffic: Option<Value>,
+    /// The status, if it refuses every request.
+    pub(crate) refusal: Option<u16>,
     /// Whether its backends speak gRPC.
     pub(crate) is_grpc: bool,
 }
@@ -100,6 +102,12 @@ impl<'a> Scope<'_, 'a, '_> {
             site.server.claims.iter().for_each(|claim| self.out.count_as_closed(&id(*claim).name));
             return whole(site.first, self.close(site.first, loss));
         }
+        let breaks_host =
+            |it: &Claim| self.class.findings(id(*it)).is_some_and(|found| found.breaks_client_auth);
+        if site.server.claims.iter().any(breaks_host) {
+            site.server.claims.iter().for_each(|claim| self.out.count_as_closed(&id(*claim).name));
+            return whole(site.first, self.respond(site.first, "closed", 503));
+        }
         let mut placed = match self.server_snippet() {
             Ok((placed, true)) => placed,
             Ok((placed, false)) => return placed,
@@ -109,6 +117,10 @@ impl<'a> Scope<'_, 'a, '_> {
         for location in &site.server.locations {
             placed.extend(self.location(location));
         }
+        self.guard_refusals(&mut placed);
+        let fence = self.fence(&placed);
+        let blocks = blocks + usize::from(fence.is_some());
+        placed.splice(..0, fence);
         paths::keep_order(&mut placed, blocks);
         placed.extend(self.app_root());
         placed.extend(self.slashes());
@@ -165,6 +177,14 @@ impl<'a> Scope<'_, 'a, '_> {
             groups: matched.groups,
             ..Facts::default()
         };
+        let is_any_closed = || self.site.server.claims.iter().any(|it| self.is_closed(*it));
+        if self.site.server.could_restart_into_a_guard(location)
+            || claim.options.snippet.restarts() && is_any_closed()
+        {
+            let message = "after this `rewrite`, nginx would apply the guards of another path";
+            let help = "end it with `break`, if this path's guards are enough";
+            return Err(Loss::new(annotation(claim, "configuration-snippet"), message, help));
+        }
         let (request_headers, response_headers) = self.headers(claim, &facts)?;
         if let Some(answer) = self.answer(location, &facts)? {
             return Ok(vec![Placed::new(
@@ -181,6 +201,7 @@ impl<'a> Scope<'_, 'a, '_> {
                 .chain(self.mirror(claim))
                 .collect(),
             traffic: Some(self.traffic(location)),
+            refusal: None,
             is_grpc: traffic::is_grpc(claim.options),
             request_headers,
             response_headers,
@@ -232,7 +253,8 @@ impl<'a> Scope<'_, 'a, '_> {
     }
 
     pub(crate) fn respond(&mut self, owner: Claim, purpose: &str, status: u16) -> Action {
-        Action::of(self.out.filter(id(owner), purpose, json!({"directResponse": {"statusCode": status}})))
+        let filter = self.out.filter(id(owner), purpose, json!({"directResponse": {"statusCode": status}}));
+        Action { refusal: Some(status), ..Action::of(filter) }
     }
 
     /// An Ingress's own comes before that of the ConfigMap, which it includes.

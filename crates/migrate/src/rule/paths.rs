@@ -7,6 +7,8 @@ use super::Placed;
 use crate::value::text;
 
 const REGEX: &str = "RegularExpression";
+/// A path with a `.` or `..` segment that a proxy does not resolve, and that a backend may.
+pub(crate) const DOT_SEGMENT: &str = r"(?i).*(/|%2f|%5c)(\.|%2e){1,2}((/|;|%2f|%3b|%5c).*)?";
 
 pub(crate) struct Matched {
     pub(crate) value: Value,

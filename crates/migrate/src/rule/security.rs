@@ -9,7 +9,7 @@ use serde_json::{Map, Value, json};
 
 use super::backend::service_at;
 use super::paths::{self, Matched};
-use super::{Loss, Scope, headers};
+use super::{Loss, Placed, Rule, Scope, headers};
 use crate::site::{annotation, id};
 use crate::value::{duration, unless_empty};
 
@@ -49,14 +49,14 @@ fn authorization(first: Vec<Value>, listed: &[(Network, bool)]) -> Value {
     }
 }
 
-impl Scope<'_, '_, '_> {
+impl<'a> Scope<'_, 'a, '_> {
     pub(super) fn security(&mut self, location: &Location, facts: &Facts) -> Result<Value, Loss> {
         let (claim, options) = (location.main.claim, location.main.claim.options);
         let mut listed = [options.addresses.in_order(), options.snippet.addresses.clone()].concat();
         if let Some((_, snippet)) = self.host_snippet().filter(|_| listed.is_empty()) {
             listed.clone_from(&snippet.addresses);
         }
-        let needs_login = !location.is_below(&self.class.config.unauthenticated) && !location.is_acme();
+        let needs_login = self.needs_login(location);
         let basic = options.basic_auth.as_ref().filter(|_| needs_login);
         let external = options.external_auth.as_deref().filter(|_| needs_login);
         match [!listed.is_empty(), basic.is_some(), external.is_some()] {
@@ -79,12 +79,56 @@ impl Scope<'_, '_, '_> {
             _ => {}
         }
         let first = if self.class.gateway.is_new { Vec::new() } else { blocked(&self.class.config) };
-        Ok(unless_empty(json!({
+        let spec = json!({
             "authorization": authorization(first, &listed),
             "basicAuth": basic.map(|auth| self.basic_auth(claim, auth)).transpose()?,
             "forwardAuth": external.map(|auth| self.forward_auth(claim, auth, facts)).transpose()?,
             "cors": options.cors.as_ref().and_then(|cors| self.cors(claim, cors)),
-        })))
+        });
+        Ok(self.beside_gateways(spec))
+    }
+
+    fn beside_gateways(&self, spec: Value) -> Value {
+        let (mut spec, gateway) = (unless_empty(spec), &self.class.gateway);
+        if !spec.is_null() && !gateway.is_new && crate::guards::may_give_way(self.input, &gateway.name) {
+            spec["mergeType"] = "StrategicMerge".into();
+        }
+        spec
+    }
+
+    /// Only a guarded rule keeps a disguise of its path, such as `/admin%2Fx`, from the host's other rules.
+    pub(super) fn guard_refusals(&self, placed: &mut [Placed]) {
+        if placed.iter().all(|it| it.rule.action.backends.is_empty()) {
+            return;
+        }
+        for Placed { rule, .. } in placed.iter_mut().filter(|it| it.rule.matches != [paths::prefix("/")]) {
+            if let Some(status) = rule.action.refusal {
+                let action = if status == 403 { "Deny" } else { "Allow" };
+                rule.action.security =
+                    Some(self.beside_gateways(json!({"authorization": {"defaultAction": action}})));
+            }
+        }
+    }
+
+    /// nginx decodes `..%2F` before it chooses a path, so no request leaves the part of a backend that an Ingress names.
+    pub(super) fn fence(&mut self, placed: &[Placed]) -> Option<Placed<'a>> {
+        let forwarding = || {
+            placed.iter().map(|it| &it.rule).filter(|it| !it.action.backends.is_empty() && !it.action.is_grpc)
+        };
+        let is_root = |rule: &&Rule| rule.matches[0]["path"] == paths::prefix("/")["path"];
+        let is_rewritten = |rule: &Rule| rule.action.filters.iter().any(|it| it["type"] == "ExtensionRef");
+        let published = forwarding().filter(is_root).flat_map(|it| &it.action.backends).collect_vec();
+        let is_part = |rule: &Rule| {
+            is_rewritten(rule) || rule.action.backends.iter().any(|it| !published.contains(&it))
+        };
+        if !self.class.has_habits || !forwarding().any(is_part) {
+            return None;
+        }
+        let (owner, needs_https) = (self.site.first, placed.iter().all(|it| it.needs_https));
+        Some(Placed {
+            needs_https,
+            ..Placed::new(owner, vec![paths::regex(paths::DOT_SEGMENT)], self.respond(owner, "400", 400))
+        })
     }
 
     fn basic_auth(&mut self, claim: Claim, auth: &BasicAuth) -> Result<Value, Loss> {
@@ -128,8 +172,10 @@ impl Scope<'_, '_, '_> {
             || auth.url.host().is_some_and(|(host, _)| host == self.site.hostname.as_str());
         let own = if is_here { self.own_backend(auth) } else { None };
         if auth.url.is_own_host() && own.is_none() {
-            let message =
-                format!("no other Ingress on `{}` serves the path of the `auth-url`", self.site.hostname);
+            let message = format!(
+                "no other Ingress on `{}` leads the `auth-url` straight to a backend",
+                self.site.hostname
+            );
             return Err(Loss::new(
                 subject,
                 message,
@@ -162,15 +208,21 @@ impl Scope<'_, '_, '_> {
         }))
     }
 
-    /// One that asks the same server cannot be that server: the application would be taken for it, and admit everyone.
+    /// What stands before that backend would be skipped, and an application taken for the server would admit everyone.
     fn own_backend(&mut self, auth: &ExternalAuth) -> Option<(portico_api::Name, u16)> {
         let (path, server) = (auth.url.target.as_str().split(['?', '$']).next()?, self.site.server);
-        let takes = |it: &&Location| {
-            Matched::of(it, server, true).is_ok_and(|matched| paths::takes(&matched.value, path))
-        };
-        let location = server.locations.iter().find(takes)?;
-        let is_open = location.main.claim.options.external_auth.as_ref().is_none_or(|it| it.url != auth.url);
-        if is_open && location.main.backend.is_some() { self.service(&location.main) } else { None }
+        let matcher = |it: &Location| Matched::of(it, server, true).map(|matched| matched.value);
+        let may_take = |it: &&Location| paths::takes(&matcher(it).unwrap_or(paths::widened(it.path)), path);
+        let location = server.locations.iter().find(may_take).filter(|it| matcher(it).is_ok())?;
+        let (claim, options) = (location.main.claim, location.main.claim.options);
+        let has_login =
+            self.needs_login(location) && (options.basic_auth.is_some() || options.external_auth.is_some());
+        let is_straight = !has_login && !options.answers_itself() && !self.is_closed(claim);
+        if is_straight && location.main.backend.is_some() { self.service(&location.main) } else { None }
+    }
+
+    fn needs_login(&self, location: &Location) -> bool {
+        !location.is_below(&self.class.config.unauthenticated) && !location.is_acme()
     }
 
     fn cors(&mut self, claim: Claim, cors: &Cors) -> Option<Value> {

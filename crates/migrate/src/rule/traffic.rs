@@ -18,7 +18,7 @@ const LARGEST_BUFFER: u64 = 8 << 20;
 /// A rule of a limit has eight selectors, and one tells the clients apart.
 const MOST_EXEMPT: usize = 7;
 
-pub(super) fn is_grpc(options: &Options) -> bool {
+pub(crate) fn is_grpc(options: &Options) -> bool {
     matches!(options.upstream.protocol, Some(BackendProtocol::Grpc | BackendProtocol::Grpcs))
 }
 

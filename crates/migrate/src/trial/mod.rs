@@ -2,20 +2,19 @@
 //!
 //! Only listed kinds and fields are taken from the input, so that nothing in it can lead a proxy off this machine.
 
+mod copies;
 mod probes;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::net::{Ipv4Addr, SocketAddr};
 
-use portico_api::ingress::{CONTROLLER_NAME, NGINX_PREFIX};
 use portico_api::{Kind, Name, Object, ObjectId, Str};
-use portico_ingress::Url;
 use serde_json::{Value, json};
 
+use self::copies::{cut_off, declaration, ingress, manifest, plain_service};
 pub use self::probes::Probe;
 use crate::class::Class;
 use crate::output::Output;
-use crate::rule::backend::service_at;
 use crate::value::{items, pruned, text};
 use crate::{Choice, ChoiceError, Input, site};
 
@@ -24,12 +23,11 @@ pub const ADMITTED: Ipv4Addr = Ipv4Addr::new(127, 0, 0, 2);
 /// What a BackendTLSPolicy of the input demands in a trial.
 pub const BACKEND_NAME: &str = "stand-in.invalid";
 
-/// Requests at a trial's pace would meet the limits at random.
-const DROPPED: [&str; 4] = ["limit-rps", "limit-rpm", "otlp-collector-host", "use-proxy-protocol"];
-const URLS: [&str; 3] = ["auth-url", "global-auth-url", "mirror-target"];
-
 pub struct Trial {
     pub class: ObjectId,
+    pub has_new_gateway: bool,
+    /// Whether the Gateway serves the class already, and so treats clients as it does.
+    pub is_shared: bool,
     /// The Ingresses, and what they become. Each lacks only the Secrets and the Services' endpoints.
     pub forms: [Vec<Value>; 2],
     /// For each form: that of HTTP, and that of HTTPS.
@@ -77,6 +75,8 @@ impl Trial {
         let options = || class.members.iter().map(|it| &it.options);
         let mut trial = Self {
             class: class.id.clone(),
+            has_new_gateway: class.gateway.is_new,
+            is_shared: class.gateway.is_shared,
             forms: Default::default(),
             ports: [[80, 443], class.gateway.ports],
             services: BTreeMap::new(),
@@ -287,66 +287,4 @@ impl Trial {
         }
         documents
     }
-}
-
-fn manifest(kind: Kind, name: &Name, spec: Value) -> Value {
-    let metadata = json!({"name": name.name, "namespace": kind.is_namespaced().then_some(&name.namespace)});
-    pruned(json!({"apiVersion": kind.api_version(), "kind": kind, "metadata": metadata, "spec": spec}))
-}
-
-/// The class, with parameters that say all that was found out about it.
-fn declaration(class: &Class, is_shared: bool) -> Vec<Value> {
-    let object = |name: &Name| json!({"name": name.name, "namespace": name.namespace});
-    let (gateway, [http, https]) = (&class.gateway.name, class.gateway.ports);
-    let parameters = json!({
-        "profile": if class.has_habits { "IngressNginx" } else { "Standard" },
-        "configMap": class.config_map.as_ref().map(object),
-        "defaultCertificate": class.default_certificate.as_ref().map(object),
-        "defaultBackend": class.default_backend.as_ref().map(object),
-        "sslPassthrough": class.passes_tls,
-        "tolerate": class.tolerated,
-        "gatewayRef": is_shared.then(|| json!({"name": gateway.name, "httpPort": http, "httpsPort": https})),
-    });
-    let home = Name::new(gateway.namespace.clone(), class.id.name.name.clone());
-    vec![
-        manifest(Kind::IngressClass, &class.id.name, json!({"controller": CONTROLLER_NAME})),
-        manifest(Kind::IngressClassParameters, &home, parameters),
-    ]
-}
-
-fn ingress(document: &Value, class: &Class, outside: SocketAddr) -> Value {
-    let mut copy = manifest(Kind::Ingress, &crate::value::name_of(document), document["spec"].clone());
-    copy["spec"]["ingressClassName"] = class.id.name.name.as_str().into();
-    for field in ["annotations", "creationTimestamp"] {
-        copy["metadata"][field] = document["metadata"][field].clone();
-    }
-    cut_off(&mut copy["metadata"]["annotations"], NGINX_PREFIX, outside);
-    pruned(copy)
-}
-
-fn plain_service(url: &Url) -> Option<(Name, u16)> {
-    service_at(url).filter(|_| !url.is_tls)
-}
-
-/// In annotations, or in a ConfigMap's data.
-fn cut_off(entries: &mut Value, prefix: &str, outside: SocketAddr) {
-    let Some(entries) = entries.as_object_mut() else { return };
-    entries.retain(|key, value| {
-        let written = text(value).trim();
-        match key.strip_prefix(prefix).unwrap_or_default() {
-            key if DROPPED.contains(&key) => return false,
-            "whitelist-source-range" | "allowlist-source-range" if !written.is_empty() => {
-                *value = format!("{written},{ADMITTED}/32").into()
-            }
-            key if URLS.contains(&key)
-                && let Ok(url) = Url::parse(written)
-                && !url.is_own_host()
-                && plain_service(&url).is_none() =>
-            {
-                *value = format!("http://{outside}{}", url.target.as_str()).into();
-            }
-            _ => {}
-        }
-        true
-    });
 }

@@ -21,6 +21,10 @@ pub struct Probe {
     /// The Ingress that it is meant to meet, or else the class.
     pub origin: ObjectId,
     pub is_secure: bool,
+    /// Whether an Ingress asks for TLS on its host.
+    pub has_certificate: bool,
+    /// Whether one Service has every path of its host, so that there is none to escape from.
+    pub is_all_published: bool,
     pub method: &'static str,
     pub host: String,
     pub target: String,
@@ -44,6 +48,8 @@ pub(super) fn all(class: &Class, sites: &[Site], sample: Sample) -> Vec<Probe> {
 fn of_site(site: &Site, sample: Sample) -> Vec<Probe> {
     let host =
         if site.hostname.is_any() { UNLISTED.to_owned() } else { site.hostname.as_str().replace('*', "any") };
+    let has_root = site.server.root().is_some_and(|it| it.main.backend.is_some());
+    let is_all_published = has_root && site.server.locations.iter().map(|it| it.main.backend).all_equal();
     let probe = |target: &str| {
         let path = target.split('?').next().unwrap_or_default();
         let takes = |it: &&Location| {
@@ -51,7 +57,12 @@ fn of_site(site: &Site, sample: Sample) -> Vec<Probe> {
         };
         let location = site.server.locations.iter().find(takes);
         let origin = id(location.map_or(site.first, |it| it.main.claim));
-        Probe { shared_by: location.map(shared_by).unwrap_or_default(), ..Probe::get(origin, &host, target) }
+        Probe {
+            has_certificate: site.tls.is_some(),
+            is_all_published,
+            shared_by: location.map(shared_by).unwrap_or_default(),
+            ..Probe::get(origin, &host, target)
+        }
     };
     let mut probes = vec![probe("/"), probe("/elsewhere"), Probe { host: host.to_uppercase(), ..probe("/") }];
     if site.hostname.is_wildcard() && !site.hostname.is_any() {
@@ -87,7 +98,8 @@ fn of_site(site: &Site, sample: Sample) -> Vec<Probe> {
 
 fn near(path: &str) -> Vec<String> {
     let bare = path.trim_end_matches('/');
-    let others = ["", "/", "/x", "x", "/X/y.js?a=1&b=%2F", "/a%2Fb"].map(|end| format!("{bare}{end}"));
+    let others = ["", "/", "/x", "x", "/X/y.js?a=1&b=%2F", "/a%2Fb", "%2Fx", "/..%2Fy"]
+        .map(|end| format!("{bare}{end}"));
     others
         .into_iter()
         .chain([path.to_owned(), path.to_uppercase()])
@@ -109,6 +121,9 @@ fn variations(probe: &Probe, location: &Location, sample: Sample) -> Vec<Probe> 
     let limit = Some(options.max_body_bytes).filter(|it| (1..=LARGEST_BODY).contains(it));
     let sizes = limit.map_or([16, 2 << 20], |limit| [limit, limit + 1]);
     probes.extend(sizes.map(|body_bytes| Probe { method: "POST", body_bytes, ..probe.clone() }));
+    if crate::rule::traffic::is_grpc(options) {
+        probes.push(Probe { method: "POST", ..probe.with("content-type", "application/grpc") });
+    }
     if let Some(cors) = &options.cors {
         let allowed = cors.origins.iter().flatten().map(|it| it.replace('*', "any"));
         for asking in
@@ -160,6 +175,8 @@ impl Probe {
         Self {
             origin: origin.clone(),
             is_secure: false,
+            has_certificate: false,
+            is_all_published: false,
             method: "GET",
             host: host.to_owned(),
             target: target.to_owned(),

@@ -38,6 +38,7 @@ use tokio::runtime::Runtime;
 use tokio::signal::unix::{SignalKind, signal};
 
 use self::console::Console;
+pub(crate) use self::curl::sample::sample;
 use self::fleet::Fleet;
 use self::ports::Ports;
 use self::session::{Event, Session};

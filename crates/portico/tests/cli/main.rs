@@ -8,6 +8,7 @@ mod harness;
 mod ingress;
 mod lua;
 mod manifests;
+mod migrate;
 mod render;
 mod run_alone;
 mod run_edits;

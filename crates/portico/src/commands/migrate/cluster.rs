@@ -15,8 +15,12 @@ use serde_json::Value;
 const PAGE: u32 = 500;
 const READS_AT_ONCE: usize = 16;
 
-/// Without one of these, the result could be wrong in a way that nobody is told of.
-const NEEDED: [Kind; 18] = [
+/// What Ingresses name, and what the new objects could clash with.
+const NEEDED: [Kind; 22] = [
+    Kind::TcpRoute,
+    Kind::UdpRoute,
+    Kind::ConfigMap,
+    Kind::EnvoyExtensionPolicy,
     Kind::Ingress,
     Kind::IngressClass,
     Kind::IngressClassParameters,
@@ -57,8 +61,7 @@ pub(super) async fn read(kubeconfig: Option<&Path>, context: Option<&str>) -> an
     let client = connect(kubeconfig, context)
         .await
         .context("cannot find a cluster: give --kubeconfig, or set KUBECONFIG")?;
-    let kinds =
-        NEEDED.into_iter().chain([Kind::TcpRoute, Kind::UdpRoute, Kind::ConfigMap]).map(parts).chain(FOREIGN);
+    let kinds = NEEDED.into_iter().map(parts).chain(FOREIGN);
     let mut documents = try_join_all(kinds.map(|kind| list(&client, kind))).await?.concat();
 
     let ingresses = documents.iter().filter(|it| it["kind"] == Kind::Ingress.as_str());

@@ -10,8 +10,9 @@ use serde_json::Value;
 
 use crate::output::count;
 
-/// What the new objects may refer to. Routes and policies that exist have faults of their own.
-const CONTEXT: [Kind; 10] = [
+/// What the new objects may refer to, and the guards that may have their targets already.
+const CONTEXT: [Kind; 11] = [
+    Kind::SecurityPolicy,
     Kind::Namespace,
     Kind::Service,
     Kind::Secret,

@@ -3,6 +3,7 @@
 mod cluster;
 mod envoy_gateway;
 mod ingresses;
+mod verify;
 
 use std::fs::{self, File};
 use std::io::{self, BufWriter, Write};
@@ -56,6 +57,8 @@ pub(crate) struct MigrateArgs {
     /// Of Envoy Gateway's manifests, print only Portico's own kinds and the classes, which can be applied while it goes on serving
     #[arg(long)]
     beside: bool,
+    #[command(flatten)]
+    verify: verify::VerifyArgs,
 }
 
 fn parse_selection(text: &str) -> anyhow::Result<Name> {
@@ -115,6 +118,9 @@ pub(crate) fn run(args: &MigrateArgs) -> anyhow::Result<ExitCode> {
         None => output::print(|out| output::yaml(out, &Vec::from_iter(documents.iter().map(Ordered))))?,
     }
 
+    let verify = || Runtime::new()?.block_on(verify::run(&args.verify, &input, &choice));
+    let verification = args.verify.verify.then(verify).transpose()?;
+    verification.iter().for_each(|it| it.add_to(&mut migration));
     if migration.moved.is_empty() && (args.cluster || has_ingresses) {
         losses.push(Diagnostic::warning(
             "nothing-migrated",
@@ -129,7 +135,8 @@ pub(crate) fn run(args: &MigrateArgs) -> anyhow::Result<ExitCode> {
     };
     diagnostics::arrange(&mut problems);
     let summary = format!("Wrote {}: {}.", count(documents.len(), "object"), diagnostics::tally(&problems));
-    Ok(conclude(&problems, &(ingresses::summary(&migration) + &summary)))
+    let verified = verification.map(|it| it.summary()).unwrap_or_default();
+    Ok(conclude(&problems, &[ingresses::summary(&migration), verified, summary].concat()))
 }
 
 fn is_ingress(document: &Value) -> bool {

@@ -1,7 +1,7 @@
 //! A curl line for each HTTP or gRPC route and each Ingress: `request` makes one up for a rule, and `sample` for a regex.
 
 mod request;
-mod sample;
+pub(super) mod sample;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::net::SocketAddr;

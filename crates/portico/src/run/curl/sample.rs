@@ -7,7 +7,7 @@ const PLAIN: &str = "abcdefghijklmnopqrstuvwxyz1234567890ABCDEFGHIJKLMNOPQRSTUVW
 const LONGEST: usize = 2048;
 
 /// `None` for a pattern that only RE2 can parse, that nothing matches, or that needs a very long text.
-pub(super) fn sample(pattern: &str) -> Option<String> {
+pub(crate) fn sample(pattern: &str) -> Option<String> {
     sample_of(&regex_syntax::parse(pattern).ok()?)
 }
 

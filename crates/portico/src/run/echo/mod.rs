@@ -18,7 +18,6 @@ use http_body_util::BodyExt;
 use itertools::Itertools;
 use portico_api::{Kind, Name, Str};
 use prost::Message as _;
-use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 use serde::Serialize;
 
 use super::{bind, spawn_server};
@@ -52,9 +51,7 @@ pub(super) struct Echo(BTreeMap<(Name, Speech), SocketAddr>);
 
 impl Echo {
     pub(super) fn new() -> Self {
-        // The usual soft limit on open files would run out at a thousand Services.
-        let maximum = getrlimit(Resource::Nofile).maximum;
-        setrlimit(Resource::Nofile, Rlimit { current: maximum, maximum }).ok();
+        crate::host::allow_many_files();
         Self(BTreeMap::new())
     }
 
