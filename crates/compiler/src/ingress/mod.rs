@@ -4,6 +4,7 @@
 //! second makes a `site` of all that a class serves under one hostname, with the `rules` for each listener.
 
 mod class;
+mod config_map;
 mod implied;
 mod member;
 pub(crate) mod report;
@@ -11,6 +12,7 @@ mod rules;
 mod site;
 mod streams;
 mod termination;
+mod warnings;
 
 use std::sync::Arc;
 

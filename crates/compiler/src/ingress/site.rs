@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use itertools::Itertools;
 use portico_api::ingress::IngressSpec;
-use portico_api::{Diagnostic, Kind, Name, Resource, Severity};
+use portico_api::{Diagnostic, Name, Resource, Severity};
 use portico_incremental::{Index, Reads};
 use portico_ingress::{Claim, Findings, Server, annotation_field};
 use portico_model::{Guard, Hostname, PortId, Rule, Scheme, TlsMode};
@@ -199,54 +199,6 @@ let place = Place { object: &ingress.meta.id, path: annotation_field("server-ali
             .collect()
     }
 
-    fn report_losers(&mut self, server: &Server) {
-        for (loser, winner) in &server.losers {
-            let place = Place { object: &loser.claim.ingress.meta.id, path: loser.field() };
-            self.site.diagnostics.push(match winner {
-                Some(winner) => {
-                    let message = format!(
-                        "on `{}`, {} has this path already",
-                        self.hostname, winner.claim.ingress.meta.id
-                    );
-                    place.warning("path-taken", message, "remove one of the two")
-                }
-                None => {
-                    let message = format!(
-                        "no Ingress on `{}` has this path and type, so the canary gets nothing",
-                        self.hostname
-                    );
-                    place.warning(
-                        "canary-alone",
-                        message,
-                        "give the main Ingress the same host, path and `pathType`",
-                    )
-                }
-            });
-        }
-    }
-
-    /// A longer path from another namespace takes requests from a guarded one.
-    fn report_shadows(&mut self, server: &Server) {
-        for (position, location) in
-            server.locations.iter().enumerate().filter(|(_, it)| it.main.claim.options.is_guarded())
-        {
-            let id = &location.main.claim.ingress.meta.id;
-            let mut earlier = server.locations[..position]
-                .iter()
-                .filter(|it| !it.is_acme() && it.path.starts_with(location.path));
-            let taker = earlier.find(|it| it.main.claim.ingress.meta.id.namespace() != id.namespace());
-            self.site.diagnostics.extend(taker.map(|taker| {
-                let message = format!(
-                    "on `{}`, {} comes first and takes requests from this path, past its guards",
-                    self.hostname, taker.main.claim.ingress.meta.id
-                );
-                let help =
-                    "if that is not meant, have the class's owner list the hostname in `hostnameOwners`";
-                Place { object: id, path: location.main.field() }.warning("rule-shadowed", message, help)
-            }));
-        }
-    }
-
     /// The one that holds the hostname there, if it is served and speaks `protocol`.
     fn listener(&mut self, port: PortId, protocol: Protocol) -> Option<(&'a Arc<ListenerId>, &'a Hostname)> {
         let facets = &self.earlier.gateways.facets;
@@ -291,17 +243,6 @@ let place = Place { object: &ingress.meta.id, path: annotation_field("server-ali
             let key = HostKey { listener: listener.clone(), hostname: self.hostname.clone() };
             self.site.lodgings.push(Arc::new(Lodging { key, rules, urgent, passes_through }));
         }
-    }
-
-    fn report_homeless(&mut self, server: &Server, protocol: &str) {
-        let gateway = self.class.gateway.of_kind(Kind::Gateway);
-        let message =
-            format!("{gateway} serves `{}` on no {protocol} listener of the class's ports", self.hostname);
-        let help = "ask the Gateway's owner for a listener that has no hostname";
-        let warning = |claim: &Claim| {
-            Place::new(&claim.ingress.meta.id, "spec.rules").warning("no-matching-listener", &message, help)
-        };
-        self.site.diagnostics.extend(server.claims.iter().map(warning));
     }
 
     /// With the listener's guards, and the BackendTLSPolicies of the Services.

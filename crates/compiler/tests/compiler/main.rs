@@ -6,6 +6,7 @@
 
 mod backend_tls;
 mod edits;
+mod ingresses;
 mod parameters;
 mod secrets;
 mod summary;

@@ -7,6 +7,7 @@ mod backends;
 mod coverage;
 mod edits;
 mod limits;
+mod loopholes;
 mod routing;
 mod sessions;
 mod settings;
