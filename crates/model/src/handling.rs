@@ -34,8 +34,8 @@ pub struct Handling {
 /// Where the port has traces.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Spans {
-    /// Every request, or none. With `None`, as many as the port says.
-    pub are_made: Option<bool>,
+    /// Of the requests, in place of the port's share.
+    pub per_million: u32,
     pub name: Option<Template>,
 }
 

@@ -39,11 +39,12 @@ pub(super) fn config(tracing: &Tracing) -> pb::Tracing {
 }
 
 pub(crate) fn spans(spans: &Spans) -> route::Tracing {
-    let share = spans.are_made.and_then(|are_made| per_million(if are_made { 1_000_000 } else { 0 }));
+    let share = per_million(spans.per_million);
     route::Tracing {
         client_sampling: per_million(0),
         random_sampling: share,
-        overall_sampling: share,
+        // Or a client's `traceparent` would have a route traced that asks for none.
+        overall_sampling: share.filter(|_| spans.per_million == 0),
         operation: spans.name.as_ref().map(computed::format).unwrap_or_default(),
         ..Default::default()
     }

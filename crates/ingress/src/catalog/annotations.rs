@@ -110,7 +110,7 @@ pub const ANNOTATIONS: [Annotation; 138] = [
     works("mirror-host", "The `Host` of the copy"),
     works("enable-access-log", "With `false`, logs none of its requests"),
     works("enable-opentelemetry", "Traces all of its requests, or none"),
-    works("opentelemetry-operation-name", "The name of their spans"),
+    works("opentelemetry-operation-name", "The name of their spans, where that annotation or the ConfigMap turns traces on"),
     snippet("configuration-snippet", "Some directives, where the class allows snippets"),
     snippet("server-snippet", "The same for the host, and `location` blocks that deny or return"),
     snippet("auth-snippet", "`proxy_set_header` for the call of `auth-url`"),

@@ -111,10 +111,6 @@ impl Builder<'_, '_> {
         let is_buffered =
             options.buffers_requests && !streams && (1..=LARGEST_BUFFER).contains(&options.max_body_bytes);
         let (limits, pages) = self.limits(location).unzip();
-        let spans = Spans {
-            are_made: options.is_traced,
-            name: options.span_name.as_ref().map(|name| name.fill(&Facts { groups: 0, ..*facts })),
-        };
         let handling = Handling {
             pages: pages.flatten(),
             error_server: self.error_server(location, facts),
@@ -127,10 +123,19 @@ impl Builder<'_, '_> {
             hashed,
             idle_timeout: options.upstream.silence(),
             is_logged: options.is_unlogged.then_some(false),
-            spans: (spans != Spans::default()).then(|| spans.into()),
+            spans: self.spans(options, facts),
             ..self.inherited.clone()
         };
         (handling != Handling::default()).then(|| shared(&mut self.handlings, handling))
+    }
+
+    /// A route of Envoy's that names its spans must say how many there are too, and only the ConfigMap's share is known here.
+    fn spans(&self, options: &Options, facts: &Facts) -> Option<Box<Spans>> {
+        let class = self.scope.class;
+        let name = options.span_name.as_ref().map(|name| name.fill(&Facts { groups: 0, ..*facts }));
+        let usual = class.config.tracing.as_ref().filter(|_| name.is_some() && !class.is_shared());
+        let own = options.is_traced.map(|is_traced| if is_traced { 1_000_000 } else { 0 });
+        Some(Spans { per_million: own.or(usual.map(|tracing| tracing.per_million))?, name }.into())
     }
 
     /// With the page that gives their refusals nginx's status.

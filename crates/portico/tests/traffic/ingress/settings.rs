@@ -61,11 +61,11 @@ async fn the_proxy_protocol() {
     assert_eq!(told, ["192.0.2.1", "https", "443"]);
 }
 
-/// It must be closed well before the defaults of a minute and more would have it.
+/// It must be closed well before the defaults of half a minute and more would have it.
 async fn until_closed(scene: &Scene, sent: &str) -> String {
     let (mut stream, mut got) = (TcpStream::connect(scene.client.address(80)).await.unwrap(), String::new());
     stream.write_all(sent.as_bytes()).await.unwrap();
-    timeout(DEADLINE / 5, stream.read_to_string(&mut got)).await.expect(sent).unwrap();
+    timeout(DEADLINE / 10, stream.read_to_string(&mut got)).await.expect(sent).unwrap();
     got
 }
 
@@ -73,6 +73,10 @@ async fn until_closed(scene: &Scene, sent: &str) -> String {
 async fn defaults_for_every_ingress() {
     let scene = play("settings-defaults").await;
     assert_eq!(scene.attempts("/retried").iter().sum::<usize>(), 2);
+    // The ninth byte of gzip says that the level was the highest.
+    let compressed =
+        "https://usual.test/ | accept-encoding: gzip | x-want-header: content-type=text/csv | padding 2000";
+    assert_eq!(scene.client.send(compressed).await.unwrap().body.chars().nth(8), Some('\u{2}'));
     expect_a_busy_endpoint_to_be_spared(&scene, "https://usual.test/pair").await;
 }
 
@@ -136,7 +140,7 @@ async fn logs_and_traces() {
     })
     .await;
     let line = json!({
-        "asked": "GET traced.test/a?x=1", "status": 200, "from": "127.0.0.9", "agent": "a \"quoted\" one",
+        "asked": "GET traced.test/new?x=1", "status": 200, "from": "127.0.0.9", "agent": "a \"quoted\" one",
         "of": "default/traced/v1", "text": "100%",
     });
     assert_eq!(first_line, line);
@@ -145,5 +149,8 @@ async fn logs_and_traces() {
         Ok(())
     })
     .await;
-    assert!(!exported.lock().unwrap().contains("quiet.test"));
+    let flags = Vec::from_iter(
+        scene.backends[0].seen("/").into_iter().map(|it| it.headers["traceparent"].ends_with("-01")),
+    );
+    assert_eq!(flags, [false, true]);
 }

@@ -31,7 +31,7 @@ annotations: {auth-tls-secret: other/clients}
 ---
 ingress: borrowed
 annotations: {auth-tls-secret: other/clients}
-#> https://borrowed.test/ | as stranger => 503
+#> https://borrowed.test/ | as stranger => 403
 ---
 ingress: deep
 tls: any

@@ -4,7 +4,6 @@ settings:
   keep-alive: 1
   keep-alive-requests: 8
   client-header-timeout: 1
-  client-body-timeout: 1
   upstream-keepalive-connections: 1
   upstream-keepalive-requests: 3
   upstream-keepalive-timeout: 1

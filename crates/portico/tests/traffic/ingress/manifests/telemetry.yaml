@@ -7,13 +7,13 @@ settings:
     "of": "$namespace/$ingress_name/$service_name", "text": "100%"}
   otlp-collector-host: 127.0.0.1
   otlp-collector-port: ${collector}
-  otel-sampler: AlwaysOn
 ---
 ingress: quiet
-annotations: {enable-access-log: false}
-# nginx would send no such header. Its end says that the request is not sampled.
-#> http://quiet.test/ => v1 | sees traceparent has -00
+annotations: {enable-access-log: false, opentelemetry-operation-name: browse}
+# nginx would send no such header. Portico's says that the request is not sampled.
+#> http://quiet.test/ => v1 | sees has traceparent
 ---
 ingress: traced
-annotations: {enable-opentelemetry: true, opentelemetry-operation-name: checkout}
+annotations: {enable-opentelemetry: true, opentelemetry-operation-name: checkout, rewrite-target: /new}
+# nginx would log the path before its rewrite.
 #> http://traced.test/a?x=1 | from 127.0.0.9 | user-agent: a "quoted" one => v1 | sees has traceparent
