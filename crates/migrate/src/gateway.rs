@@ -80,6 +80,11 @@ fn report_habits(class: &Class, sites: &[Site], listeners: &Listeners, out: &mut
             without a login, `%2F` does not end a prefix, and only a request that was never sent is retried";
         out.differs(&class.subject(), message, "no action is needed; --verify shows what that changes");
     }
+    if !class.config.compressors.is_empty() {
+        let message =
+            "responses are compressed at Envoy's level and for its types of content, and get `Vary`";
+        out.differs(&class.subject(), message, "no action is needed");
+    }
     let is_plain = |it: &&Site| it.tls.is_none() && listeners.secure(&it.hostname, "HTTPS").is_some();
     if let Some(site) = sites.iter().find(is_plain).filter(|_| !class.gateway.is_new) {
         let message = format!(

@@ -145,7 +145,10 @@ fn report(class: &Class, host: &Hostname, server: &Server, out: &mut Output) {
     if !host.is_any() {
         let message =
             format!("a route's {host_name} takes hosts of any depth, where the Ingress took one label");
-        out.differs(&subject, message, "list the hosts, if deeper ones must not be served");
+        for claim in &server.claims {
+            let subject = Subject(id(*claim).clone(), subject.1.clone());
+            out.differs(&subject, &message, "list the hosts, if deeper ones must not be served");
+        }
     }
     if !class.gateway.is_new {
         let message = format!(

@@ -127,11 +127,6 @@ impl<'a> Scope<'_, 'a, '_> {
                     paths::regex(&paths::anywhere(pattern))
                 }
             };
-            // A route's exact path would win over the block, where the Ingress's does not.
-            let is_exact =
-                |it: &&Location| it.shape == portico_ingress::Shape::Exact && paths::takes(&matcher, it.path);
-            let hidden = self.site.server.locations.iter().filter(is_exact).map(|it| paths::exact(it.path));
-            let matches = Vec::from_iter(hidden.filter(|it| *it != matcher).chain([matcher.clone()]));
             let mut action = match self.steps(claim, &block.snippet.steps, &facts, KEY)? {
                 (Some(action), _) => action,
                 _ if block.snippet.addresses.is_empty() || !admitted(&block.snippet.addresses).is_empty() => {
@@ -146,7 +141,7 @@ impl<'a> Scope<'_, 'a, '_> {
                 &facts,
                 &annotation(claim, KEY),
             );
-            placed.extend(matches.into_iter().map(|it| Placed::new(claim, vec![it], action.clone())));
+            placed.push(Placed::new(claim, vec![matcher], action));
         }
         Ok((placed, true))
     }

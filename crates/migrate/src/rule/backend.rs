@@ -9,6 +9,7 @@ use serde_json::{Value, json};
 
 use super::{Action, Loss, Rule, Scope, paths};
 use crate::Input;
+use crate::class::Member;
 use crate::output::{Output, Subject, is_made_for};
 use crate::site::{annotation, id};
 use crate::value::target;
@@ -151,10 +152,7 @@ impl Scope<'_, '_, '_> {
         let protocol =
             owner.options.upstream.protocol.filter(|_| place.backend.is_some_and(|it| it.service.is_some()));
         let subject = annotation(owner, "backend-protocol");
-        if matches!(
-            protocol,
-            Some(BackendProtocol::Https | BackendProtocol::Grpcs | BackendProtocol::AsClient)
-        ) {
+        if speaks_tls(protocol) {
             self.backend_tls(owner, &service, found);
         }
         if matches!(protocol, Some(BackendProtocol::Http | BackendProtocol::Https))
@@ -163,6 +161,31 @@ impl Scope<'_, '_, '_> {
             let message =
                 format!("the route speaks HTTP/2 to Service {service}, as its port's `appProtocol` says");
             self.out.differs(&subject, message, "remove the `appProtocol` if that is wrong");
+        }
+        let secures_it = |it: &&Member| {
+            let mut backends = it
+                .ingress
+                .spec
+                .rules
+                .iter()
+                .flat_map(|rule| &rule.http.paths)
+                .filter_map(|path| path.backend.service.as_ref());
+            speaks_tls(it.options.upstream.protocol)
+                && *it.ingress.meta.id.namespace() == service.namespace
+                && backends.any(|it| {
+                    it.name == service.name
+                        && find_port(self.input, &service, &it.port, false)
+                            .map(|found| found.port)
+                            .or(it.port.number)
+                            == Some(port)
+                })
+        };
+        if let Some(other) = self.class.members.iter().find(secures_it).filter(|_| !speaks_tls(protocol)) {
+            let message = format!(
+                "{} speaks TLS to Service {service}, and its BackendTLSPolicy holds for this route too",
+                other.ingress.meta.id
+            );
+            self.out.needs_person(&subject, message, "give each protocol a port of its own");
         }
         Some(self.backend_ref(Kind::HttpRoute, id(owner), &(service, port)))
     }
@@ -242,6 +265,10 @@ impl Scope<'_, '_, '_> {
             json!({"type": "RequestMirror", "requestMirror": {"backendRef": self.backend_ref(Kind::HttpRoute, id(claim), &service)}}),
         )
     }
+}
+
+fn speaks_tls(protocol: Option<BackendProtocol>) -> bool {
+    matches!(protocol, Some(BackendProtocol::Https | BackendProtocol::Grpcs | BackendProtocol::AsClient))
 }
 
 pub(super) fn speaks_http2(port: &ServicePort) -> bool {

@@ -114,16 +114,16 @@ impl<'a> Scope<'_, 'a, '_> {
             Err(loss) => return whole(site.first, self.close(site.first, loss)),
         };
         let blocks = placed.len();
+        placed.extend(self.app_root());
         for location in &site.server.locations {
             placed.extend(self.location(location));
         }
+        placed.extend(self.slashes());
+        paths::drop_hidden(&mut placed, blocks);
         self.guard_refusals(&mut placed);
         let fence = self.fence(&placed);
-        let blocks = blocks + usize::from(fence.is_some());
         placed.splice(..0, fence);
-        paths::keep_order(&mut placed, blocks);
-        placed.extend(self.app_root());
-        placed.extend(self.slashes());
+        paths::keep_order(&mut placed);
         placed
     }
 

@@ -20,18 +20,16 @@ pub(crate) struct Matched {
 impl Matched {
     pub(crate) fn of(location: &Location, server: &Server, has_habits: bool) -> Result<Self, String> {
         let plain = |value| Ok(Self { value, pattern: None, groups: 0 });
-        let bare = location.path.strip_suffix('/').filter(|it| !it.is_empty());
-        match (location.shape, bare) {
-            (Shape::Exact, _) => plain(exact(location.path)),
-            // A route's prefix `/a/` is the same as `/a`, which is another path's here.
-            (Shape::Prefix, Some(bare))
-                if has_habits
-                    && server.locations.iter().any(|it| it.path == bare && it.shape == Shape::Prefix) =>
-            {
-                plain(regex(&format!("{}.*", escape(&encoded(location.path)))))
+        let is_slashed =
+            |it: &Location| it.shape == Shape::Prefix && it.path.strip_suffix('/') == Some(location.path);
+        match location.shape {
+            Shape::Exact => plain(exact(location.path)),
+            // To a route, `/a` and `/a/` are the same prefix. The second takes all below it.
+            Shape::Prefix if has_habits && server.locations.iter().any(is_slashed) => {
+                plain(exact(location.path))
             }
-            (Shape::Prefix, _) => plain(prefix(location.path)),
-            (Shape::Regex, _) => {
+            Shape::Prefix => plain(prefix(location.path)),
+            Shape::Regex => {
                 let groups = groups(location.path)?;
                 let pattern = format!("(?i){}", open_ended(location.path.trim_start_matches('^')));
                 let takes_all = ["/", "/.*", "/(.*)", "/?(.*)"].contains(&location.path)
@@ -104,12 +102,11 @@ pub(crate) fn widened(pattern: &str) -> Value {
 }
 
 /// Of two regexes that match, a route takes the longer. So one that nginx tries first is padded until it is.
-/// The first `blocks` rules go before a prefix too.
-pub(crate) fn keep_order(placed: &mut [Placed], blocks: usize) {
+pub(crate) fn keep_order(placed: &mut [Placed]) {
     let mut later = Vec::<(String, usize)>::new();
-    let (first, rest) = placed.split_at_mut(blocks);
+
     let same_path = |a: &Placed, b: &Placed| a.rule.matches[0]["path"] == b.rule.matches[0]["path"];
-    for group in rest.chunk_by_mut(same_path).rev().chain(first.chunks_mut(1).rev()) {
+    for group in placed.chunk_by_mut(same_path).rev() {
         let path = &group[0].rule.matches[0]["path"];
         if path["type"] != REGEX {
             continue;
@@ -176,4 +173,26 @@ pub(crate) fn takes(matcher: &Value, path: &str) -> bool {
             .strip_prefix(value.trim_end_matches('/'))
             .is_some_and(|rest| rest.is_empty() || rest.starts_with('/')),
     }
+}
+
+/// A route tries an exact path before all else, so one goes that an earlier one or one of the first `blocks` rules takes.
+pub(crate) fn drop_hidden(placed: &mut Vec<Placed>, blocks: usize) {
+    let mut earlier = Vec::<(Value, bool)>::new();
+    let mut index = 0;
+    placed.retain(|it| {
+        let matcher = &it.rule.matches[0];
+        let hides = |(other, is_block): &(Value, bool)| {
+            if *is_block {
+                takes(other, text(&matcher["path"]["value"]))
+            } else {
+                other["path"] == matcher["path"]
+            }
+        };
+        let is_hidden = matcher["path"]["type"] == "Exact" && earlier.iter().any(hides);
+        if matcher["headers"].is_null() && (index < blocks || matcher["path"]["type"] == "Exact") {
+            earlier.push((matcher.clone(), index < blocks));
+        }
+        index += 1;
+        !is_hidden
+    });
 }

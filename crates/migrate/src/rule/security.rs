@@ -140,6 +140,15 @@ impl<'a> Scope<'_, 'a, '_> {
                 help,
             ));
         }
+        if auth.realm.is_empty() {
+            self.out.differs(
+                &annotation(claim, "auth-type"),
+                "a browser shows the URL as the realm",
+                "set `auth-realm`",
+            );
+        }
+        let help = "keep `services.enabled` in Portico's chart once `ingress.enabled` is off";
+        self.out.advise(&self.class.subject(), "passwords are verified by Portico's services", help);
         let users = self.out.refer(Kind::SecurityPolicy, id(claim).namespace(), Kind::Secret, &auth.secret);
         Ok(json!({"users": users, "realm": Some(&auth.realm).filter(|it| !it.is_empty()), "sanitize": true}))
     }

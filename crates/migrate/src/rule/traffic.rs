@@ -40,7 +40,7 @@ fn spec(class: &Class, options: &Options) -> Value {
     }));
     unless_empty(json!({
         "requestBuffer": is_buffered.then(|| json!({"limit": size(limit)})),
-        "maxRequestBodySize": (!is_buffered && limit > 0).then(|| size(limit)),
+        "maxRequestBodySize": (limit > 0).then(|| size(limit)),
         "timeout": unless_empty(json!({"http": http, "tcp": upkeep.connect_timeout.map(|it| json!({"connectTimeout": duration(it)}))})),
         "circuitBreaker": upkeep.max_requests_per_connection.filter(|it| *it != 10_000).map(|it| json!({"maxRequestsPerConnection": it})),
         "compressor": compressors.collect_vec(),

@@ -4,7 +4,7 @@ use itertools::Itertools;
 use portico_api::{Name, ObjectId, Str};
 use portico_ingress::options::{Canary, CanaryHeader};
 use portico_ingress::snippet::BlockPaths;
-use portico_ingress::{Location, Pattern, Shape};
+use portico_ingress::{Location, Pattern, Place, Shape};
 
 use crate::class::Class;
 use crate::rule::paths::{self, Matched};
@@ -23,8 +23,8 @@ pub struct Probe {
     pub is_secure: bool,
     /// Whether an Ingress asks for TLS on its host.
     pub has_certificate: bool,
-    /// Whether one Service has every path of its host, so that there is none to escape from.
-    pub is_all_published: bool,
+    /// The Services that have `/` on its host, and so no path to hide.
+    pub published: Vec<Name>,
     pub method: &'static str,
     pub host: String,
     pub target: String,
@@ -48,8 +48,8 @@ pub(super) fn all(class: &Class, sites: &[Site], sample: Sample) -> Vec<Probe> {
 fn of_site(site: &Site, sample: Sample) -> Vec<Probe> {
     let host =
         if site.hostname.is_any() { UNLISTED.to_owned() } else { site.hostname.as_str().replace('*', "any") };
-    let has_root = site.server.root().is_some_and(|it| it.main.backend.is_some());
-    let is_all_published = has_root && site.server.locations.iter().map(|it| it.main.backend).all_equal();
+    let root = site.server.root().filter(|it| it.main.claim.options.rewrite_target.is_none());
+    let published = services(root.into_iter().flat_map(|it| it.canary.into_iter().chain([it.main])));
     let probe = |target: &str| {
         let path = target.split('?').next().unwrap_or_default();
         let takes = |it: &&Location| {
@@ -59,7 +59,7 @@ fn of_site(site: &Site, sample: Sample) -> Vec<Probe> {
         let origin = id(location.map_or(site.first, |it| it.main.claim));
         Probe {
             has_certificate: site.tls.is_some(),
-            is_all_published,
+            published: published.clone(),
             shared_by: location.map(shared_by).unwrap_or_default(),
             ..Probe::get(origin, &host, target)
         }
@@ -162,7 +162,10 @@ fn steered(probe: &Probe, canary: &Canary, sample: Sample) -> Vec<Probe> {
 fn shared_by(location: &Location) -> Vec<Name> {
     let is_split = |canary: &Canary| (1..canary.total).contains(&canary.weight);
     let canary = location.canary.filter(|it| it.claim.options.canary.as_ref().is_some_and(is_split));
-    let places = canary.into_iter().flat_map(|canary| [location.main, canary]);
+    services(canary.into_iter().flat_map(|canary| [location.main, canary]))
+}
+
+fn services<'a>(places: impl Iterator<Item = Place<'a>>) -> Vec<Name> {
     places
         .filter_map(|it| {
             Some(Name::new(id(it.claim).namespace().clone(), it.backend?.service.as_ref()?.name.clone()))
@@ -176,7 +179,7 @@ impl Probe {
             origin: origin.clone(),
             is_secure: false,
             has_certificate: false,
-            is_all_published: false,
+            published: Vec::new(),
             method: "GET",
             host: host.to_owned(),
             target: target.to_owned(),

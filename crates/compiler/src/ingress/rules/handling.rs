@@ -111,11 +111,14 @@ impl Builder<'_, '_> {
         let is_buffered =
             options.buffers_requests && !streams && (1..=LARGEST_BUFFER).contains(&options.max_body_bytes);
         let (limits, pages) = self.limits(location).unzip();
+        // A body that has arrived while a login was checked reaches the buffer whole, and passes its limit.
+        let has_login = options.basic_auth.is_some() || options.external_auth.is_some();
         let handling = Handling {
             pages: pages.flatten(),
             error_server: self.error_server(location, facts),
             compressors: Some(config.compressors.clone()).filter(|all| !all.is_empty()),
-            max_body_bytes: Some(options.max_body_bytes).filter(|bytes| *bytes > 0 && !is_buffered),
+            max_body_bytes: Some(options.max_body_bytes)
+                .filter(|bytes| *bytes > 0 && (!is_buffered || has_login)),
             buffer_bytes: is_buffered.then_some(options.max_body_bytes as u32),
             // The Gateway's may count by what a guard finds out.
             limits_first: (limits.is_some() && self.inherited.local_limits.is_none()).then_some(true),

@@ -1,5 +1,6 @@
 //! Ingresses on a shared Gateway become HTTPRoutes and ListenerSets, while requests go on.
 
+use std::fs;
 use std::time::Duration;
 
 use anyhow::{Result, ensure};
@@ -14,6 +15,7 @@ use crate::support::{Kind, LABEL, Namespace, Shop, apply_anywhere, holds, kubect
 
 const INGRESSES: usize = 400;
 const TEAMS: usize = 30;
+const KUBECTLS: usize = 10;
 const MOVING: &str = "portico.dev/e2e-moving";
 /// Leaves the processor to what is being tested.
 const PAUSE: Duration = Duration::from_millis(5);
@@ -36,9 +38,7 @@ pub(crate) async fn many_move_to_routes_under_traffic(shop: &Shop) {
     let (counter, mut passed) = watch::channel(0);
     let visitor = tokio::spawn(visit(client.clone(), cases.clone(), counter));
 
-    let gateway = format!("{platform}/edge");
-    let moved = portico(&["migrate", "--cluster", "--class", &platform.name, "--gateway", &gateway]).await;
-    apply_anywhere(&moved).await;
+    migrate(&platform).await;
     let accepted = reported("parents", condition("Accepted", "True"));
     until(async || {
         let mut routes = Kind::HTTP_ROUTE.list(None, "").await?;
@@ -70,6 +70,19 @@ pub(crate) async fn many_move_to_routes_under_traffic(shop: &Shop) {
     kubectl(&["delete", "namespaces", "--selector", MOVING, "--wait=false"]).await;
 }
 
+/// Applies the Gateway's namespace first, and then the teams' side by side.
+async fn migrate(platform: &Namespace) {
+    let (gateway, folder) = (format!("{platform}/edge"), std::env::temp_dir().join(&platform.name));
+    let out = folder.to_str().unwrap();
+    portico(&["migrate", "--cluster", "--class", &platform.name, "--gateway", &gateway, "--out", out]).await;
+    let read = |namespace: &str| {
+        Some(format!("---\n{}", fs::read_to_string(folder.join(format!("{namespace}.yaml"))).ok()?))
+    };
+    apply_at_once(&Vec::from_iter(read(&platform.name))).await;
+    apply_at_once(&Vec::from_iter((0..TEAMS).map(|team| read(&format!("{platform}-{team}")).unwrap()))).await;
+    fs::remove_dir_all(folder).unwrap();
+}
+
 fn cases_of(number: usize) -> [String; 2] {
     let host = format!("app-{number}.test");
     [
@@ -90,7 +103,7 @@ async fn visit(client: Client, cases: Vec<String>, passed: watch::Sender<usize>)
 
 /// One kubectl writes one object at a time.
 async fn apply_at_once(manifests: &[String]) {
-    let shares = manifests.chunks(manifests.len().div_ceil(3)).map(<[String]>::concat);
+    let shares = manifests.chunks(TEAMS / KUBECTLS).map(<[String]>::concat);
     join_all(shares.map(async |share| apply_anywhere(&share).await)).await;
 }
 

@@ -16,7 +16,7 @@ fn exact_ones() -> Vec<Ingress> {
     let mut fallback = Ingress::new("c/fallback", "fallback.test", &["/only"]);
     fallback.0["spec"]["defaultBackend"] = json!({"service": {"name": "rest", "port": {"number": 80}}});
     vec![
-        Ingress::new("a/web", "shop.test", &["/", "/docs/", "=/health", "/both", "/both/"])
+        Ingress::new("a/web", "shop.test", &["/", "/docs/", "=/health", "/both", "/both/", "=/exact"])
             .tls()
             .with("server-alias", "alias.test"),
         Ingress::new("b/admin", "shop.test", &["/admin"])
@@ -27,7 +27,8 @@ fn exact_ones() -> Vec<Ingress> {
             .tls()
             .with("auth-url", "https://$host/oauth2/auth")
             .with("auth-signin", "https://$host/oauth2/start")
-            .with("auth-response-headers", "X-User"),
+            .with("auth-response-headers", "X-User")
+            .with("proxy-body-size", "2k"),
         Ingress::new("b/proxy", "sso.test", &["/oauth2"]),
         Ingress::new("a/office", "office.test", &["/", "/.well-known/acme-challenge"])
             .tls()
@@ -55,13 +56,16 @@ fn exact_ones() -> Vec<Ingress> {
             )
             .with("server-snippet", "location ~* \\.git { deny all; } location = /old { return 301 /new; }"),
         fallback,
+        Ingress::new("b/deep", "shop.test", &["/both/deep", "/exact"]),
+        Ingress::new("c/home", "www.root.test", &["=/"]),
+        Ingress::new("a/git", "snippets.test", &["=/.git"]),
     ]
 }
 
 #[test]
 fn what_the_report_calls_exact_answers_as_before() {
     let done = verify(&exact_ones(), &config_map(SNIPPETS), "").exits(0).passes_check("");
-    done.complains("13 exact").complains("a redirect keeps the query");
+    done.complains("16 exact").complains("a redirect keeps the query");
 }
 
 #[test]

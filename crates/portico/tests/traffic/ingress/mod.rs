@@ -8,6 +8,7 @@ mod coverage;
 mod edits;
 mod limits;
 mod loopholes;
+mod moving;
 mod routing;
 mod sessions;
 mod settings;

@@ -71,33 +71,17 @@ pub(super) fn differences(
         _ => return whole(Weight::Plain, "the answer differs"),
     };
     let is_shared = |seen: &Seen| probe.shared_by.contains(&seen.service);
-    let mut found = Found::default();
+    let (mut found, path) = (Found::default(), probe.target.split('?').next().unwrap_or_default());
     match (&old.backend, &new.backend) {
         (Some(old), Some(new)) if old.service == new.service || is_shared(old) && is_shared(new) => {
             found.requests("the backend", old, new)
         }
         (None, None) if (old.status, old.location()) == (new.status, new.location()) => {}
-        // No backend gets it either way, or one that publishes all its paths.
-        (None, _)
-            if old.status == 400
-                && probe.target.ends_with("/..%2Fy")
-                && (new.backend.is_none() || probe.is_all_published) =>
-        {
-            return whole(
-                Weight::General,
-                "an escaped dot segment is refused only where it could leave a path",
-            );
-        }
         (None, None) if let Some(kind) = general(probe, old, new) => return whole(Weight::General, kind),
-        (None, Some(_)) if matches!(old.status, 400 | 401 | 403 | 413 | 500 | 503) || old.asked.is_some() => {
+        (None, Some(seen)) if opens(probe, old, seen) => {
             return whole(Weight::Opens, "a backend gets what was refused");
         }
-        _ if probe.target.ends_with("%2Fx") && old.asked.is_none() => {
-            return whole(Weight::General, "`%2F` does not end a prefix");
-        }
-        (_, None) if probe.target.ends_with("%2Fx") => {
-            return whole(Weight::General, "`%2F` does not end a prefix");
-        }
+        _ if path.contains("%2F") => return whole(Weight::General, "`%2F` is no slash to a route"),
         _ => return whole(Weight::Plain, "the answer differs"),
     }
     let name = |it: &Answer| it.secret.as_ref().map_or("a self-signed one".to_owned(), ToString::to_string);
@@ -123,13 +107,26 @@ pub(super) fn differences(
         let is_about = |start: &&str| difference.kind.trim_start_matches('`').starts_with(start);
         let is_of_tls =
             is_about(&"the certificate") || !trial.has_new_gateway && is_about(&"strict-transport-security");
-        if is_of_tls && !probe.has_certificate
+        let is_of_redirect =
+            !probe.is_secure && new.location().is_some_and(|it| it.eq_ignore_ascii_case(&url(probe, true)));
+        if is_of_redirect
+            || is_about(&"vary`")
+            || is_of_tls && !probe.has_certificate
             || !trial.has_new_gateway && !trial.is_shared && OF_CLIENTS.iter().any(is_about)
         {
             difference.weight = Weight::General;
         }
     }
     found.0
+}
+
+/// Of a request that a backend gets now. An Ingress refuses more disguises than it must, and a route those of a guarded path.
+fn opens(probe: &Probe, old: &Answer, seen: &Seen) -> bool {
+    match old.status {
+        400 if probe.target.ends_with("/..%2Fy") => !probe.published.contains(&seen.service),
+        400 => !probe.target.contains("%2F"),
+        status => matches!(status, 401 | 403 | 413 | 500 | 503) || old.asked.is_some(),
+    }
 }
 
 /// For two answers of the proxies' own.
@@ -142,6 +139,7 @@ pub(super) fn general(probe: &Probe, old: &Answer, new: &Answer) -> Option<&'sta
         (Some(before), Some(after)) if old.status == new.status && path(before) == path(after) => {
             Some("a redirect keeps the query, a final slash and the host's case")
         }
+        _ if new.status == 413 => Some("a body that is too large is refused before anything else"),
         _ if is_to_https => Some("plain HTTP is sent to HTTPS before anything else"),
         _ => (new.status == 404
             && (matches!(old.status, 204 | 401 | 403 | 413 | 503) || old.asked.is_some()))
