@@ -26,6 +26,12 @@ impl Class {
         if named.is_some() && found.is_none() {
             let fault = Place::new(&self.owner.id, "spec.configMap").missing(&inputs.settings, INVALID, &id);
             self.close(fault.with_consequence("all paths of the class answer 503"));
+        } else if has_usual && found.is_none() && !inputs.settings.is_partial() {
+            let message = format!(
+                "{id} is missing or not watched, so none of ingress-nginx's settings and guards hold"
+            );
+            let help = "name the old controller's ConfigMap, or an empty one, in `configMap` of the class's parameters";
+            self.diagnostics.push(Place::new(&self.owner.id, "spec").warning("no-config-map", message, help));
         }
         let findings;
         (self.config, findings) = Config::read(

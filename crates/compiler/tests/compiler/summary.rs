@@ -157,7 +157,10 @@ fn action(action: &Action) -> String {
                 .chain(forward.path_rewrite.iter().map(|path| format!("{path:?}")))
                 .chain(forward.timeouts.request.map(|limit| format!("within {limit:?}")))
                 .chain(forward.timeouts.backend_request.map(|limit| format!("each try within {limit:?}")))
-                .chain(forward.retry.iter().map(|retry| format!("{retry:?}")))
+                .chain(forward.retry.iter().map(|retry| match retry.try_silence {
+                    Some(silence) => format!("{} retries, {silence:?} of silence", retry.attempts),
+                    None => format!("{retry:?}"),
+                }))
                 .chain(forward.session.iter().map(|session| format!("{session:?}")))
                 .join(", ")
         }

@@ -2,6 +2,7 @@
 
 use serde_json::json;
 
+use crate::ingress;
 use crate::support::manifest::{condition, gateway};
 use crate::support::{Controller, Kind, Namespace, RELEASE, SYSTEM, Shop, env, helm, holds, kubectl};
 
@@ -25,6 +26,7 @@ pub(crate) async fn an_upgrade_restores_a_changed_crd(_: &Shop) {
 }
 
 pub(crate) async fn the_controller_can_be_limited_to_namespaces(shop: &Shop) {
+    ingress::turn_on().await;
     let outside = Namespace::create("outside").await;
     let mut traffic = shop.steady_traffic().await;
     watch_only(&[&shop.namespace.name]).await;
@@ -39,6 +41,7 @@ pub(crate) async fn the_controller_can_be_limited_to_namespaces(shop: &Shop) {
     inside.client().await;
     inside.object.delete().await;
     shop.expect_a_new_route_to_work("limited").await;
+    ingress::expect_one_to_work(shop, "limited-ingress").await;
     let untouched = json!({"status": {"conditions": [condition("Accepted", "Unknown")]}});
     holds(&outside.gateway("edge").object.get().await, &untouched).unwrap();
     assert_eq!(Kind::DEPLOYMENT.list(Some(&outside.name), "").await.unwrap().len(), 0);

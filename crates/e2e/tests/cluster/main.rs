@@ -77,6 +77,7 @@ fn main() -> ExitCode {
         policies::two_proxies_share_a_limit_and_need_no_controller,
         ingress::classes_have_their_own_proxies_and_addresses,
         ingress::problems_become_events,
+        ingress::a_tcp_map_opens_ports_and_is_followed,
         ingress::a_certificate_is_issued_over_http_and_renewed,
         ingress::addresses_outlast_the_controller_and_a_class_is_adopted_when_told,
         ingress::many_move_to_routes_under_traffic,

@@ -56,6 +56,12 @@ impl Entry {
         (self.report, self.wanted) = (report.or(parting), None);
     }
 
+    /// Has its Events looked for again. Returns whether it has any.
+    pub(super) fn remind(&mut self) -> bool {
+        self.announced = None;
+        self.report.as_ref().is_some_and(|report| !report.diagnostics.is_empty())
+    }
+
     pub(super) fn last_report(&self) -> Option<&Report> {
         self.report.as_deref()
     }

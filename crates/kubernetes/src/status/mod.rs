@@ -16,6 +16,7 @@ mod write;
 
 use std::collections::{HashMap, HashSet, VecDeque};
 use std::sync::Arc;
+use std::time::Duration;
 
 use kube::Client;
 use portico_api::status::Report;
@@ -33,6 +34,8 @@ use self::write::Scribe;
 use crate::api::Error;
 
 const CONCURRENT_WRITES: usize = 8;
+/// Kubernetes drops an Event after an hour, and Ingresses have no conditions to go on showing a problem.
+const REMINDER_PERIOD: Duration = Duration::from_mins(10);
 
 /// Never blocks. Of several changes to one object, only the latest is written.
 #[derive(Clone)]
@@ -90,6 +93,7 @@ struct Writer {
 
 impl Writer {
     async fn run(mut self, mut inbox: mpsc::UnboundedReceiver<Message>, mut leading: watch::Receiver<bool>) {
+        let mut reminders = tokio::time::interval(REMINDER_PERIOD);
         loop {
             let now = Instant::now();
             let recounts_due = self.recounts.due(now);
@@ -106,6 +110,7 @@ impl Writer {
                         self.edit(id, |entry| entry.report(Some(report)));
                     }
                 }
+                _ = reminders.tick() => self.remind(),
                 Some(Ok((id, job, outcome))) = self.jobs.join_next() => self.finish(id, &job, outcome),
                 Some(Ok(id)) = self.pauses.join_next() => self.resume(id),
                 message = inbox.recv() => match message {
@@ -118,6 +123,14 @@ impl Writer {
             }
             let is_leading = *leading.borrow();
             self.start_jobs(is_leading);
+        }
+    }
+
+    fn remind(&mut self) {
+        for (id, entry) in self.entries.iter_mut().filter(|(id, _)| id.kind.is_of_ingress()) {
+            if entry.remind() {
+                self.queue.push(id.clone());
+            }
         }
     }
 

@@ -188,3 +188,14 @@ fn an_address_that_is_in_place_does_not_vouch_for_events() {
     entry.observe(Some(Box::new(stored(Kind::Ingress, 2, &status))));
     assert!(entry.plan(US, true).is_none());
 }
+
+#[test]
+fn a_reminder_brings_the_events_back() {
+    let report = Report { diagnostics: refused(1).diagnostics, ..ingress(None) };
+    let mut entry = entry(stored(Kind::Ingress, 1, &json!({})), Some(report));
+    let first = job(&mut entry);
+    entry.finish(&first, None);
+    assert!(entry.plan(US, true).is_none());
+    assert!(entry.remind());
+    assert_eq!(job(&mut entry).events, first.events);
+}

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use anyhow::Context;
 use kube::Client;
-use portico_api::{Str, ingress};
+use portico_api::Str;
 use portico_compiler::{Infrastructure, IngressSettings};
 use portico_identity::{Account, Authority, AuthoritySettings, FallbackCertificate, TokenIdentifier};
 use portico_kubernetes::{Election, Ruling, Scope, SharedRejections, StatusWriter, Update, Watches};
@@ -114,12 +114,6 @@ async fn ingress_settings(
         let secret = format!("{}-fallback-certificate", args.name);
         let certificate = FallbackCertificate::shared(client.clone(), home, &secret).await?;
         settings.fallback_certificate = Some(host::key_pair(certificate));
-    }
-    let (watched, usual) = (args.namespaces(home), ingress::usual_config_map());
-    if !settings.adopted_classes.is_empty() && !watched.is_empty() && !watched.contains(&usual.namespace) {
-        tracing::warn!(
-            "ConfigMap {usual} is in no watched namespace, so its settings and guards do not hold"
-        );
     }
     Ok(settings)
 }

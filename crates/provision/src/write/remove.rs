@@ -1,10 +1,10 @@
 //! Removes what is no longer wanted.
 
 use kube::api::{ApiResource, DeleteParams, DynamicObject, GroupVersionKind, Preconditions};
-use portico_api::Kind as ApiKind;
 use portico_api::ingress::NGINX_CONTROLLER_NAME;
+use portico_api::{GROUP, Kind as ApiKind};
 use portico_model::ProxyId;
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::apply::amend;
 use super::{Failure, Writer};
@@ -94,6 +94,8 @@ impl Writer {
         if *controller != settings.controller_name.as_str() && !is_adopted {
             return Ok(false);
         }
+        // Those of an adopted class may be for the controller that it had.
+        let reference = if is_adopted && reference["apiGroup"] != GROUP { &Value::Null } else { reference };
         let (namespace, name) = match (reference["namespace"].as_str(), reference["name"].as_str()) {
             (Some(namespace), Some(name)) => (namespace, name),
             (None, None) => (settings.namespace.as_str(), name),

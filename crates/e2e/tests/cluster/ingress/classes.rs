@@ -15,6 +15,17 @@ fn owned_by(kind: &str, name: &str) -> Value {
     json!({"metadata": {"ownerReferences": [{"kind": kind, "name": name}]}})
 }
 
+async fn event_in(namespace: &str, kind: &str, name: &str, words: &str) {
+    let about = json!({"involvedObject": {"kind": kind, "name": name}, "type": "Warning"});
+    until(async || {
+        let events = Kind::EVENT.list(Some(namespace), "").await?;
+        let mut of_it = events.iter().filter(|event| holds(event, &about).is_ok());
+        of_it.find(|event| text(event, "/message").contains(words)).with_context(|| format!("no {words}"))?;
+        Ok(())
+    })
+    .await;
+}
+
 pub(crate) async fn classes_have_their_own_proxies_and_addresses(shop: &Shop) {
     // Once there is a default class, the API server writes it into each new Ingress.
     shop.namespace.apply(&document(ingress("classless", None))).await;
@@ -43,20 +54,27 @@ pub(crate) async fn classes_have_their_own_proxies_and_addresses(shop: &Shop) {
     holds(&service_of("internal").get().await, &owned_by("IngressClass", "internal")).unwrap();
 }
 
+pub(crate) async fn a_tcp_map_opens_ports_and_is_followed(shop: &Shop) {
+    turn_on().await;
+    let map = |port: &str| {
+        let (metadata, data) = (json!({"name": "tcp"}), json!({port: format!("{}/v1:80", shop.namespace)}));
+        document(json!({"apiVersion": "v1", "kind": "ConfigMap", "metadata": metadata, "data": data}))
+    };
+    apply(SYSTEM, &map("5432")).await;
+    let settings = Kind::INGRESS_PARAMETERS.object(Some(SYSTEM), "public");
+    settings.patch(json!({"spec": {"tcpServices": {"name": "tcp"}}})).await;
+    let client = client_of(text(&service_of("public").get().await, "/spec/clusterIP").parse().unwrap());
+    client.wait_for("http://any.test:5432/ => v1").await;
+
+    apply(SYSTEM, &map("6379")).await;
+    client.wait_for("http://any.test:6379/ => v1").await;
+    assert!(!service_of("public").get().await["spec"]["ports"].to_string().contains("5432"));
+    settings.patch(json!({"spec": {"tcpServices": null}})).await;
+    Kind::CONFIG_MAP.object(Some(SYSTEM), "tcp").delete().await;
+}
+
 pub(crate) async fn problems_become_events(shop: &Shop) {
     turn_on().await;
-    let event_in = async |namespace: &str, kind: &str, name: &str, words: &str| {
-        let about = json!({"involvedObject": {"kind": kind, "name": name}, "type": "Warning"});
-        until(async || {
-            let events = Kind::EVENT.list(Some(namespace), "").await?;
-            let mut of_it = events.iter().filter(|event| holds(event, &about).is_ok());
-            of_it
-                .find(|event| text(event, "/message").contains(words))
-                .with_context(|| format!("no {words}"))?;
-            Ok(())
-        })
-        .await;
-    };
     shop.namespace.apply(&document(ingress("faulty", Some("public")))).await;
     let client = client_of(address_of(shop, "faulty").await);
     client.wait_for("http://faulty.test/ => v1").await;
@@ -82,7 +100,9 @@ pub(crate) async fn problems_become_events(shop: &Shop) {
 
 pub(crate) async fn addresses_outlast_the_controller_and_a_class_is_adopted_when_told(shop: &Shop) {
     turn_on().await;
-    let nginx = class("nginx", json!({"controller": "k8s.io/ingress-nginx"}));
+    let not_porticos = json!({"apiGroup": "example.test", "kind": "Gadget", "name": "old"});
+    let spec = json!({"controller": "k8s.io/ingress-nginx", "parameters": not_porticos});
+    let nginx = class("nginx", spec.clone());
     shop.namespace.apply(&(nginx + &document(ingress("legacy", Some("nginx"))))).await;
     let (legacy, old_address) = (shop.namespace.object(Kind::INGRESS, "legacy"), "192.0.2.1");
     legacy.patch_status(json!({"loadBalancer": {"ingress": [{"ip": old_address}]}})).await;
@@ -109,6 +129,7 @@ pub(crate) async fn addresses_outlast_the_controller_and_a_class_is_adopted_when
     assert_eq!(address_of(shop, "legacy").await.to_string(), old_address);
     assert_eq!(lasting.get().await, before, "its class has gone, and its address must not");
     assert_eq!(fallback.get().await, certificate);
+    event_in("default", "IngressClass", "nginx", "ingress-nginx-controller is missing").await;
 
     apply(SYSTEM, &parameters("nginx", json!({"publishAddress": true}))).await;
     let published =
@@ -116,6 +137,12 @@ pub(crate) async fn addresses_outlast_the_controller_and_a_class_is_adopted_when
     assert_eq!(published["status"]["loadBalancer"]["ingress"], json!([{"ip": adopted}]));
     let handed_over = service_of("nginx").comes_to(owned_by("IngressClassParameters", "nginx")).await;
     assert_eq!(handed_over["metadata"]["uid"], service["metadata"]["uid"]);
+
+    // As when ingress-nginx is uninstalled. The later route shows that the controller has heard of it.
+    Kind::INGRESS_CLASS.object(None, "nginx").delete().await;
+    shop.expect_a_new_route_to_work("classless-route").await;
+    assert_eq!(service_of("nginx").get().await["metadata"]["uid"], service["metadata"]["uid"]);
+    shop.namespace.apply(&class("nginx", spec)).await;
 
     // Their owner stays, so it is the controller that must remove them.
     let shared = json!({"gatewayRef": {"namespace": shop.namespace.name, "name": "edge"}});

@@ -14,13 +14,13 @@ pub(crate) use self::acme::*;
 pub(crate) use self::classes::*;
 pub(crate) use self::migration::*;
 use crate::support::manifest::{PORTICO, document, with_spec};
-use crate::support::{Controller, Kind, LABEL, Shop, text};
+use crate::support::{Controller, Kind, LABEL, SYSTEM, Shop, apply, text};
 
 const NETWORKING: &str = "networking.k8s.io/v1";
 const NGINX: &str = "nginx.ingress.kubernetes.io/";
 
 /// With the classes `public`, which is the default and has nginx's habits, and `internal`.
-async fn turn_on() {
+pub(crate) async fn turn_on() {
     static DONE: OnceCell<()> = OnceCell::const_new();
     let public = json!({"name": "public", "default": true, "parameters": {"profile": "IngressNginx"}});
     let values = json!({"enabled": true, "classes": [public, {"name": "internal"}], "adopt": []});
@@ -65,4 +65,15 @@ async fn address_of(shop: &Shop, name: &str) -> IpAddr {
 
 fn client_of(address: IpAddr) -> Client {
     Client::new(move |port| SocketAddr::new(address, port))
+}
+
+/// Shows that a controller serves Ingresses: one of a new class, on the shop's Gateway.
+pub(crate) async fn expect_one_to_work(shop: &Shop, name: &str) {
+    let shared = json!({"gatewayRef": {"namespace": shop.namespace.name, "name": "edge"}});
+    apply(SYSTEM, &parameters(name, shared)).await;
+    let class = class(name, json!({"controller": "portico.dev/ingress-controller"}));
+    shop.namespace.apply(&(class + &document(ingress(name, Some(name))))).await;
+    shop.client.wait_for(&format!("http://{name}.test/ => v1")).await;
+    Kind::INGRESS_CLASS.object(None, name).delete().await;
+    Kind::INGRESS_PARAMETERS.object(Some(SYSTEM), name).delete().await;
 }

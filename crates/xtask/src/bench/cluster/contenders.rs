@@ -93,10 +93,7 @@ fn controller_as(name: &str, class: &str, shards: u32) -> Value {
 
 fn apply_envoy_proxy(cluster: &Cluster, namespace: &str, name: &str, shards: u32) -> Result<()> {
     // No balancer needs time to notice that a proxy is leaving.
-    let mut spec = json!({"shutdown": {"minDrainDuration": "0s", "drainTimeout": "1s"}});
-    if shards > 1 {
-        spec["routeShards"] = shards.into();
-    }
+    let spec = json!({"routeShards": shards, "shutdown": {"minDrainDuration": "0s", "drainTimeout": "1s"}});
     let (version, metadata) = (format!("{GROUP}/v1alpha1"), json!({"name": name, "namespace": namespace}));
     apply(cluster, &json!({"apiVersion": version, "kind": "EnvoyProxy", "metadata": metadata, "spec": spec}))
 }
