@@ -21,29 +21,31 @@ pub(super) fn admin_cluster(admin: Value) -> Value {
 
 pub(super) fn listeners(pod: &PodBootstrap) -> [Value; 2] {
     let at = |port| SocketAddr::new(pod.listen, port);
-    let routes = [PodLayout::READY_PATH, PodLayout::METRICS_PATH].map(admin_route);
-    let ready = listener("portico-ready", at(pod.layout.ready_port), stop_filter(pod), &routes);
+    // A worker answers, since the admin interface is silent for as long as the main thread builds config. A proxy
+    // that serves well would be taken out of its Service then.
+    let filters = [stop_filter(pod), health_check(&only_get(PodLayout::READY_PATH))];
+    let metrics = json!({
+        "match": {"path": PodLayout::METRICS_PATH, "headers": only_get(PodLayout::METRICS_PATH)},
+        "route": {"cluster": ADMIN_CLUSTER},
+    });
+    let ready = listener("portico-ready", at(pod.layout.ready_port), &filters, &[metrics]);
 
-    let check = extension(
-        "envoy.filters.http.health_check",
-        "filters.http.health_check.v3.HealthCheck",
-        json!({"pass_through_mode": false}),
-    );
-    let mut health = listener("portico-health", at(pod.layout.health_port), check, &[]);
+    let mut health = listener("portico-health", at(pod.layout.health_port), &[health_check(&[])], &[]);
     // No other listener is inbound, so this one can be closed alone. That fails checks by TCP too.
     health["traffic_direction"] = "INBOUND".into();
     [ready, health]
 }
 
 /// Takes no query, with which a caller could make the admin interface run a regex of its own.
-fn admin_route(path: &str) -> Value {
-    json!({
-        "match": {"path": path, "headers": [
-            {"name": ":method", "string_match": {"exact": "GET"}},
-            {"name": ":path", "string_match": {"exact": path}},
-        ]},
-        "route": {"cluster": ADMIN_CLUSTER},
-    })
+fn only_get(path: &str) -> [Value; 2] {
+    [(":method", "GET"), (":path", path)]
+        .map(|(name, value)| json!({"name": name, "string_match": {"exact": value}}))
+}
+
+/// Answers the requests that have `headers`: with 200 until the proxy begins to stop.
+fn health_check(headers: &[Value]) -> Value {
+    let settings = json!({"pass_through_mode": false, "headers": headers});
+    extension("envoy.filters.http.health_check", "filters.http.health_check.v3.HealthCheck", settings)
 }
 
 fn stop_filter(pod: &PodBootstrap) -> Value {
@@ -57,7 +59,7 @@ fn stop_filter(pod: &PodBootstrap) -> Value {
     extension("envoy.filters.http.lua", "filters.http.lua.v3.Lua", json!({"default_source_code": source}))
 }
 
-fn listener(name: &str, socket: SocketAddr, filter: Value, routes: &[Value]) -> Value {
+fn listener(name: &str, socket: SocketAddr, filters: &[Value], routes: &[Value]) -> Value {
     let router = extension("envoy.filters.http.router", "filters.http.router.v3.Router", json!({}));
     let manager = extension(
         "envoy.filters.network.http_connection_manager",
@@ -65,7 +67,7 @@ fn listener(name: &str, socket: SocketAddr, filter: Value, routes: &[Value]) -> 
         json!({
             "stat_prefix": name,
             "route_config": {"virtual_hosts": [{"name": name, "domains": ["*"], "routes": routes}]},
-            "http_filters": [filter, router],
+            "http_filters": Vec::from_iter(filters.iter().chain([&router])),
             // Some balancers check with HTTP/1.0 and no host.
             "http_protocol_options": {"accept_http_10": true, "default_host_for_http_10": name},
             "request_headers_timeout": "10s",

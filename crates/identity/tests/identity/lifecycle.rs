@@ -110,3 +110,15 @@ async fn a_request_that_never_ends_holds_a_pod_only_until_the_timeout() {
     let (pod, _, _backend, _held) = busy_pod(Duration::ZERO, Duration::from_millis(300)).await;
     assert_eq!(stop(&pod).await.unwrap().body, "timed out\n");
 }
+
+/// The main thread serves the admin interface, and can be busy with config for longer than a probe waits.
+#[tokio::test]
+async fn readiness_needs_no_admin_interface() {
+    let mut replica = Replica::start().await;
+    replica.publish("");
+    let pod = Spec::new(&replica, Token::EDGE).start();
+    pod.wait_for_stat("server.live", 1).await;
+    std::fs::remove_file(pod.spec.bootstrap.layout.runtime_dir.join("admin.sock")).unwrap();
+    pod.probes().wait_for("http://pod:19001/stats/prometheus => 503").await;
+    pod.probes().expect("http://pod:19001/ready => 200").await;
+}
