@@ -111,6 +111,13 @@ impl<'a> Server<'a> {
         self.locations.iter().find(|location| location.path == "/" && location.shape != Shape::Exact)
     }
 
+    /// Whose backend gets the connections that are passed through: that of `/`, or else of the shortest path that asks.
+    pub fn passed_to(&self) -> Option<Place<'a>> {
+        let asks = |it: &&Location| it.main.claim.options.tls.passes_through && it.main.backend.is_some();
+        let root = self.root().filter(|root| root.main.position.is_some());
+        Some(root.or_else(|| self.locations.iter().rfind(asks))?.main)
+    }
+
     /// Whether a rewrite of `location` would have nginx choose anew, and could then meet a protection that `location` lacks.
     pub fn could_restart_into_a_guard(&self, location: &Location) -> bool {
         let own = location.main.claim.options;

@@ -13,6 +13,8 @@ pub struct BasicAuth {
     /// Whether each key of the Secret is a user. Otherwise `auth` holds what `htpasswd` writes.
     pub is_map: bool,
     pub realm: Str,
+    /// The header in which a snippet gives the backend `$remote_user`.
+    pub user_header: Option<Str>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -57,7 +59,12 @@ impl BasicAuth {
             ),
             _ => {}
         }
-        r#type.and(Some(Self { secret: secret?, is_map: is_map.unwrap_or_default(), realm }))
+        r#type.and(Some(Self {
+            secret: secret?,
+            is_map: is_map.unwrap_or_default(),
+            realm,
+            user_header: None,
+        }))
     }
 }
 

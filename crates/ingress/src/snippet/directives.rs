@@ -115,6 +115,9 @@ pub(super) fn translate(
 /// `None` for one that is not known here.
 fn simple(name: &str, arguments: &[&str], context: Context, snippet: &mut Snippet) -> Option<Parsed<()>> {
     Some(match (name, context) {
+        ("proxy_set_header", Context::Location) if let [name, "$remote_user"] = arguments => {
+            header(name).map(|name| snippet.user_headers.push(name))
+        }
         ("proxy_set_header" | "grpc_set_header", Context::Location | Context::Auth) => {
             request_header(arguments).map(|header| snippet.request_headers.extend(header))
         }
@@ -245,6 +248,14 @@ fn answer(arguments: &[&str]) -> Parsed<Step> {
     })
 }
 
+/// Only then is it known beforehand which path takes it, and so which guards hold.
+fn is_written_out(target: &Text) -> bool {
+    let path = target.as_str().split('?').next().unwrap_or_default();
+    let is_plain = path.bytes().all(|it| it.is_ascii_alphanumeric() || b"/-_.~".contains(&it));
+    let is_resolved = !path.contains("//") && path.split('/').all(|it| !matches!(it, "." | ".."));
+    !target.has_variables() && path.starts_with('/') && is_plain && is_resolved
+}
+
 fn rewrite(arguments: &[&str], context: Context) -> Parsed<Step> {
     let (pattern, target, flag) = match *arguments {
         [pattern, target] => (pattern, Text::parse(target)?, "last"),
@@ -253,8 +264,14 @@ fn rewrite(arguments: &[&str], context: Context) -> Parsed<Step> {
     };
     let flags = [("permanent", Some(301)), ("redirect", Some(302)), ("break", None), ("last", None)];
     let status = value::one_of(flag, &flags)?.or(target.is_url().then_some(302));
-    if status.is_none() && context != Context::Location {
-        return Err("can only redirect here, since no other location is chosen afterwards".into());
+    if status.is_none()
+        && context != Context::Location
+        && !(context == Context::Server && is_written_out(&target))
+    {
+        return Err(
+            "can only redirect here, or in a server's own directives lead to a path that is written out"
+                .into(),
+        );
     }
     Ok(Step::Rewrite {
         pattern: pattern.into(),

@@ -18,6 +18,8 @@ pub struct Snippet {
     pub addresses: Vec<(Network, bool)>,
     /// An empty value removes the header.
     pub request_headers: Vec<(Str, Text)>,
+    /// Those for `$remote_user`, until the login takes them over.
+    user_headers: Vec<Str>,
     pub response_headers: Vec<AddedHeader>,
     pub hidden_headers: Vec<Str>,
     /// Only in a server's snippet.
@@ -104,6 +106,21 @@ fn read(options: &mut Options, reader: &mut Reader, key: &str, context: Context)
         Ok(all) => directives::translate(&all, context, &mut snippet, &mut losses),
         Err(problem) => {
             losses.push(Loss::protection(format!("the snippet {problem}"), "correct it, or use a Lua policy"))
+        }
+    }
+    for name in std::mem::take(&mut snippet.user_headers) {
+        // Where no password is checked, the name is whatever the client says.
+        let is_alone = snippet.request_headers.iter().all(|(other, _)| *other != name);
+        match options
+            .basic_auth
+            .as_mut()
+            .filter(|it| it.user_header.is_none() && is_alone && !options.satisfies_any)
+        {
+            Some(auth) => auth.user_header = Some(name),
+            None => losses.push(Loss::protection(
+                "`$remote_user` can fill one header, where every client needs a password".into(),
+                "set `auth-type` and no `satisfy: any`, or use a Lua policy",
+            )),
         }
     }
     for Loss { message, help, may_protect } in losses {

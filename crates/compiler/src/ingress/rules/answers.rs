@@ -181,10 +181,13 @@ impl<'b> Builder<'b, '_> {
         let rule = blank(&portico_ingress::Place { claim, position: None, backend: None });
         let facts = self.facts();
         let mut build = || {
-            let steps = |builder: &mut Self, paths: &Paths, snippet| {
-                builder.steps((&rule, paths), (snippet, claim.options), (facts, &place), |_, _, _| {
-                    Ok(Vec::new())
-                })
+            let steps = |builder: &mut Self, paths: &Paths, snippet: &Snippet| {
+                builder.steps(
+                    (&rule, paths),
+                    (snippet, claim.options),
+                    (facts, &place),
+                    |builder, paths, target| Ok(builder.restarted((&rule, paths), snippet, target, &place)),
+                )
             };
             let (mut rules, _) = steps(self, &Paths::ALL, snippet)?;
             for block in &snippet.blocks {

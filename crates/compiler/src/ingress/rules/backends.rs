@@ -241,13 +241,8 @@ impl Builder<'_, '_> {
         self.scope.note(found)
     }
 
-    /// The connections go to the backend of `/`, or else of the Ingress's shortest path.
     pub(super) fn passthrough(&mut self) -> Option<Rule> {
-        let asks = |location: &&Location| {
-            location.main.claim.options.tls.passes_through && location.main.backend.is_some()
-        };
-        let root = self.server.root().filter(|root| root.main.position.is_some());
-        let path = root.or_else(|| self.server.locations.iter().rfind(asks))?.main;
+        let path = self.server.passed_to()?;
         let (id, service) = (&path.claim.ingress.meta.id, path.backend?.service.as_ref()?);
         let wish = Wish {
             port: &service.port,

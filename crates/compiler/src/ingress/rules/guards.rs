@@ -111,6 +111,7 @@ impl Builder<'_, '_> {
         let guard = Passwords {
             realm: Some(auth.realm.clone()),
             hides_credentials: true,
+            user_header: auth.user_header.clone(),
             waived_for: waived.to_vec(),
             ..passwords::read(&file, &source, place)?
         };
@@ -182,7 +183,7 @@ impl Builder<'_, '_> {
         self.cluster(&location.main, options)?.ok_or(lack)
     }
 
-    fn needs_login(&self, location: &Location) -> bool {
+    pub(super) fn needs_login(&self, location: &Location) -> bool {
         !location.is_below(&self.scope.class.config.unauthenticated) && !location.is_acme()
     }
 

@@ -164,6 +164,11 @@ impl Builder<'_, '_> {
         for (name, value) in self.client_headers().into_iter().chain(filled) {
             set_request(action, name, value);
         }
+        // With no login to set it, the client's own would pass for the user's name.
+        let user_header = options.basic_auth.as_ref().and_then(|auth| auth.user_header.clone());
+        if let Some(name) = user_header.filter(|_| !self.needs_login(location)) {
+            set_request(action, name, Template::default());
+        }
 
         let pair =
             |pair: &Option<(Text, Text)>| pair.as_ref().map(|(old, new)| (old.fill(facts), new.fill(facts)));

@@ -24,7 +24,8 @@ impl<'b> Builder<'b, '_> {
             );
         };
         let paths = self.beside_slashed(location, paths);
-        let built = if self.is_closed(location) { Ok(None) } else { self.open(location, &paths).map(Some) };
+        let built =
+            if self.is_closed(location) { Ok(None) } else { self.open(location, &paths, None).map(Some) };
         let built = built.map_err(|fault| fault.with_consequence("the paths answer 503"));
         self.scope
             .note(built)
@@ -59,8 +60,13 @@ impl<'b> Builder<'b, '_> {
             || self.findings.iter().any(closes)
     }
 
-    /// Any fault closes the path.
-    fn open(&mut self, location: &Location, paths: &Paths) -> Result<Vec<Rule>, Fault> {
+    /// Any fault closes the path. `rewritten` is the target that the host's snippet gave these requests.
+    pub(super) fn open(
+        &mut self,
+        location: &Location,
+        paths: &Paths,
+        rewritten: Option<Template>,
+    ) -> Result<Vec<Rule>, Fault> {
         let (claim, guards) = (location.main.claim, self.guards(location)?);
         let (options, port) = (claim.options, service_port(location));
         let facts = Facts { groups: paths.groups(), ..self.facts_of(location, &port) };
@@ -102,9 +108,12 @@ impl<'b> Builder<'b, '_> {
             (_, Some(target)) if target.is_url() => {
                 self.rewritten(rule.clone(), 302, target.fill(&facts), options)
             }
-            (_, target) => {
-                self.proxied(location, paths, &guards, target.map(|target| target.fill(&facts)))?
-            }
+            (_, target) => self.proxied(
+                location,
+                paths,
+                &guards,
+                target.map(|target| target.fill(&facts)).or(rewritten),
+            )?,
         };
         rules.extend(rest);
         let mut rules = headers::with_cors(&rule, rules, options.cors.as_ref());

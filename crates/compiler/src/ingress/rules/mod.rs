@@ -10,6 +10,7 @@ mod headers;
 mod location;
 mod paths;
 mod rejections;
+mod restarts;
 
 use std::sync::Arc;
 

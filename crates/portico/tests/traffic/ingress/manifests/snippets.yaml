@@ -70,6 +70,46 @@ paths: [server.test/beside v2]
 #> http://server.test/ping => 200 | says pong
 #> http://server.test/ping/x => v1
 ---
+# A rewrite for the host leads to the path that takes its target, and to that path's guards.
+ingress: restart
+annotations:
+  server-snippet: |
+    rewrite ^/card /index.php/card last;
+    rewrite ^/meta /public.php?service=meta;
+    rewrite ^/short /staff/page last;
+    rewrite ^/peek /private/key last;
+    location /private { deny all; }
+---
+ingress: restart-staff
+paths: [restart.test/staff v2]
+annotations: {allowlist-source-range: 127.0.1.0/24}
+#> http://restart.test/card?x=1 => v1 | sees path /index.php/card?x=1
+#> http://restart.test/meta?x=1 => v1 | sees path /public.php?service=meta&x=1
+#> http://restart.test/short => 403
+#> http://restart.test/short | from 127.0.1.1 => v2 | sees path /staff/page
+#> http://restart.test/peek => 503
+#> http://restart.test/other => v1 | sees path /other
+---
+ingress: restart-anywhere
+annotations: {server-snippet: "rewrite ^/old/(.*) /$1 last;"}
+#> http://restart-anywhere.test/ => 503
+---
+apiVersion: v1
+kind: Secret
+metadata: {name: users}
+stringData: {auth: "u:{SHA}UWuXg/ylF+7L0dBk2i0WUxCxl1k="}
+---
+ingress: tenant
+paths: [tenant.test/ v1, tenant.test/.well-known/acme-challenge v1]
+annotations: {auth-type: basic, auth-secret: users, configuration-snippet: "proxy_set_header X-Tenant $remote_user;"}
+#> http://tenant.test/ | x-tenant: other | authorization: Basic dTpw => v1 | sees x-tenant: u
+#> http://tenant.test/ | x-tenant: other => 401
+#> http://tenant.test/.well-known/acme-challenge/a | x-tenant: other => v1 | sees no x-tenant
+---
+ingress: unchecked-tenant
+annotations: {configuration-snippet: "proxy_set_header X-Tenant $remote_user;"}
+#> http://unchecked-tenant.test/ | authorization: Basic dTpw => 503
+---
 ingress: asking
 annotations: {auth-url: "http://v2.default.svc/check", auth-snippet: "proxy_set_header X-Want-Status 403;"}
 #> http://asking.test/ => 403
