@@ -101,6 +101,8 @@ impl<'a> Class<'a> {
 
         let shared = parameters.gateway_ref.as_ref().map(|it| (it.gateway.resolve(&home), it));
         let existing = choice.gateway.clone().or(shared.as_ref().map(|(name, _)| name.clone()));
+        let left = shared.as_ref().filter(|(name, _)| Some(name) != existing.as_ref());
+        let left = left.map(|(name, it)| (name.clone(), it.https_port.unwrap_or(443)));
         let shared = shared.filter(|(name, _)| Some(name) == existing.as_ref()).map(|(_, it)| it);
         let watched = controller.filter(|_| found.is_none()).and_then(Controller::watched_namespace);
         let (ingresses, others) = choose(ingresses, &choice.only, watched.as_ref(), out);
@@ -152,9 +154,33 @@ impl<'a> Class<'a> {
             let help = format!("have a policy like it target Gateway {}", class.gateway.name);
             class.close(&format!("the policy {policy} guards only the class's own proxies"), &help, out);
         }
+        if let Some((shared, port)) = left {
+            class.leave(input, &shared, port, out);
+        }
         class.read_config(input, out);
         class.members = ingresses.into_iter().map(|ingress| class.member(ingress, out)).collect();
         Some(class)
+    }
+
+    /// The routes go to another Gateway than the one that the class shares.
+    fn leave(&mut self, input: &Input, shared: &Name, https_port: u16, out: &mut Output) {
+        let Destination { name, ports, .. } = &self.gateway;
+        let help = format!("have Gateway {name} do the same, or leave out --gateway");
+        if let Some(policy) = guards::on_shared(input, shared, name) {
+            self.close(
+                &format!("the policy {policy} holds only on Gateway {shared}, which the class shares"),
+                &help,
+                out,
+            );
+        } else if guards::checks_clients(input, shared, https_port)
+            && !guards::checks_clients(input, name, ports[1])
+        {
+            self.close(
+                &format!("only Gateway {shared}, which the class shares, checks clients' certificates"),
+                &help,
+                out,
+            );
+        }
     }
 
     fn read_config(&mut self, input: &Input, out: &mut Output) {
@@ -203,12 +229,14 @@ impl<'a> Class<'a> {
             }
         }
         let Destination { name, is_new, is_shared, .. } = &self.gateway;
-        let has_policy =
-            input.policies_on(Kind::ClientTrafficPolicy, &name.of_kind(Kind::Gateway)).next().is_some();
-        if self.is_behind_balancer() && !is_new && !is_shared && !has_policy {
+        if self.is_behind_balancer() && !is_new && !is_shared && !guards::finds_clients(input, name) {
             let message =
                 format!("Gateway {name} would take the balancer for the client, where the class does not");
-            self.close(&message, "add the Gateway's ClientTrafficPolicy to the input, or give it one", out);
+            self.close(
+                &message,
+                "give it a ClientTrafficPolicy that finds the client, and add that to the input",
+                out,
+            );
         }
     }
 

@@ -3,7 +3,7 @@
 use itertools::Itertools;
 use portico_api::{CONTROLLER_NAME, Kind, Name, Object, Str};
 use portico_ingress::Config;
-use portico_model::{AddressSource, HeaderChanges, LogFormat, TlsVersion, Underscores};
+use portico_model::{AddressSource, HeaderChanges, Hostname, LogFormat, TlsVersion, Underscores};
 use serde_json::{Value, json};
 
 use crate::Input;
@@ -84,6 +84,17 @@ fn report_habits(class: &Class, sites: &[Site], listeners: &Listeners, out: &mut
         let message =
             "responses are compressed at Envoy's level and for its types of content, and get `Vary`";
         out.differs(&class.subject(), message, "no action is needed");
+    }
+    if class.config.rejects_unknown_names && listeners.secure(&Hostname::ANY, "HTTPS").is_some() {
+        let message = "a name that is not served gets the Gateway's certificate, where `ssl-reject-handshake` refused it";
+        out.differs(&class.subject(), message, "give each HTTPS listener a hostname");
+    }
+    if class.config.clients.nginx.is_some_and(|it| it.shows_server) {
+        out.differs(
+            &class.subject(),
+            "`ingressNginx` in a ClientTrafficPolicy removes a backend's `Server`",
+            "no action is needed",
+        );
     }
     let is_plain = |it: &&Site| it.tls.is_none() && listeners.secure(&it.hostname, "HTTPS").is_some();
     if let Some(site) = sites.iter().find(is_plain).filter(|_| !class.gateway.is_new) {

@@ -1,14 +1,46 @@
-//! Guards of the input that hold for the Ingresses, and that the routes could slip past.
+//! Policies of the input that protect the Ingresses, and that the routes could slip past.
 
 use portico_api::{Kind, Name, ObjectId};
 use serde_json::Value;
 
 use crate::Input;
+use crate::output::is_migrated;
 use crate::value::items;
 
+/// The settings that protect, by their kind of policy.
+const PROTECTING: [(Kind, &[&str]); 2] = [
+    (Kind::BackendTrafficPolicy, &["rateLimit"]),
+    (
+        Kind::ClientTrafficPolicy,
+        &[
+            "clientIPDetection",
+            "proxyProtocol",
+            "enableProxyProtocol",
+            "tls",
+            "headers",
+            "path",
+            "connection",
+        ],
+    ),
+];
+
+fn specs(input: &Input, kind: Kind) -> impl Iterator<Item = (&Name, &Value)> {
+    input.documents(kind.as_str()).map(|(name, policy)| (name, &policy["spec"]))
+}
+
+fn guards(input: &Input) -> impl Iterator<Item = (&Name, &Value)> {
+    specs(input, Kind::SecurityPolicy).chain(specs(input, Kind::EnvoyExtensionPolicy))
+}
+
+/// Less the settings that an earlier run wrote, since this one writes its own.
 fn all(input: &Input) -> impl Iterator<Item = (&Name, &Value)> {
-    let kinds = [Kind::SecurityPolicy, Kind::EnvoyExtensionPolicy].into_iter();
-    kinds.flat_map(|kind| input.documents(kind.as_str())).map(|(name, policy)| (name, &policy["spec"]))
+    let settings = PROTECTING.into_iter().flat_map(|(kind, fields)| {
+        let written = input.documents(kind.as_str()).filter(|(_, policy)| !is_migrated(policy));
+        written
+            .map(|(name, policy)| (name, &policy["spec"]))
+            .filter(move |(_, spec)| fields.iter().any(|field| !spec[*field].is_null()))
+    });
+    guards(input).chain(settings)
 }
 
 /// Those of a policy's targets that may be the object. Any selector of its kind may.
@@ -18,15 +50,23 @@ fn targets<'a>(policy: &'a Value, kind: Kind, name: &'a str) -> impl Iterator<It
     named.chain(items(&policy["targetSelectors"])).filter(move |it| it["kind"] == kind.as_str())
 }
 
+fn is_on((name, policy): &(&Name, &Value), gateway: &Name) -> bool {
+    name.namespace == gateway.namespace && targets(policy, Kind::Gateway, &gateway.name).next().is_some()
+}
+
 /// One on a class's own proxies, which count as a Gateway, that is not on `destination` too.
 pub(crate) fn on_class<'a>(input: &'a Input, class: &str, destination: &Name) -> Option<&'a Name> {
     let implied = format!("ingress-{class}");
-    let is_left_behind = |(name, policy): &(&Name, &Value)| {
-        targets(policy, Kind::Gateway, &implied).any(|it| it["name"].is_string())
-            && (name.namespace != destination.namespace
-                || targets(policy, Kind::Gateway, &destination.name).next().is_none())
+    let is_left_behind = |found: &(&Name, &Value)| {
+        targets(found.1, Kind::Gateway, &implied).any(|it| it["name"].is_string())
+            && !is_on(found, destination)
     };
     all(input).find(is_left_behind).map(|(name, _)| name)
+}
+
+/// One on the Gateway that a class shares, that is not on `destination` too.
+pub(crate) fn on_shared<'a>(input: &'a Input, shared: &Name, destination: &Name) -> Option<&'a Name> {
+    all(input).find(|it| is_on(it, shared) && !is_on(it, destination)).map(|(name, _)| name)
 }
 
 /// One that holds for a listener, and not for all of its Gateway.
@@ -40,10 +80,45 @@ pub(crate) fn on_listener<'a>(input: &'a Input, holder: &ObjectId, listener: &st
         .map(|(name, _)| name)
 }
 
+/// Whether a Gateway asks for clients' certificates on a port.
+pub(crate) fn checks_clients(input: &Input, gateway: &Name, port: u16) -> bool {
+    input.document("Gateway", gateway).is_some_and(|it| {
+        let frontend = &it["spec"]["tls"]["frontend"];
+        let of_port = items(&frontend["perPort"]).find(|it| it["port"] == port);
+        of_port.map_or(&frontend["default"], |it| &it["tls"])["validation"].is_object()
+    })
+}
+
+/// Whether a Gateway has guards for all its listeners, or asks for certificates on this port.
+pub(crate) fn sees_requests(input: &Input, gateway: &Name, port: u16) -> bool {
+    let is_for_all = |(name, policy): (&Name, &Value)| {
+        let is_ours = input.document(Kind::SecurityPolicy.as_str(), name).is_some_and(is_migrated);
+        name.namespace == gateway.namespace
+            && !is_ours
+            && targets(policy, Kind::Gateway, &gateway.name).any(|it| it["sectionName"].is_null())
+    };
+    guards(input).any(is_for_all) || checks_clients(input, gateway, port)
+}
+
+/// One with a local limit on a Gateway. An Ingress's own limit adds to it, and a route's takes its place.
+pub(crate) fn local_limit<'a>(input: &'a Input, gateway: &Name) -> Option<&'a Name> {
+    let mut all = specs(input, Kind::BackendTrafficPolicy);
+    all.find(|it| it.1["rateLimit"]["local"].is_object() && is_on(it, gateway)).map(|(name, _)| name)
+}
+
+/// Whether a Gateway looks past a balancer for a client's address.
+pub(crate) fn finds_clients(input: &Input, gateway: &Name) -> bool {
+    let finds = |spec: &Value| {
+        spec["clientIPDetection"].is_object()
+            || spec["proxyProtocol"].is_object()
+            || spec["enableProxyProtocol"] == true
+    };
+    specs(input, Kind::ClientTrafficPolicy).any(|it| finds(it.1) && is_on(&it, gateway))
+}
+
 /// Whether a route's SecurityPolicy might take the place of a wider one, which an Ingress's login never does.
 pub(crate) fn may_give_way(input: &Input, gateway: &Name) -> bool {
-    let mut nearby = input
-        .documents(Kind::SecurityPolicy.as_str())
-        .filter(|(name, _)| name.namespace == gateway.namespace);
-    input.document("Gateway", gateway).is_none() || nearby.any(|(_, it)| it["spec"]["overridable"] == true)
+    let mut nearby =
+        specs(input, Kind::SecurityPolicy).filter(|(name, _)| name.namespace == gateway.namespace);
+    input.document("Gateway", gateway).is_none() || nearby.any(|(_, it)| it["overridable"] == true)
 }

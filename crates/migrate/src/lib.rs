@@ -3,7 +3,7 @@
 //! - `selection` finds the Ingresses that move, and `class` their settings, some in the old `controller`'s manifests.
 //! - `site` merges them by host, and `listeners` gives each host its listeners, minding the `guards` that exist.
 //! - `rule` translates a host's paths, and `routes` gathers equal rules into routes, which `writing` writes
-//!   with their policies.
+//!   with their policies. `passthrough` has the hosts whose TLS no listener ends.
 //! - `gateway` writes what holds for a whole class, `streams` its TCP and UDP ports, and `dns_and_certificates`
 //!   what external-dns and cert-manager need.
 //! - `output` names the objects and keeps the report, and [`Ordered`] puts their fields in reading order.
@@ -19,6 +19,7 @@ mod listener;
 mod listeners;
 mod order;
 mod output;
+mod passthrough;
 mod routes;
 mod rule;
 mod selection;
@@ -66,7 +67,7 @@ pub fn migrate(input: &Input, choice: &Choice) -> Result<Migration, ChoiceError>
 
 fn migrate_class(input: &Input, class: &Class, out: &mut Output) {
     let servers = site::servers(class);
-    let sites = site::sites(class, &servers, out);
+    let sites = site::sites(input, class, &servers, out);
     let mut listeners = Listeners::new(input, class, &sites, out);
     streams::write(input, class, &mut listeners, out);
     routes::write(input, class, &sites, &listeners, out);

@@ -151,7 +151,7 @@ impl<'a> Output<'a> {
         name
     }
 
-    /// As [`Self::add`], unless a new object has these targets already.
+    /// As [`Self::add`], unless a new object has these targets already. Gives whether the one that holds has this spec.
     pub(crate) fn add_once(
         &mut self,
         kind: Kind,
@@ -159,14 +159,17 @@ impl<'a> Output<'a> {
         wanted: &str,
         origin: &ObjectId,
         spec: Value,
-    ) {
+    ) -> bool {
+        let spec = pruned(spec);
         let mut nearby = self
             .documents
             .iter()
             .filter(|((it, name), _)| *it == kind.as_str() && name.namespace == *namespace);
-        if !nearby.any(|(_, it)| it["spec"]["targetRefs"] == spec["targetRefs"]) {
-            self.add(kind, namespace, wanted, origin, spec);
+        if let Some((_, earlier)) = nearby.find(|(_, it)| it["spec"]["targetRefs"] == spec["targetRefs"]) {
+            return earlier["spec"] == spec;
         }
+        self.add(kind, namespace, wanted, origin, spec);
+        true
     }
 
     /// What a rule lists to use an HTTPRouteFilter. Rules of one origin that need the same share one.
@@ -253,6 +256,10 @@ fn changes_answers(found: &Diagnostic) -> bool {
 
 fn mark(origin: &ObjectId) -> String {
     format!("{}/{}", origin.kind, origin.name.name)
+}
+
+pub(crate) fn is_migrated(document: &Value) -> bool {
+    document["metadata"]["annotations"][MARK].is_string()
 }
 
 /// Whether an earlier run wrote it, so that this one writes it anew.

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use itertools::Itertools;
 use portico_api::ingress::BackendPort;
 use portico_api::{Kind, ObjectId};
-use portico_ingress::Location;
+use portico_ingress::Claim;
 use portico_model::Hostname;
 use serde_json::json;
 
@@ -15,10 +15,10 @@ use crate::listener::Listener;
 use crate::listeners::Listeners;
 use crate::output::{Output, Subject};
 use crate::rule::{self, Action, Placed, Rule, Scope, grpc, paths};
-use crate::site::{self, Site, annotation, id};
+use crate::site::{self, Site, id};
 use crate::value::set_header;
 use crate::writing::{self, Draft, MOST};
-use crate::{Input, dns_and_certificates};
+use crate::{Input, dns_and_certificates, passthrough};
 
 type Drafts = BTreeMap<ObjectId, Vec<Draft>>;
 
@@ -42,16 +42,20 @@ pub(crate) fn write(input: &Input, class: &Class, sites: &[Site], listeners: &Li
         let needs_floor = class.has_habits
             && (has_wider
                 || has_one_redirect && !(site.tls.is_some() && site.first.options.redirects.to_https));
-        let scope = &mut Scope { input, class, site, checks_clients, needs_floor, out };
+        let is_plain_only = site.passes_through && listeners.secure(&site.hostname, "TLS").is_some();
+        let scope = &mut Scope { input, class, site, checks_clients, needs_floor, is_plain_only, out };
         let placed = scope.rules();
         if site.passes_through {
-            pass_through(scope, listeners);
+            passthrough::write(scope, listeners);
         }
         let (plain, secure) = (listeners.plain(&site.hostname), listeners.secure(&site.hostname, "HTTPS"));
         if plain.is_none() && secure.is_none() {
             let message = format!("Gateway {} has no listener for `{}`", class.gateway.name, site.hostname);
             out.needs_person(&Subject::whole(id(site.first)), message, "add one, and migrate again");
             continue;
+        }
+        if secure.is_none() {
+            report_dead_end(scope, &placed);
         }
         let Sides { mut over_http, mut over_https } = sides(scope, placed);
         let is_redirected = matches!(&over_http[..], [only] if only.rule == whole(rule::to_https(class)));
@@ -181,42 +185,18 @@ fn add(
     }
 }
 
-fn pass_through(scope: &mut Scope, listeners: &Listeners) {
-    let site = scope.site;
-    let asks = |it: &&Location| it.main.claim.options.tls.passes_through && it.main.backend.is_some();
-    let Some(place) = site.server.locations.iter().rfind(asks).map(|it| it.main) else { return };
-    let (owner, subject) = (id(place.claim), annotation(place.claim, "ssl-passthrough"));
-    let Some(listener) = listeners.secure(&site.hostname, "TLS") else {
-        return scope.out.needs_person(
-            &subject,
-            "the host's listener ends TLS, so nothing is passed through",
-            "give it `mode: Passthrough`",
-        );
-    };
-    let is_blocking = !rule::security::blocked(&scope.class.config).is_empty();
-    if scope.class.is_closed || scope.class.findings(owner).is_some_and(|it| it.closes) {
+/// Without a certificate the Ingress had a self-signed one, and a Gateway has no listener.
+fn report_dead_end(scope: &mut Scope, placed: &[Placed]) {
+    let (site, checks_clients) = (scope.site, scope.checks_clients);
+    // Behind a balancer that ends TLS, those requests come back on the plain listener.
+    if site.passes_through || scope.class.is_behind_balancer() && !checks_clients {
         return;
-    } else if is_blocking {
-        scope.out.differs(
-            &subject,
-            "what the ConfigMap blocks is not blocked where TLS is passed through",
-            "have the backend check its clients",
-        );
     }
-    let Some((service, port)) = scope.service(&place).filter(|(it, _)| it.namespace == *owner.namespace())
-    else {
-        return;
-    };
-    let spec = json!({
-        "parentRefs": [listener.parent_ref(owner.namespace())],
-        "hostnames": [site.hostname.as_str()],
-        "rules": [{"backendRefs": [{"name": service.name, "port": port}]}],
-    });
-    let name = scope.out.name(Kind::TlsRoute, owner.namespace(), &owner.name.name, owner);
-    writing::annotate(
-        scope.out.put(Kind::TlsRoute, &name, spec),
-        &dns_and_certificates::dns_annotations(scope.input, &owner.name),
-    );
+    for it in placed.iter().filter(|it| it.needs_https || checks_clients) {
+        let message = format!("`{}` is redirected to HTTPS, and has no listener there", site.hostname);
+        let help = "give the Ingress a `tls` entry or the class a default certificate, and migrate again";
+        scope.out.needs_person(&Subject::whole(id(it.owner)), message, help);
+    }
 }
 
 /// The redirect to HTTPS, and the way to the default backend.
@@ -240,8 +220,15 @@ fn write_class_routes(
         rules: vec![whole(action)],
     };
     let mut drafts = Vec::new();
+    // The Gateway's limit would refuse an upload that its Ingress takes, before the redirect.
+    let limit = class.config.defaults.max_body_bytes;
+    let takes_more = |it: &Claim| limit > 0 && !(1..=limit).contains(&it.options.max_body_bytes);
     for hosts in redirected.chunks(MOST) {
-        drafts.push(draft("-redirect", hosts.to_vec(), Vec::from_iter(plain.clone()), rule::to_https(class)));
+        let mut own = sites.iter().filter(|site| hosts.iter().any(|it| it.covers(&site.hostname)));
+        let traffic =
+            own.any(|it| it.server.claims.iter().any(takes_more)).then(|| json!({"mergeType": "Replace"}));
+        let action = Action { traffic, ..rule::to_https(class) };
+        drafts.push(draft("-redirect", hosts.to_vec(), Vec::from_iter(plain.clone()), action));
     }
     if redirected == [Hostname::ANY] {
         let message = "one route sends all plain HTTP to HTTPS, so a host that is not served gets the redirect and not 404";

@@ -10,6 +10,7 @@ use portico_model::Hostname;
 
 use crate::class::Class;
 use crate::output::{Output, Subject};
+use crate::{Input, passthrough};
 
 pub(crate) struct Site<'a> {
     pub(crate) hostname: Hostname,
@@ -47,6 +48,7 @@ pub(crate) fn servers<'a>(class: &'a Class) -> BTreeMap<Hostname, Server<'a>> {
 }
 
 pub(crate) fn sites<'a>(
+    input: &Input,
     class: &Class,
     servers: &'a BTreeMap<Hostname, Server<'a>>,
     out: &mut Output,
@@ -55,9 +57,7 @@ pub(crate) fn sites<'a>(
     for (written, server) in servers {
         report(class, written, server, out);
         let Some(&first) = server.claims.first() else { continue };
-        let passes_through = class.passes_tls
-            && !written.is_any()
-            && server.claims.iter().any(|it| it.options.tls.passes_through);
+        let passes_through = passthrough::holds(input, class, written, server, out);
         let site = |hostname: Hostname, is_twin: bool| {
             let tls =
                 if is_twin { listing(server, &hostname) } else { certificate(server, written, servers) };
@@ -173,11 +173,7 @@ impl<'a> Site<'a> {
 }
 
 /// The authorities, if a Gateway can ask for clients' certificates as the Ingresses did: it does so for a whole port.
-pub(crate) fn common_client_auth<'a>(
-    input: &crate::Input,
-    class: &Class,
-    sites: &[Site<'a>],
-) -> Option<&'a Name> {
+pub(crate) fn common_client_auth<'a>(input: &Input, class: &Class, sites: &[Site<'a>]) -> Option<&'a Name> {
     let is_plain = |auth: &&ClientAuth| {
         let revokes = input.secret(&auth.secret).is_some_and(|it| it.data.contains_key("ca.crl"));
         auth.demand == ClientDemand::Valid && auth.subject.is_none() && !revokes

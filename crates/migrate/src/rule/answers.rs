@@ -111,10 +111,22 @@ impl<'a> Scope<'_, 'a, '_> {
         const KEY: &str = "server-snippet";
         let Some((claim, snippet)) = self.host_snippet() else { return Ok((Vec::new(), true)) };
         let facts = Facts::default();
-        if let (Some(action), _) = self.steps(claim, &snippet.steps, &facts, KEY)? {
-            return Ok((vec![Placed::new(claim, vec![paths::prefix("/")], action)], false));
+        let (mut placed, mut steps) = (Vec::new(), &snippet.steps[..]);
+        while let [Step::Rewrite { pattern, status: None, .. }, rest @ ..] = steps {
+            let loss = |fault: String, help| Loss::new(annotation(claim, KEY), fault, help);
+            paths::groups(pattern).map_err(|fault| loss(fault, "write it in RE2"))?;
+            let message = format!("no other rule is chosen after the `rewrite` of `{pattern}`");
+            let action = self.close(
+                claim,
+                loss(message, "give that rule a URLRewrite filter, the backend and its guards"),
+            );
+            placed.push(Placed::new(claim, vec![paths::regex(&paths::anywhere(pattern))], action));
+            steps = rest;
         }
-        let mut placed = Vec::new();
+        if let (Some(action), _) = self.steps(claim, steps, &facts, KEY)? {
+            placed.push(Placed::new(claim, vec![paths::prefix("/")], action));
+            return Ok((placed, false));
+        }
         for block in &snippet.blocks {
             let matcher = match &block.paths {
                 BlockPaths::Exact(path) => paths::exact(path),

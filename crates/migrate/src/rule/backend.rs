@@ -12,7 +12,7 @@ use crate::Input;
 use crate::class::Member;
 use crate::output::{Output, Subject, is_made_for};
 use crate::site::{annotation, id};
-use crate::value::target;
+use crate::value::{items, target};
 
 fn find_port<'a>(
     input: &'a Input,
@@ -192,6 +192,7 @@ impl Scope<'_, '_, '_> {
 
     /// A route checks every backend that it speaks TLS to. Until it has the authority, it sends nothing.
     fn backend_tls(&mut self, claim: Claim, service: &Name, port: Option<&ServicePort>) {
+        self.report_backend_tls(claim);
         let (tls, subject) = (&claim.options.upstream.tls, annotation(claim, "backend-protocol"));
         let is_ours = |name: &Name| {
             let document = self.input.document(Kind::BackendTlsPolicy.as_str(), name);
@@ -199,10 +200,20 @@ impl Scope<'_, '_, '_> {
                 self.class.members.iter().any(|member| is_made_for(it, &member.ingress.meta.id))
             })
         };
+        // One for another port would leave this one in plain text.
+        let names_port = |it: &Value| {
+            let section = it["sectionName"].as_str();
+            it["name"] == service.name.as_str()
+                && section.is_none_or(|name| port.is_some_and(|it| it.name == name))
+        };
+        let has_port = |name: &Name| {
+            let document = self.input.document(Kind::BackendTlsPolicy.as_str(), name);
+            document.is_some_and(|it| items(&it["spec"]["targetRefs"]).any(names_port))
+        };
         if self
             .input
             .policies_on(Kind::BackendTlsPolicy, &service.of_kind(Kind::Service))
-            .any(|it| !is_ours(it))
+            .any(|it| !is_ours(it) && has_port(it))
         {
             return;
         }
@@ -223,6 +234,30 @@ impl Scope<'_, '_, '_> {
                 json!({"group": "", "kind": "ConfigMap", "name": map})
             }
         };
+        let has_others = self.input.service(service).is_some_and(|it| it.ports.len() > 1);
+        let section = port.map(|it| it.name.as_str()).filter(|it| has_others && !it.is_empty());
+        let hostname = name.unwrap_or_else(|| format!("{}.{}.svc", service.name, service.namespace));
+        let spec = json!({
+            "targetRefs": [target(Kind::Service, &service.name, section)],
+            "validation": {"hostname": hostname, "caCertificateRefs": [authority]},
+        });
+        if !self.out.add_once(
+            Kind::BackendTlsPolicy,
+            &service.namespace,
+            &id(claim).name.name,
+            id(claim),
+            spec,
+        ) {
+            let message = format!(
+                "another Ingress checks Service {service} in another way, and its BackendTLSPolicy holds"
+            );
+            self.out.needs_person(&subject, message, "give both the same `proxy-ssl-` annotations");
+        }
+    }
+
+    /// What no BackendTLSPolicy can say.
+    fn report_backend_tls(&mut self, claim: Claim) {
+        let (upstream, tls) = (&claim.options.upstream, &claim.options.upstream.tls);
         if tls
             .secret
             .as_ref()
@@ -235,14 +270,22 @@ impl Scope<'_, '_, '_> {
                 "name it in the Gateway's `spec.tls.backend`",
             );
         }
-        let has_others = self.input.service(service).is_some_and(|it| it.ports.len() > 1);
-        let section = port.map(|it| it.name.as_str()).filter(|it| has_others && !it.is_empty());
-        let hostname = name.unwrap_or_else(|| format!("{}.{}.svc", service.name, service.namespace));
-        let spec = json!({
-            "targetRefs": [target(Kind::Service, &service.name, section)],
-            "validation": {"hostname": hostname, "caCertificateRefs": [authority]},
-        });
-        self.out.add_once(Kind::BackendTlsPolicy, &service.namespace, &id(claim).name.name, id(claim), spec);
+        let losses = [
+            (
+                tls.tuning.versions.is_some(),
+                "proxy-ssl-protocols",
+                "the backend is offered Envoy's versions of TLS",
+            ),
+            (!tls.tuning.ciphers.is_empty(), "proxy-ssl-ciphers", "the backend is offered Envoy's ciphers"),
+            (
+                upstream.protocol == Some(BackendProtocol::AsClient),
+                "backend-protocol",
+                "plain requests reach the backend over TLS too",
+            ),
+        ];
+        for (_, key, message) in losses.into_iter().filter(|(holds, ..)| *holds) {
+            self.out.differs(&annotation(claim, key), message, "have the backend accept only what it should");
+        }
     }
 
     pub(super) fn mirror(&mut self, claim: Claim) -> Option<Value> {

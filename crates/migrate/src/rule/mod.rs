@@ -19,6 +19,7 @@ use crate::Input;
 use crate::class::Class;
 use crate::output::{Output, Subject};
 use crate::site::{Site, annotation, id};
+use crate::value::set_header;
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub(crate) struct Rule {
@@ -75,6 +76,8 @@ pub(crate) struct Scope<'s, 'a, 'o> {
     pub(crate) checks_clients: bool,
     /// Whether a path that the host lacks needs a rule, to keep it from those of wider hosts.
     pub(crate) needs_floor: bool,
+    /// Whether the rules get no HTTPS request, since TLS is passed through.
+    pub(crate) is_plain_only: bool,
     pub(crate) out: &'s mut Output<'o>,
 }
 
@@ -99,19 +102,22 @@ impl<'a> Scope<'_, 'a, '_> {
             return whole(site.first, Action::unguarded(answers::redirect_filter(redirect)));
         }
         if let Some(loss) = self.client_certificate_loss() {
-            site.server.claims.iter().for_each(|claim| self.out.count_as_closed(&id(*claim).name));
+            self.count_host_as_closed();
             return whole(site.first, self.close(site.first, loss));
         }
         let breaks_host =
             |it: &Claim| self.class.findings(id(*it)).is_some_and(|found| found.breaks_client_auth);
         if site.server.claims.iter().any(breaks_host) {
-            site.server.claims.iter().for_each(|claim| self.out.count_as_closed(&id(*claim).name));
+            self.count_host_as_closed();
             return whole(site.first, self.respond(site.first, "closed", 503));
         }
         let mut placed = match self.server_snippet() {
             Ok((placed, true)) => placed,
             Ok((placed, false)) => return placed,
-            Err(loss) => return whole(site.first, self.close(site.first, loss)),
+            Err(loss) => {
+                self.count_host_as_closed();
+                return whole(site.first, self.close(site.first, loss));
+            }
         };
         let blocks = placed.len();
         placed.extend(self.app_root());
@@ -125,6 +131,12 @@ impl<'a> Scope<'_, 'a, '_> {
         placed.splice(..0, fence);
         paths::keep_order(&mut placed);
         placed
+    }
+
+    fn count_host_as_closed(&mut self) {
+        let server = self.site.server;
+        let canaries = server.locations.iter().filter_map(|it| Some(it.canary?.claim));
+        server.claims.iter().copied().chain(canaries).for_each(|it| self.out.count_as_closed(&id(it).name));
     }
 
     fn location(&mut self, location: &Location<'a>) -> Vec<Placed<'a>> {
@@ -152,6 +164,9 @@ impl<'a> Scope<'_, 'a, '_> {
             return vec![Placed { is_floor: true, needs_https: self.needs_https(location), ..floor }];
         }
         let built = if self.is_closed(claim) { Ok(None) } else { self.open(location, &matched).map(Some) };
+        if let Some(canary) = location.canary.filter(|_| !matches!(built, Ok(Some(_)))) {
+            self.out.count_as_closed(&id(canary.claim).name);
+        }
         match built {
             Ok(Some(placed)) => placed,
             Ok(None) => {
@@ -185,13 +200,23 @@ impl<'a> Scope<'_, 'a, '_> {
             let help = "end it with `break`, if this path's guards are enough";
             return Err(Loss::new(annotation(claim, "configuration-snippet"), message, help));
         }
-        let (request_headers, response_headers) = self.headers(claim, &facts)?;
+        let (mut request_headers, response_headers) = self.headers(claim, &facts)?;
+        let user_header = claim.options.basic_auth.as_ref().and_then(|it| it.user_header.as_ref());
+        if let Some(name) = user_header.filter(|_| !self.needs_login(location)) {
+            set_header(&mut request_headers, name, "");
+        }
         if let Some(answer) = self.answer(location, &facts)? {
             return Ok(vec![Placed::new(
                 claim,
                 vec![matched.value.clone()],
                 Action { response_headers, ..answer },
             )]);
+        }
+        let needs_https = self.needs_https(location);
+        if needs_https && self.is_plain_only && !self.class.is_behind_balancer() {
+            // No request reaches the backend by this rule, so it needs no policy.
+            let redirect = Placed::new(claim, vec![matched.value.clone()], to_https(self.class));
+            return Ok(vec![Placed { needs_https, ..redirect }]);
         }
         let action = Action {
             security: Some(self.security(location, &facts)?),
@@ -207,7 +232,6 @@ impl<'a> Scope<'_, 'a, '_> {
             response_headers,
             backends: Vec::new(),
         };
-        let needs_https = self.needs_https(location);
         let rules = self.to_backends(location, &matched.value, action)?;
         Ok(rules
             .into_iter()
@@ -242,7 +266,8 @@ impl<'a> Scope<'_, 'a, '_> {
                 "give the host a Gateway of its own with `spec.tls.frontend`, as --only does",
             ));
         }
-        let message = "a client without a valid certificate fails the handshake, and the backend gets no `ssl-client-*` header";
+        let message = "a client without a valid certificate fails the handshake, a chain may have any depth, \
+            and the backend gets no `ssl-client-*` header";
         self.out.differs(&subject, message, "if the backend reads those, set them in a Lua policy");
         None
     }

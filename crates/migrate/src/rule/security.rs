@@ -150,7 +150,9 @@ impl<'a> Scope<'_, 'a, '_> {
         let help = "keep `services.enabled` in Portico's chart once `ingress.enabled` is off";
         self.out.advise(&self.class.subject(), "passwords are verified by Portico's services", help);
         let users = self.out.refer(Kind::SecurityPolicy, id(claim).namespace(), Kind::Secret, &auth.secret);
-        Ok(json!({"users": users, "realm": Some(&auth.realm).filter(|it| !it.is_empty()), "sanitize": true}))
+        Ok(
+            json!({"users": users, "realm": Some(&auth.realm).filter(|it| !it.is_empty()), "sanitize": true, "forwardUsernameHeader": auth.user_header}),
+        )
     }
 
     fn forward_auth(&mut self, claim: Claim, auth: &ExternalAuth, facts: &Facts) -> Result<Value, Loss> {
@@ -230,7 +232,7 @@ impl<'a> Scope<'_, 'a, '_> {
         if is_straight && location.main.backend.is_some() { self.service(&location.main) } else { None }
     }
 
-    fn needs_login(&self, location: &Location) -> bool {
+    pub(super) fn needs_login(&self, location: &Location) -> bool {
         !location.is_below(&self.class.config.unauthenticated) && !location.is_acme()
     }
 

@@ -10,6 +10,7 @@ use serde_json::{Map, Value, json};
 
 use super::Scope;
 use crate::class::Class;
+use crate::guards;
 use crate::site::annotation;
 use crate::value::{duration, size, unless_empty};
 
@@ -138,6 +139,18 @@ impl Scope<'_, '_, '_> {
         let is_limited = options.limits.each().next().is_some();
         let has_pages = !responses.error_statuses.is_empty()
             && (responses.default_backend.is_some() || self.class.default_backend.is_some());
+        if let Some(policy) =
+            is_limited.then(|| guards::local_limit(self.input, &self.class.gateway.name)).flatten()
+        {
+            let key = if options.limits.per_second > 0 { "limit-rps" } else { "limit-rpm" };
+            let message =
+                format!("the route's limit takes the place of that of the policy {policy}, where both held");
+            self.out.needs_person(
+                &annotation(claim, key),
+                message,
+                "copy that policy's local rules into the route's",
+            );
+        }
         let losses = [
             (
                 is_limited && config.limit_status != 429,
@@ -213,6 +226,18 @@ impl Scope<'_, '_, '_> {
                 "enable-opentelemetry",
                 "the route is traced like all of its Gateway's",
                 "set `telemetry.tracing` in an EnvoyProxy",
+            ),
+            (
+                options.span_name.is_some(),
+                "opentelemetry-operation-name",
+                "spans have Envoy's name",
+                "find them by their route",
+            ),
+            (
+                options.tls.prefers_server_ciphers == Some(false),
+                "ssl-prefer-server-ciphers",
+                "the listener's order of ciphers decides",
+                "no action is needed",
             ),
             (
                 options.redirects.names_port,

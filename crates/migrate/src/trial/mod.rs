@@ -71,7 +71,7 @@ impl Trial {
         out: &mut Output,
     ) -> Result<Self, ChoiceError> {
         let servers = site::servers(class);
-        let sites = site::sites(class, &servers, out);
+        let sites = site::sites(input, class, &servers, out);
         let options = || class.members.iter().map(|it| &it.options);
         let mut trial = Self {
             class: class.id.clone(),

@@ -10,9 +10,11 @@ use serde_json::Value;
 
 use crate::output::count;
 
-/// What the new objects may refer to, and the guards that may have their targets already.
-const CONTEXT: [Kind; 11] = [
+/// What the new objects may refer to, and the policies that may have their targets already.
+const CONTEXT: [Kind; 13] = [
     Kind::SecurityPolicy,
+    Kind::BackendTrafficPolicy,
+    Kind::ClientTrafficPolicy,
     Kind::Namespace,
     Kind::Service,
     Kind::Secret,

@@ -1,5 +1,6 @@
 //! A protection that cannot be carried over leaves no way to the backend.
 
+use super::layout::edge;
 use super::{Ingress, SNIPPETS, config_map, migrate, object};
 
 #[track_caller]
@@ -106,7 +107,7 @@ fn any_origin_gets_no_credentials() {
     assert!(cors["allowOrigins"][0] == "*" && cors["allowCredentials"].is_null(), "{cors}");
 }
 
-fn guard(name: &str, target: &str, rest: &str) -> String {
+pub(super) fn guard(name: &str, target: &str, rest: &str) -> String {
     let spec = format!(
         "spec: {{targetRefs: [{{group: gateway.networking.k8s.io, kind: Gateway, {target}}}], authorization: {{}}, {rest}}}"
     );
@@ -124,12 +125,91 @@ fn a_route_slips_past_no_guard_that_held_for_the_ingress() {
 
     let ingresses =
         [Ingress::new("shop/web", "shop.test", &["/"]).tls().with("denylist-source-range", "10.0.0.0/8")];
-    let on_edge =
-        |policy: String| migrate(&ingresses, &(super::layout::edge() + &policy), "--gateway infra/edge");
+    let on_edge = |policy: String| migrate(&ingresses, &(edge() + &policy), "--gateway infra/edge");
     let done = on_edge(guard("infra/staff", "name: edge, sectionName: secure", "")).exits(1);
     assert_eq!(done.get("HTTPRoute shop/web")["spec"]["parentRefs"][0]["sectionName"], "secure");
     let done = on_edge(guard("infra/staff", "name: edge", "overridable: true")).exits(0);
     assert_eq!(done.get("SecurityPolicy shop/web")["spec"]["mergeType"], "StrategicMerge");
+}
+
+fn policy(kind: &str, name: &str, target: &str, rest: &str) -> String {
+    let spec = format!(
+        "spec: {{targetRefs: [{{group: gateway.networking.k8s.io, kind: Gateway, {target}}}], {rest}}}"
+    );
+    object(&format!("gateway.portico.dev/v1alpha1 {kind} {name}"), &spec)
+}
+
+const LIMIT: &str = "rateLimit: {local: {rules: [{limit: {requests: 5, unit: Second}}]}}";
+const HOPS: &str = "clientIPDetection: {xForwardedFor: {numTrustedHops: 1}}";
+
+#[test]
+fn nor_past_a_limit_or_the_way_to_find_a_client() {
+    for (kind, rest) in [("BackendTrafficPolicy", LIMIT), ("ClientTrafficPolicy", HOPS)] {
+        closes(
+            &[],
+            &policy(kind, "portico-system/all", "name: ingress-nginx", rest),
+            "",
+            "only the class's own proxies",
+        );
+        let on_listener = edge() + &policy(kind, "infra/all", "name: edge, sectionName: secure", rest);
+        migrate(&[Ingress::new("shop/web", "shop.test", &["/"]).tls()], &on_listener, "--gateway infra/edge")
+            .exits(1)
+            .complains("would not be behind the policy infra/all");
+    }
+    let limited = [Ingress::new("shop/web", "shop.test", &["/"]).with("limit-rps", "100")];
+    let on_gateway = edge() + &policy("BackendTrafficPolicy", "infra/all", "name: edge", LIMIT);
+    migrate(&limited, &on_gateway, "--gateway infra/edge").exits(1).complains("where both held");
+}
+
+#[test]
+fn a_gateway_must_find_the_client_where_the_class_did() {
+    let with = |rest| {
+        config_map("use-proxy-protocol: 'true'")
+            + &policy("ClientTrafficPolicy", "infra/all", "name: edge", rest)
+    };
+    closes(&[], &with("http3: {}"), "--gateway infra/edge", "take the balancer for the client");
+    migrate(
+        &[Ingress::new("shop/web", "shop.test", &["/"])],
+        &with("proxyProtocol: {}"),
+        "--gateway infra/edge",
+    )
+    .exits(0);
+}
+
+#[test]
+fn the_guards_of_a_shared_gateway_are_not_left_behind() {
+    let parameters = object(
+        "gateway.portico.dev/v1alpha1 IngressClassParameters infra/nginx",
+        "spec: {gatewayRef: {name: edge}}",
+    );
+    let rest = parameters + &guard("infra/staff", "name: edge", "");
+    closes(&[], &rest, "--gateway infra/other", "holds only on Gateway infra/edge");
+    migrate(&[Ingress::new("shop/web", "shop.test", &["/"])], &rest, "").exits(0);
+}
+
+#[test]
+fn a_policy_for_another_port_does_not_count_as_the_backends() {
+    let rest = [
+        object("v1 Service shop/web", "spec: {ports: [{name: app, port: 80}, {name: admin, port: 81}]}"),
+        object(
+            "gateway.networking.k8s.io/v1 BackendTLSPolicy shop/admin",
+            "spec: {targetRefs: [{group: '', kind: Service, name: web, sectionName: admin}],
+  validation: {hostname: admin.test, wellKnownCACertificates: System}}",
+        ),
+    ];
+    let ingress = Ingress::new("shop/web", "shop.test", &["/"]).with("backend-protocol", "HTTPS");
+    let done = migrate(&[ingress], &rest.concat(), "").exits(1);
+    assert_eq!(done.get("BackendTLSPolicy shop/web")["spec"]["targetRefs"][0]["sectionName"], "app");
+}
+
+#[test]
+fn a_rewrite_for_the_host_closes_only_what_it_takes() {
+    let ingress = Ingress::new("shop/web", "shop.test", &["/"])
+        .with("server-snippet", "rewrite ^/card /index.php last;");
+    let done = migrate(&[ingress], &config_map(SNIPPETS), "").exits(1).passes_check("");
+    let rules = &done.get("HTTPRoute shop/web")["spec"]["rules"];
+    assert_eq!(rules[0]["matches"][0]["path"]["value"], "/card.*");
+    assert!(rules[0]["backendRefs"].is_null() && rules[1]["backendRefs"].is_array(), "{rules}");
 }
 
 #[test]

@@ -3,7 +3,9 @@
 mod closing;
 mod cluster;
 mod layout;
+mod passthrough;
 mod surroundings;
+mod verdicts;
 mod verify;
 
 use itertools::Itertools;

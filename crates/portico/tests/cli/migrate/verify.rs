@@ -188,3 +188,26 @@ fn no_request_leaves_the_part_of_a_backend_that_is_published() {
         verify(&[Ingress::new("a/web", "shop.test", &["/public"])], "", "").exits(0).judges("a/web", "exact");
     assert_eq!(done.get("HTTPRoute a/web")["spec"]["rules"][0]["name"], "escaped-dot-segments");
 }
+
+#[test]
+fn the_backend_is_told_the_user_as_before() {
+    let logs = |path: &str| {
+        [Ingress::new("a/logs", "logs.test", &[path])
+            .with("auth-type", "basic")
+            .with("auth-secret", "users")
+            .with("auth-realm", "Logs")
+            .with("configuration-snippet", "proxy_set_header X-Tenant $remote_user;")]
+    };
+    let done = verify(&logs("/"), &config_map(SNIPPETS), "").exits(0).judges("a/logs", "exact");
+    assert_eq!(done.get("SecurityPolicy a/logs")["spec"]["basicAuth"]["forwardUsernameHeader"], "x-tenant");
+    let done = migrate(&logs("/.well-known/acme-challenge"), &config_map(SNIPPETS), "").exits(0);
+    let solver = &done.get("HTTPRoute a/logs")["spec"]["rules"][1];
+    assert_eq!(solver["filters"][0]["requestHeaderModifier"]["remove"][0], "x-tenant");
+}
+
+#[test]
+fn an_upload_that_the_ingress_takes_is_redirected() {
+    let ingress = Ingress::new("a/registry", "registry.test", &["/"]).tls().with("proxy-body-size", "0");
+    let done = verify(&[ingress], "", "").exits(0).passes_check("");
+    assert!(!done.stderr.contains("and now 413"), "{}", done.stderr);
+}
