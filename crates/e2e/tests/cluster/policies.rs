@@ -1,31 +1,18 @@
 //! Policies with their real counterparts: the chart's services, Valkey and Prometheus.
 
 use std::net::{IpAddr, SocketAddr};
-use std::process::Stdio;
 
 use anyhow::{Context, ensure};
 use itertools::Itertools;
-use portico_testkit::{Client, Folder};
+use portico_testkit::Client;
 use serde_json::{Value, json};
-use tokio::process::{Child, Command};
 
 use crate::support::manifest::{
     backend, condition, document, envoy_proxy, gateway, policy_of, provider, reported, route,
 };
 use crate::support::{
-    Controller, Kind, Namespace, RELEASE, Shop, apply, env, helm, holds, kubectl, node, pod_ip, text, until,
+    Controller, Kind, Namespace, Prometheus, Shop, apply, kubectl, node, pod_ip, start, text, until,
 };
-
-/// One that `cargo xtask e2e` has installed. It ends when dropped.
-fn start(program: &str, options: &[&str]) -> Child {
-    Command::new(env(program))
-        .args(options)
-        .stdout(Stdio::null())
-        .stderr(Stdio::null())
-        .kill_on_drop(true)
-        .spawn()
-        .unwrap()
-}
 
 pub(crate) async fn two_proxies_share_a_limit_and_need_no_controller(shop: &Shop) {
     let node = node().await.to_string();
@@ -112,48 +99,20 @@ pub(crate) async fn canary_tools_queries_find_errors_and_latency(_: &Shop) {
     let client = edge.client().await;
     client.wait_for("http://web.test/ => v2").await;
 
-    // What the Prometheus Operator would make of the chart's PodMonitor.
-    let options = ["--set=podMonitor.enabled=true", "--show-only=templates/podmonitor.yaml"];
-    let monitor = helm(&[&["template", RELEASE, &env("PORTICO_CHART")], &options[..]].concat()).await;
-    let (monitor, pod) = (serde_saphyr::from_str::<Value>(&monitor).unwrap(), edge.only_pod().await.unwrap());
-    holds(&pod["metadata"]["labels"], &monitor["spec"]["selector"]["matchLabels"]).unwrap();
-    let endpoint = &monitor["spec"]["podMetricsEndpoints"][0];
-    let mut ports = pod["spec"]["containers"][0]["ports"].as_array().unwrap().iter();
-    let port = &ports.find(|port| port["name"] == endpoint["port"]).unwrap()["containerPort"];
-    let job = json!({
-        "job_name": "proxies",
-        "metrics_path": endpoint["path"],
-        "honor_labels": endpoint["honorLabels"],
-        "static_configs": [{"targets": [format!("{}:{port}", pod_ip(&pod).unwrap())], "labels": {"namespace": "of-the-pod"}}],
-    });
-    let folder = Folder::default();
-    folder.write(
-        "config.yaml",
-        &json!({"global": {"scrape_interval": "1s"}, "scrape_configs": [job]}).to_string(),
-    );
-    let (address, path) = (SocketAddr::new(node().await, 9090), folder.path().display());
-    let options = [
-        format!("--config.file={path}/config.yaml"),
-        format!("--storage.tsdb.path={path}/data"),
-        format!("--web.listen-address={address}"),
-    ];
-    let _prometheus = start("PROMETHEUS", &options.each_ref().map(String::as_str));
+    let mut job = Prometheus::proxy_job(&edge.only_pod().await.unwrap()).await;
+    // So that the queries find only a `namespace` that is the route's.
+    job["static_configs"][0]["labels"]["namespace"] = "of-the-pod".into();
+    let prometheus = Prometheus::start(9090, &[job]).await;
 
     // Half of the requests fail, and take 300 ms to do so.
     let wanted = [25.0..75.0, 250.0..f64::INFINITY].into_iter().cycle();
     for (query, wanted) in queries(&namespace.name).into_iter().zip(wanted) {
-        let form =
-            query.bytes().format_with("", |byte, write| write(&format_args!("%{byte:02X}"))).to_string();
         until(async || {
             client.expect("http://web.test/ => v2").await;
             client.expect("http://web.test/ | x-want-status: 500 | x-want-delay: 300 => 500 from v2").await;
-            let reply = Client::new(move |_| address)
-                .send(&format!("http://prometheus/api/v1/query?query={form}"))
-                .await?;
-            let answer: Value = serde_json::from_str(&reply.body)?;
-            let value =
-                answer["data"]["result"][0]["value"][1].as_str().and_then(|it| it.parse::<f64>().ok());
-            ensure!(value.is_some_and(|value| wanted.contains(&value)), "{query}: {answer}");
+            let samples = prometheus.query(&query).await?;
+            let value = samples.first().and_then(|it| it["value"][1].as_str()?.parse::<f64>().ok());
+            ensure!(value.is_some_and(|value| wanted.contains(&value)), "{query}: {samples:?}");
             Ok(())
         })
         .await;

@@ -6,6 +6,7 @@ mod gateway;
 pub(crate) mod manifest;
 mod namespace;
 pub(crate) mod object;
+mod prometheus;
 mod shop;
 mod tools;
 
@@ -14,5 +15,6 @@ pub(crate) use controller::{CONTROLLER_NAME, Controller, RELEASE, SYSTEM, WriteC
 pub(crate) use gateway::{Gateway, HEALTH_PORT, STATS_PORT, pod_ip};
 pub(crate) use namespace::{LABEL, Namespace};
 pub(crate) use object::{Kind, Object, holds, text, until};
+pub(crate) use prometheus::{Prometheus, start};
 pub(crate) use shop::Shop;
 pub(crate) use tools::{apply, apply_anywhere, env, helm, kubectl, portico};
