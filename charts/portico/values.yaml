@@ -61,6 +61,13 @@ services:
       cpu: 50m
       memory: 32Mi
 
+# What `portico status`, `explain`, `diff` and `dashboard` talk to, through the API server.
+adminApi:
+  enabled: true
+  # Who may connect. Each sees only the namespaces in which they may list HTTPRoutes.
+  subjects:
+    - {apiGroup: rbac.authorization.k8s.io, kind: Group, name: "system:authenticated"}
+
 crds:
   # Portico's own CRDs, which upgrades update and an uninstall keeps. Only one release in a cluster can own them.
   install: true
@@ -113,7 +120,25 @@ podMonitor:
   interval: 15s
   labels: {}
 
-# Admits proxies to the xDS port and the services, and `metricsFrom` to the admin port. Egress is left alone.
+# A ConfigMap for Grafana's sidecar. The dashboard needs both monitors.
+grafanaDashboard:
+  enabled: false
+  # What the sidecar looks for.
+  labels:
+    grafana_dashboard: "1"
+  annotations: {}
+  # Default: the release's.
+  namespace: ""
+
+# Alerts for the Prometheus Operator. They need both monitors.
+prometheusRule:
+  enabled: false
+  labels: {}
+  # Names of alerts to leave out, such as PorticoRouteErrors.
+  disabled: []
+
+# Admits proxies to the xDS port and the services, `metricsFrom` to the admin port, and anyone to the admin API, which
+# checks its callers itself. Egress is left alone.
 networkPolicy:
   enabled: false
   # NetworkPolicy peers. Empty: any source.

@@ -17,6 +17,9 @@ SECTIONS {
     *(.text.*portico_compiler*security* .text.*portico_compiler*traffic* .text.*portico_envoy*security* .text.*portico_envoy*traffic*)
     /* Ingresses, which are off by default */
     *(.text.*portico_ingress* .text.*portico_api*ingress* .text.*portico_identity*fallback*)
+    /* The admin API, until someone asks */
+    *(.text.*portico_insight* .text.*portico_admin* .text.*portico_dashboard* .text.*tonic_reflection* .text.*picture*)
+    *(.text.*7portico3api* .text.*portico..api* .text.*7portico6remote* .text.*portico_identity*gatekeeper* .text.*portico_identity*dial*)
     /* Faults, and features of libraries that go unused */
     *(.text.*serde_path_to_error* .text.*fmt..Debug* .text.*regex_lite* .text.*jsonpath_rust* .text.*4pest[0-9]*)
   }

@@ -28,6 +28,14 @@ serviceMonitor:
 podMonitor:
   enabled: true
   labels: {release: prometheus}
+grafanaDashboard:
+  enabled: true
+  annotations: {grafana_folder: Network}
+  namespace: monitoring
+prometheusRule:
+  enabled: true
+  labels: {release: prometheus}
+  disabled: [PorticoSlowAcks]
 externalBackends: true
 services:
   enabled: true

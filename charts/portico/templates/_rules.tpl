@@ -31,6 +31,16 @@ securitypolicies envoyextensionpolicies backendtrafficpolicies clienttrafficpoli
 - apiGroups: [""]
   resources: [nodes]
   verbs: [get]
+{{- if .Values.adminApi.enabled }}
+# To learn what a user of the admin API may read, and which authority signs users' certificates.
+- apiGroups: [authorization.k8s.io]
+  resources: [subjectaccessreviews]
+  verbs: [create]
+- apiGroups: [""]
+  resources: [configmaps]
+  resourceNames: [extension-apiserver-authentication]
+  verbs: [get]
+{{- end }}
 {{- if .Values.ingress.enabled }}
 - apiGroups: [networking.k8s.io]
   resources: [ingressclasses]
@@ -123,6 +133,16 @@ securitypolicies envoyextensionpolicies backendtrafficpolicies clienttrafficpoli
   resources: [secrets]
   resourceNames: [{{ $name }}-xds-ca]
   verbs: [get, list, watch, update]
+{{- if .Values.adminApi.enabled }}
+- apiGroups: [""]
+  resources: [configmaps]
+  resourceNames: [{{ $name }}-ca]
+  verbs: [get, update]
+# The other replicas, whose proxies are part of a status.
+- apiGroups: [discovery.k8s.io]
+  resources: [endpointslices]
+  verbs: [list]
+{{- end }}
 {{- end }}
 
 {{/* A role and its binding. Takes `root`, `name`, `rules`, and `namespace` unless the role is cluster-wide. */}}

@@ -35,6 +35,9 @@ spec:
             {{- range .Values.watchNamespaces }}
             - --watch-namespace={{ . }}
             {{- end }}
+            {{- if .Values.adminApi.enabled }}
+            - --api=:19443
+            {{- end }}
             {{- if .Values.externalBackends }}
             - --external-backends
             {{- end }}
@@ -74,6 +77,10 @@ spec:
               containerPort: 18000
             - name: admin
               containerPort: 19000
+            {{- if .Values.adminApi.enabled }}
+            - name: api
+              containerPort: 19443
+            {{- end }}
           resources:
             {{- toYaml .Values.resources | nindent 12 }}
           {{- include "portico.container" . | nindent 10 }}

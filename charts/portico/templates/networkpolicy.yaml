@@ -31,6 +31,11 @@ spec:
       from:
         - podSelector:
             {{- include "portico.selectorOfBoth" . | nindent 12 }}
+    {{- if .Values.adminApi.enabled }}
+    # No selector can name the API server.
+    - ports:
+        - port: api
+    {{- end }}
     - ports:
         - port: admin
       {{- with .Values.networkPolicy.metricsFrom }}

@@ -14,3 +14,8 @@ spec:
       port: 19000
       targetPort: admin
       appProtocol: http
+    {{- if .Values.adminApi.enabled }}
+    - name: api
+      port: 19443
+      targetPort: api
+    {{- end }}

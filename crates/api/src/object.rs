@@ -123,6 +123,31 @@ pub enum Object {
     Policy(Arc<Resource<Policy>>),
 }
 
+macro_rules! with_resource {
+    ($object:expr, $resource:ident => $body:expr) => {
+        match $object {
+            Object::GatewayClass($resource) => $body,
+            Object::Gateway($resource) => $body,
+            Object::ListenerSet($resource) => $body,
+            Object::Route($resource) => $body,
+            Object::BackendTlsPolicy($resource) => $body,
+            Object::ReferenceGrant($resource) => $body,
+            Object::IngressClass($resource) => $body,
+            Object::IngressClassParameters($resource) => $body,
+            Object::Ingress($resource) => $body,
+            Object::Namespace($resource) => $body,
+            Object::Service($resource) => $body,
+            Object::EndpointSlice($resource) => $body,
+            Object::Secret($resource) => $body,
+            Object::ConfigMap($resource) => $body,
+            Object::EnvoyProxy($resource) => $body,
+            Object::RouteFilter($resource) => $body,
+            Object::Backend($resource) => $body,
+            Object::Policy($resource) => $body,
+        }
+    };
+}
+
 impl Object {
     /// Decodes a whole manifest, and fills in what its schema has defaults for.
     pub fn decode(kind: Kind, document: &Value) -> Result<Self, Box<Diagnostic>> {
@@ -149,26 +174,11 @@ impl Object {
     }
 
     pub fn meta(&self) -> &Meta {
-        match self {
-            Self::GatewayClass(resource) => &resource.meta,
-            Self::Gateway(resource) => &resource.meta,
-            Self::ListenerSet(resource) => &resource.meta,
-            Self::Route(resource) => &resource.meta,
-            Self::BackendTlsPolicy(resource) => &resource.meta,
-            Self::ReferenceGrant(resource) => &resource.meta,
-            Self::IngressClass(resource) => &resource.meta,
-            Self::IngressClassParameters(resource) => &resource.meta,
-            Self::Ingress(resource) => &resource.meta,
-            Self::Namespace(resource) => &resource.meta,
-            Self::Service(resource) => &resource.meta,
-            Self::EndpointSlice(resource) => &resource.meta,
-            Self::Secret(resource) => &resource.meta,
-            Self::ConfigMap(resource) => &resource.meta,
-            Self::EnvoyProxy(resource) => &resource.meta,
-            Self::RouteFilter(resource) => &resource.meta,
-            Self::Backend(resource) => &resource.meta,
-            Self::Policy(resource) => &resource.meta,
-        }
+        with_resource!(self, resource => &resource.meta)
+    }
+
+    pub fn meta_mut(&mut self) -> &mut Meta {
+        with_resource!(self, resource => &mut Arc::make_mut(resource).meta)
     }
 
     pub fn id(&self) -> &ObjectId {

@@ -12,6 +12,7 @@ use crate::gateway::GatewayStage;
 use crate::host::{Earlier, HostStage};
 use crate::ingress::{self, ClassStage, SiteStage};
 use crate::inputs::Inputs;
+use crate::picture::{Focus, Picture};
 use crate::policy::PolicyStage;
 use crate::port::PortStage;
 use crate::reports::ReportStage;
@@ -52,6 +53,12 @@ impl Compiler {
         self.inputs.put(object);
     }
 
+    /// As an API server would: the object keeps the age of the one that it replaces, and is otherwise the newest.
+    pub fn apply(&mut self, mut object: Object) {
+        object.meta_mut().created = self.inputs.created(object.id());
+        self.put(object);
+    }
+
     pub fn remove(&mut self, id: &ObjectId) {
         self.inputs.remove(id.clone());
     }
@@ -68,6 +75,16 @@ impl Compiler {
         if self.stages.policies.downloads.has(&download) {
             self.inputs.downloads.set(download, Some(outcome));
         }
+    }
+
+    /// Those that have no answer. A [fork](Self::fork) wants all of them anew, and has its origin's answers.
+    pub fn unanswered(
+        &self,
+        checks: impl Iterator<Item = ScriptCheck>,
+        mut downloads: Vec<Download>,
+    ) -> (Vec<ScriptCheck>, Vec<Download>) {
+        downloads.retain(|download| self.inputs.downloads.latest(download).is_none());
+        (checks.filter(|check| self.inputs.verdicts.latest(check).is_none()).collect(), downloads)
     }
 
     /// Says why one of [`Changes::servers_wanted`] takes no connections, or that it does again.
@@ -181,6 +198,15 @@ impl Compiler {
         let mut others: Vec<_> = all.filter(|id| self.reports.objects.peek(id).is_none()).collect();
         others.sort_unstable();
         others
+    }
+
+    pub fn picture(&self, focus: &Focus) -> Picture {
+        Picture::take(&self.inputs, &self.stages, &self.reports, focus)
+    }
+
+    /// A new compiler with the same input, to try changes on.
+    pub fn fork(&self) -> Self {
+        Self { inputs: self.inputs.copy(), stages: Stages::default(), reports: ReportStage::default() }
     }
 
     /// Whether a guard of some of this Gateway's routes still waits for its script's verdict, or for its module.

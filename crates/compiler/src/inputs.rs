@@ -35,7 +35,7 @@ pub struct ProxyProblem {
     pub message: Str,
 }
 
-#[derive(PartialEq)]
+#[derive(Clone, PartialEq)]
 pub(crate) struct Slice {
     service: Str,
     pub(crate) spec: EndpointSlice,
@@ -89,6 +89,17 @@ pub(crate) struct Inputs {
     pub(crate) slices_by_service: Index<Name, Name>,
     pub(crate) gateways_by_namespace: Index<Str, Name>,
     pub(crate) listener_sets_by_namespace: Index<Str, Name>,
+}
+
+macro_rules! with_every_input {
+    ($apply:ident) => {
+        $apply!(
+            classes written_gateways listener_sets routes backend_tls_policies grants ingress_classes
+            ingress_parameters ingresses namespaces services slices secrets config_maps envoy_proxies
+            route_filters backends policies verdicts downloads outages rejections failed_patches
+            proxy_states now unknown_crd_version
+        )
+    };
 }
 
 impl Inputs {
@@ -153,6 +164,21 @@ impl Inputs {
         }
     }
 
+    /// Of the kinds whose age settles conflicts.
+    pub(crate) fn created(&self, id: &ObjectId) -> Option<i64> {
+        let meta = match id.kind {
+            Kind::Gateway => &self.written_gateways.latest(&id.name)?.meta,
+            Kind::ListenerSet => &self.listener_sets.latest(&id.name)?.meta,
+            Kind::BackendTlsPolicy => &self.backend_tls_policies.latest(&id.name)?.meta,
+            Kind::IngressClass => &self.ingress_classes.latest(&id.name)?.meta,
+            Kind::IngressClassParameters => &self.ingress_parameters.latest(&id.name)?.meta,
+            Kind::Ingress => &self.ingresses.latest(&id.name)?.meta,
+            kind if kind.is_route() => &self.routes.latest(id)?.meta,
+            _ => &self.policies.latest(id)?.meta,
+        };
+        meta.created
+    }
+
     pub(crate) fn edit_rejections(&mut self, origin: &Origin, edit: impl FnOnce(&mut Vec<Rejection>)) {
         let Some(id) = object_of(origin) else { return };
         let mut rejections = self.rejections.latest(&id).cloned().unwrap_or_default();
@@ -160,33 +186,21 @@ impl Inputs {
         self.rejections.set(id, Some(rejections).filter(|rejections| !rejections.is_empty()));
     }
 
+    /// Not yet committed.
+    pub(crate) fn copy(&self) -> Self {
+        let mut copy = Self { settings: self.settings.clone(), ..Self::default() };
+        macro_rules! copy {
+            ($($input:ident)*) => { $(copy.$input.set_all(&self.$input);)* };
+        }
+        with_every_input!(copy);
+        copy
+    }
+
     pub(crate) fn commit(&mut self, pass: &mut Pass) {
-        self.classes.commit(pass);
-        self.written_gateways.commit(pass);
-        self.listener_sets.commit(pass);
-        self.routes.commit(pass);
-        self.backend_tls_policies.commit(pass);
-        self.grants.commit(pass);
-        self.ingress_classes.commit(pass);
-        self.ingress_parameters.commit(pass);
-        self.ingresses.commit(pass);
-        self.namespaces.commit(pass);
-        self.services.commit(pass);
-        self.slices.commit(pass);
-        self.secrets.commit(pass);
-        self.config_maps.commit(pass);
-        self.envoy_proxies.commit(pass);
-        self.route_filters.commit(pass);
-        self.backends.commit(pass);
-        self.policies.commit(pass);
-        self.verdicts.commit(pass);
-        self.downloads.commit(pass);
-        self.outages.commit(pass);
-        self.rejections.commit(pass);
-        self.failed_patches.commit(pass);
-        self.proxy_states.commit(pass);
-        self.now.commit(pass);
-        self.unknown_crd_version.commit(pass);
+        macro_rules! commit {
+            ($($input:ident)*) => { $(self.$input.commit(pass);)* };
+        }
+        with_every_input!(commit);
 
         self.grants_by_namespace.follow(pass, &self.grants, |name, _| [name.namespace.clone()]);
         self.gateways_by_namespace.follow(pass, &self.written_gateways, |name, _| [name.namespace.clone()]);

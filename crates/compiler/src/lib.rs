@@ -14,6 +14,7 @@
 //! | `host` | Each host's rules with their guards, in order, and each cluster's endpoints |
 //!
 //! Each stage has a `report` module that makes status and diagnostics from the same results.
+//! A [`Picture`] is a copy of all the results, for those who ask questions of them.
 
 mod backend;
 mod backend_tls;
@@ -29,6 +30,7 @@ mod host;
 mod ingress;
 mod inputs;
 mod passwords;
+mod picture;
 mod policy;
 mod port;
 mod re2;
@@ -43,6 +45,8 @@ pub use compiler::Compiler;
 pub use fault::OUTSIDE_INPUT;
 pub use gateway::{Infrastructure, POD_PORTS};
 pub use inputs::{ProxyProblem, ProxyState};
+pub use picture::{Focus, Held, KeyPairFacts, ListenerFacts, Picture, Served, ServedHost, WrittenRoute};
+pub use re2::in_rust as re2_in_rust;
 pub use settings::{IngressSettings, KeyPairPem, Settings, Source};
 
 /// No namespace can have this name.

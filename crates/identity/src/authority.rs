@@ -6,18 +6,23 @@ use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
 use futures::StreamExt;
+use hyper::body::Incoming;
 use k8s_openapi::ByteString;
 use k8s_openapi::api::core::v1::Secret;
 use kube::api::{ObjectMeta, PostParams};
 use kube::runtime::{WatchStreamExt, watcher};
 use kube::{Api, Client};
+use rustls::server::NoClientAuth;
 use rustls::sign::CertifiedKey;
 use tokio::net::TcpListener;
 use tokio::sync::watch;
 use tokio_util::task::AbortOnDropHandle;
+use tonic::body::Body;
+use tower::ServiceExt;
 use tracing::{info, warn};
 
 use crate::keyring::{CertificateError, Keyring, Lifetimes};
+use crate::lobby::Ticket;
 use crate::transport;
 
 const DATA_KEY: &str = "authorities.json";
@@ -84,7 +89,27 @@ impl Authority {
         listener: TcpListener,
         shutdown: impl Future<Output = ()>,
     ) -> Result<(), AuthorityError> {
-        Ok(transport::serve(server.service(), self.certificate.clone(), listener, shutdown).await?)
+        let (service, acceptor) =
+            (server.service(), transport::acceptor(self.certificate.clone(), Arc::new(NoClientAuth))?);
+        let closing = async {
+            shutdown.await;
+            // Proxies keep what they have, and dial another replica.
+            service.close();
+        };
+        let converse = |socket, ticket: Ticket| {
+            let service = service.clone().map_request(move |mut request: hyper::Request<Incoming>| {
+                request.extensions_mut().insert(ticket.clone());
+                request.map(Body::new)
+            });
+            let handshake = acceptor.accept(socket);
+            async { transport::serve_http2(handshake.await?, service).await }
+        };
+        transport::accept(listener, closing, converse).await;
+        Ok(())
+    }
+
+    pub(crate) fn certificate(&self) -> watch::Receiver<Arc<CertifiedKey>> {
+        self.certificate.clone()
     }
 }
 

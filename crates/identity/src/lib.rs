@@ -1,4 +1,4 @@
-//! How the xDS server and its proxies know each other.
+//! How a controller, its proxies and its users know each other.
 //!
 //! The server proves itself by TLS:
 //! - `keyring` holds the certificate authorities, and knows when each is made, signs and leaves. No I/O.
@@ -10,6 +10,8 @@
 //! - `review` asks the API server whether it is true.
 //! - `identifier` joins the two, and names the proxy's Gateway.
 //!
+//! `users` has the same for those who call the admin API.
+//!
 //! `fallback` has the one other certificate that Portico makes: for Ingresses' hosts that have none.
 
 mod authority;
@@ -20,12 +22,14 @@ mod keyring;
 mod lobby;
 mod review;
 mod transport;
+mod users;
 
 pub use authority::{Authority, AuthorityError, AuthoritySettings};
 pub use claims::Account;
 pub use fallback::{FallbackCertificate, FallbackError};
 pub use identifier::TokenIdentifier;
 pub use keyring::{CertificateError, Lifetimes};
+pub use users::{Connection, DialError, Gatekeeper, Installation, User};
 
 /// No lock in this crate guards state that a panic could leave half changed.
 fn lock<T>(mutex: &std::sync::Mutex<T>) -> std::sync::MutexGuard<'_, T> {

@@ -1,25 +1,27 @@
-//! xDS over TLS, with each handshake in its connection's own task.
+//! gRPC over TLS, with each handshake in its connection's own task.
 
+use std::convert::Infallible;
 use std::error::Error;
 use std::pin::pin;
 use std::sync::Arc;
 use std::time::Duration;
 
-use hyper::Request;
 use hyper::body::Incoming;
 use hyper::server::conn::http2;
+use hyper::{Request, Response};
 use hyper_util::rt::{TokioExecutor, TokioIo, TokioTimer};
 use hyper_util::service::TowerToHyperService;
-use portico_xds::AdsService;
 use rustls::ServerConfig;
+use rustls::server::danger::ClientCertVerifier;
 use rustls::server::{ClientHello, NoServerSessionStorage, ResolvesServerCert};
 use rustls::sign::CertifiedKey;
+use tokio::io::{AsyncRead, AsyncWrite};
 use tokio::net::{TcpListener, TcpStream};
 use tokio::sync::watch;
 use tokio::task::JoinSet;
 use tokio_rustls::TlsAcceptor;
 use tonic::body::Body;
-use tower::ServiceExt;
+use tower::Service;
 use tracing::{debug, warn};
 
 use crate::lobby::{Lobby, Ticket};
@@ -33,13 +35,14 @@ const HEADER_BYTES: u32 = 16 << 10;
 const STREAMS: u32 = 8;
 const ACCEPT_PAUSE: Duration = Duration::from_millis(100);
 
-pub(crate) async fn serve(
-    service: AdsService,
-    certificate: watch::Receiver<Arc<CertifiedKey>>,
+pub(crate) type Ending = Result<(), Box<dyn Error + Send + Sync>>;
+
+/// Each connection must leave the lobby soon, with its ticket.
+pub(crate) async fn accept<Conversation: Future<Output = Ending> + Send + 'static>(
     listener: TcpListener,
     shutdown: impl Future<Output = ()>,
-) -> Result<(), rustls::Error> {
-    let acceptor = acceptor(certificate)?;
+    converse: impl Fn(TcpStream, Ticket) -> Conversation,
+) {
     let (mut lobby, mut connections, mut shutdown) = (Lobby::default(), JoinSet::new(), pin!(shutdown));
     loop {
         let accepted = tokio::select! {
@@ -47,40 +50,35 @@ pub(crate) async fn serve(
             Some(_) = connections.join_next() => continue,
             () = &mut shutdown => break,
         };
-        let Ok((socket, peer)) =
-            accepted.inspect_err(|error| warn!(%error, "cannot accept an xDS connection"))
+        let Ok((socket, peer)) = accepted.inspect_err(|error| warn!(%error, "cannot accept a connection"))
         else {
             tokio::time::sleep(ACCEPT_PAUSE).await;
             continue;
         };
+        socket.set_nodelay(true).ok();
         let ticket = lobby.enter(peer.ip());
-        let conversation = converse(socket, acceptor.clone(), service.clone(), ticket.clone());
+        let conversation = converse(socket, ticket.clone());
         connections.spawn(async move {
             tokio::select! {
-                result = conversation => debug!(%peer, ?result, "an xDS connection ended"),
-                () = ticket.revoked() => debug!(%peer, "closing an xDS connection that is not authenticated"),
+                result = conversation => debug!(%peer, ?result, "a connection ended"),
+                () = ticket.revoked() => debug!(%peer, "closing a connection that is not authenticated"),
             }
             ticket.leave();
         });
     }
-    // Proxies keep what they have, and dial another replica.
-    service.close();
     connections.shutdown().await;
-    Ok(())
 }
 
-async fn converse(
-    socket: TcpStream,
-    acceptor: TlsAcceptor,
-    service: AdsService,
-    ticket: Ticket,
-) -> Result<(), Box<dyn Error + Send + Sync>> {
-    socket.set_nodelay(true)?;
-    let stream = acceptor.accept(socket).await?;
-    let service = service.map_request(move |mut request: Request<Incoming>| {
-        request.extensions_mut().insert(ticket.clone());
-        request.map(Body::new)
-    });
+pub(crate) async fn serve_http2<Calls>(
+    stream: impl AsyncRead + AsyncWrite + Unpin + Send + 'static,
+    service: Calls,
+) -> Ending
+where
+    Calls: Service<Request<Incoming>, Response = Response<Body>, Error = Infallible, Future: Send>
+        + Clone
+        + Send
+        + 'static,
+{
     let connection = http2::Builder::new(TokioExecutor::new())
         .timer(TokioTimer::new())
         .keep_alive_interval(KEEPALIVE)
@@ -93,11 +91,14 @@ async fn converse(
     Ok(connection.await?)
 }
 
-fn acceptor(certificate: watch::Receiver<Arc<CertifiedKey>>) -> Result<TlsAcceptor, rustls::Error> {
+pub(crate) fn acceptor(
+    certificate: watch::Receiver<Arc<CertifiedKey>>,
+    clients: Arc<dyn ClientCertVerifier>,
+) -> Result<TlsAcceptor, rustls::Error> {
     let mut config =
         ServerConfig::builder_with_provider(rustls::crypto::aws_lc_rs::default_provider().into())
             .with_protocol_versions(&[&rustls::version::TLS13])?
-            .with_no_client_auth()
+            .with_client_cert_verifier(clients)
             .with_cert_resolver(Arc::new(Latest(certificate)));
     config.alpn_protocols = vec![b"h2".into()];
     // A resumed session would skip the check against a changed trust bundle.

@@ -84,6 +84,15 @@ impl<K: Key, V: PartialEq> Input<K, V> {
         self.staged.insert(key, value);
     }
 
+    /// Sets each row that `other` has.
+    pub fn set_all(&mut self, other: &Table<K, V>)
+    where
+        K: Clone,
+        V: Clone,
+    {
+        other.rows().for_each(|(key, value)| self.set(key.clone(), Some(value.clone())));
+    }
+
     /// The row as it will be after the next pass.
     pub fn latest(&self, key: &K) -> Option<&V> {
         self.staged.get(key).map_or_else(|| self.table.peek(key), Option::as_ref)

@@ -40,6 +40,11 @@ impl Hostname {
         if self.covers(other) { Some(other.clone()) } else { other.covers(self).then(|| self.clone()) }
     }
 
+    /// Whether a certificate for `names` is for it. There, a wildcard stands for one label.
+    pub fn is_certified_by(&self, names: &[Self]) -> bool {
+        self.widening().take(if self.is_wildcard() { 1 } else { 2 }).any(|name| names.contains(&name))
+    }
+
     /// This name, then every wildcard that covers it, from the narrowest to `*`.
     pub fn widening(&self) -> impl Iterator<Item = Self> + use<> {
         std::iter::successors(Some(self.clone()), |name| {

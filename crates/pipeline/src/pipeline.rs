@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use portico_api::ObjectId;
 use portico_api::status::Report;
-use portico_compiler::{Changes, Compiler, Infrastructure, Settings};
+use portico_compiler::{Changes, Compiler, Focus, Infrastructure, Picture, Settings};
 use portico_model::{Download, Host, Peer, ProxyId, Reach, ScriptCheck, Str};
 use portico_xds::{Resource, ResourceType, Update, Version};
 
@@ -126,6 +126,17 @@ impl Pipeline {
         proxy: &ProxyId,
     ) -> impl Iterator<Item = (SocketAddr, &'a Arc<Host>)> + use<'a> {
         self.proxies.get(proxy).into_iter().flat_map(Proxy::hosts)
+    }
+
+    /// The compiler's, with what only a running Portico knows.
+    pub fn picture(&self, focus: &Focus) -> Picture {
+        let mut picture = Picture { is_live: true, ..self.compiler.picture(focus) };
+        for (name, served) in &mut picture.gateways {
+            let proxy =
+                self.proxies.get(&ProxyId { namespace: name.namespace.clone(), name: name.name.clone() });
+            served.moved_ports = proxy.into_iter().flat_map(Proxy::moved_ports).collect();
+        }
+        picture
     }
 
     /// For a slot that Envoy rejected. Policies that have left it, which no inquiry would find, go with the next run.

@@ -135,6 +135,12 @@ impl Proxy {
         self.ports.values().flat_map(|open| open.tables.hosts().map(|host| (open.bound, host)))
     }
 
+    /// Each that clients reach under another number, with that.
+    pub(crate) fn moved_ports(&self) -> impl Iterator<Item = (PortId, u16)> {
+        let ports = self.ports.iter().map(|(id, open)| (*id, open.tables.advertised_port()));
+        ports.filter(|(id, advertised)| id.number != *advertised)
+    }
+
     pub(crate) fn suspects(
         &self,
         id: &ProxyId,

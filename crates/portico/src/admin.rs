@@ -48,12 +48,13 @@ impl Admin {
         self.stopping.store(true, Ordering::Release);
     }
 
-    pub(crate) async fn serve(self: Arc<Self>, listener: TcpListener) -> io::Result<()> {
+    /// `more` has the rest of what the address serves.
+    pub(crate) async fn serve(self: Arc<Self>, listener: TcpListener, more: Router) -> io::Result<()> {
         let routes = Router::new()
             .route("/healthz", get(async || "ok\n"))
             .route("/readyz", get(readiness))
             .route("/metrics", get(metrics));
-        axum::serve(listener, routes.with_state(self)).await
+        axum::serve(listener, routes.with_state(self).merge(more)).await
     }
 }
 

@@ -3,7 +3,7 @@
 use std::net::{IpAddr, Ipv4Addr, SocketAddr};
 use std::path::PathBuf;
 
-use clap::{Args, Parser, Subcommand, ValueEnum, ValueHint};
+use clap::{Args, CommandFactory, FromArgMatches, Parser, Subcommand, ValueEnum, ValueHint};
 use portico_api::{CONTROLLER_NAME, Str, ingress};
 use portico_compiler::{IngressSettings, Settings, Source};
 use portico_envoy::{AdminAddress, Bootstrap};
@@ -11,11 +11,15 @@ use portico_identity::FallbackCertificate;
 use portico_model::ProxyId;
 
 use crate::commands::check::CheckArgs;
+use crate::commands::dashboard::DashboardArgs;
+use crate::commands::diff::DiffArgs;
+use crate::commands::explain::ExplainArgs;
 use crate::commands::lua::bundle::LuaBundleArgs;
 use crate::commands::lua::check::LuaCheckArgs;
 use crate::commands::lua::test::LuaTestArgs;
 use crate::commands::migrate::MigrateArgs;
 use crate::commands::render::RenderArgs;
+use crate::commands::status::StatusArgs;
 use crate::controller::ControllerArgs;
 use crate::host;
 use crate::logging::LogArgs;
@@ -35,6 +39,7 @@ pub(crate) const DEFAULT_SERVICES: SocketAddr = SocketAddr::new(LOOPBACK, 17712)
 Examples:
   portico run --echo deploy/           Serve a folder of manifests through a local Envoy
   portico check deploy/                Say what a cluster would say of them
+  portico explain https://shop.test/   Say where a request goes, and why
   portico lua check guard.lua          Try a script in the sandbox
 
 Exit status: 0 fine, 1 errors found, 2 wrong usage or unreadable path.")]
@@ -43,6 +48,18 @@ pub(crate) struct Cli {
     pub(crate) command: Command,
     #[command(flatten)]
     pub(crate) log: LogArgs,
+}
+
+impl Cli {
+    /// Ends the process on wrong usage.
+    pub(crate) fn from_process() -> Self {
+        let command = if host::is_kubectl_plugin() {
+            Self::command().bin_name("kubectl portico")
+        } else {
+            Self::command()
+        };
+        Self::from_arg_matches(&command.get_matches()).unwrap_or_else(|error| error.exit())
+    }
 }
 
 #[derive(Subcommand)]
@@ -75,6 +92,7 @@ Examples:
 Examples:
   portico check deploy/
   kustomize build overlays/prod | portico check -
+  portico check --cluster deploy/                    Follow references into the cluster
   portico check --format github deploy/              Annotate a pull request
   portico check --format sarif deploy/ > portico.sarif")]
     Check(CheckArgs),
@@ -82,9 +100,44 @@ Examples:
     #[command(after_help = "\
 Examples:
   portico render deploy/                             Envoy's resources, with keys redacted
+  portico render --live infra/edge                   What that Gateway's proxies hold now
   portico render --to status --format json deploy/
   portico render --to bootstrap deploy/ > envoy.yaml For an Envoy beside `run --no-envoy`")]
     Render(RenderArgs),
+    /// Say which rule a request meets, what it passes on the way, and why other rules lose
+    #[command(after_help = "\
+Examples:
+  portico explain https://shop.example.com/cart      Ask a running Portico
+  portico explain -f deploy/ http://shop.test/admin -H 'x-role: staff'
+  portico explain -X POST --from 10.1.2.3 -H 'Content-Length: 5000000' https://shop.example.com/upload
+  portico explain grpcs://api.example.com/shop.Orders/Place
+  portico explain tcp://db.example.com:5432")]
+    Explain(ExplainArgs),
+
+    /// Say which requests a change affects, with an example of each
+    #[command(after_help = "\
+Examples:
+  portico diff old/ new/
+  portico diff cluster: deploy/                      What applying the folder would do there
+  git show main:deploy.yaml | portico diff - deploy.yaml --format markdown
+
+Exit status: 0 no difference, 1 differences or doubt, 2 wrong usage or unreadable input.")]
+    Diff(DiffArgs),
+
+    /// Show the Gateways, routes, policies and proxies of a running Portico, problems first
+    #[command(after_help = "\
+Examples:
+  portico status
+  portico status --namespace shop --watch
+  kubectl apply -f deploy/ && portico status --namespace shop --wait")]
+    Status(StatusArgs),
+
+    /// Open the dashboard of a running Portico, with your own rights
+    #[command(
+        after_help = "Examples:\n  portico dashboard\n  portico dashboard --context prod --port 8080 --no-open"
+    )]
+    Dashboard(DashboardArgs),
+
     /// Rewrite Ingresses and Envoy Gateway's manifests for Portico, and list what did not carry over
     #[command(after_help = "\
 Examples:
@@ -158,12 +211,20 @@ Examples:
     Sandbox,
 }
 
-/// Which manifests to read, and which of their Gateways and Ingresses are Portico's.
+/// Which manifests to read.
 #[derive(Args)]
 pub(crate) struct InputArgs {
     /// Files and folders of YAML or JSON; `-` is standard input
     #[arg(required = true, value_name = "PATH", value_hint = ValueHint::AnyPath)]
     pub(crate) paths: Vec<PathBuf>,
+
+    #[command(flatten)]
+    pub(crate) choice: ChoiceArgs,
+}
+
+/// Which Gateways and Ingresses of some manifests are Portico's.
+#[derive(Args)]
+pub(crate) struct ChoiceArgs {
     /// Take only the Gateways and Ingresses of this class; may be repeated
     #[arg(long = "class", value_name = "NAME")]
     pub(crate) classes: Vec<Str>,
@@ -178,7 +239,7 @@ pub(crate) struct InputArgs {
     external_backends: bool,
 }
 
-impl InputArgs {
+impl ChoiceArgs {
     pub(crate) fn settings(&self, fallback: FallbackCertificate) -> Settings {
         let source = Source::Files { classes: self.classes.clone() };
         Settings {

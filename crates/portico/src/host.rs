@@ -33,3 +33,19 @@ pub(crate) fn allow_many_files() {
     let maximum = getrlimit(Resource::Nofile).maximum;
     setrlimit(Resource::Nofile, Rlimit { current: maximum, maximum }).ok();
 }
+
+/// kubectl runs a program of this name for `kubectl portico`.
+pub(crate) fn is_kubectl_plugin() -> bool {
+    let program = std::env::args_os().next().map(std::path::PathBuf::from);
+    program.is_some_and(|path| path.file_stem().is_some_and(|name| name == "kubectl-portico"))
+}
+
+/// For a command that only waits for answers.
+pub(crate) fn block_on<T>(work: impl Future<Output = anyhow::Result<T>>) -> anyhow::Result<T> {
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
+    let runtime = runtime.context("cannot start the runtime")?;
+    let outcome = runtime.block_on(work);
+    // A name lookup that hangs must not hold up the end.
+    runtime.shutdown_background();
+    outcome
+}

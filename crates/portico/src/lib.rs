@@ -5,10 +5,12 @@
 //! - `run` feeds the engine from files, and runs the Envoys. `controller` feeds it from a cluster.
 //! - `services` runs what proxies call, and `server` has what it shares with `controller`.
 //! - `diagnostics` draws a user's mistakes, and `coverage` counts what was left out.
+//! - `api` is the admin API of both, and `remote` is how the commands reach it.
 //! - `admin` serves health and metrics, `logging` and `output` write, and `host` has what the pure
 //!   crates need from this machine.
 
 mod admin;
+mod api;
 mod cli;
 mod commands;
 mod controller;
@@ -18,6 +20,7 @@ mod engine;
 mod host;
 mod logging;
 mod output;
+mod remote;
 mod run;
 mod server;
 mod services;
@@ -25,15 +28,13 @@ mod services;
 use std::io::Write;
 use std::process::ExitCode;
 
-use clap::Parser;
-
 use crate::cli::{Cli, Command, LuaCommand};
 
 /// Wrong usage, an unreadable path, or anything else that kept a command from doing its work.
 const COULD_NOT_WORK: u8 = 2;
 
 pub fn main() -> ExitCode {
-    let cli = Cli::parse();
+    let cli = Cli::from_process();
     logging::start(&cli.log);
     let outcome = match cli.command {
         Command::Run(args) => run::run(args, cli.log.log_format),
@@ -42,6 +43,10 @@ pub fn main() -> ExitCode {
         Command::Migrate(args) => commands::migrate::run(&args),
         Command::Check(args) => commands::check::run(&args),
         Command::Render(args) => commands::render::run(&args),
+        Command::Explain(args) => commands::explain::run(&args),
+        Command::Diff(args) => commands::diff::run(&args),
+        Command::Status(args) => commands::status::run(&args),
+        Command::Dashboard(args) => commands::dashboard::run(&args),
         Command::Lua(LuaCommand::Check(args)) => commands::lua::check::run(&args),
         Command::Lua(LuaCommand::Test(args)) => commands::lua::test::run(args),
         Command::Lua(LuaCommand::Bundle(args)) => commands::lua::bundle::run(&args),

@@ -3,6 +3,7 @@
 use std::io::{self, BufWriter, Write};
 
 use anstream::{AutoStream, ColorChoice};
+use anstyle::AnsiColor;
 use anyhow::Context;
 use serde::Serialize;
 
@@ -61,4 +62,52 @@ pub(crate) fn percent_encode(text: &str, keep: impl Fn(char) -> bool) -> String 
         }
     }
     encoded
+}
+
+/// Keeps the escape sequences in a manifest or a request from the terminal.
+pub(crate) fn printable(text: &str) -> String {
+    text.replace(|c: char| c.is_control() && c != '\n', "\u{fffd}")
+}
+
+/// Colours text for standard output, if that wants it, and makes it [`printable`].
+#[derive(Clone, Copy)]
+pub(crate) struct Style(bool);
+
+impl Style {
+    pub(crate) fn of_stdout() -> Self {
+        Self(wants_colour(&io::stdout()))
+    }
+
+    fn paint(self, style: anstyle::Style, text: &str) -> String {
+        let style = if self.0 { style } else { anstyle::Style::new() };
+        format!("{style}{}{style:#}", printable(text))
+    }
+
+    pub(crate) fn strong(self, text: &str) -> String {
+        self.paint(anstyle::Style::new().bold(), text)
+    }
+
+    pub(crate) fn faint(self, text: &str) -> String {
+        self.paint(anstyle::Style::new().dimmed(), text)
+    }
+
+    pub(crate) fn good(self, text: &str) -> String {
+        self.paint(AnsiColor::Green.on_default(), text)
+    }
+
+    pub(crate) fn doubtful(self, text: &str) -> String {
+        self.paint(AnsiColor::Yellow.on_default(), text)
+    }
+
+    pub(crate) fn bad(self, text: &str) -> String {
+        self.paint(AnsiColor::Red.on_default().bold(), text)
+    }
+}
+
+/// Whether the reader of standard output has gone.
+pub(crate) fn is_closed() -> bool {
+    use rustix::event::{PollFd, PollFlags, Timespec, poll};
+    let stdout = io::stdout();
+    let mut watched = [PollFd::new(&stdout, PollFlags::empty())];
+    poll(&mut watched, Some(&Timespec::default())).is_ok_and(|ready| ready > 0)
 }

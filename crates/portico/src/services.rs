@@ -52,7 +52,7 @@ pub(crate) fn run(args: &ServicesArgs) -> anyhow::Result<ExitCode> {
         // Also while Redis is down: passwords do not need it, and limits then do as their policies say.
         let admin = Admin::new(registry);
         admin.set_ready();
-        tokio::spawn(admin.clone().serve(admin_listener));
+        tokio::spawn(admin.clone().serve(admin_listener, axum::Router::new()));
         let stopping = async {
             stop.await;
             admin.set_stopping();

@@ -35,6 +35,11 @@ impl Certificate {
         self
     }
 
+    pub fn expiring_in(mut self, time: std::time::Duration) -> Self {
+        self.params.not_after = (std::time::SystemTime::now() + time).into();
+        self
+    }
+
     /// Each call makes a new key.
     pub fn secret(&self, namespace: &str) -> String {
         let key = KeyPair::generate_for(self.algorithm).expect("a key can be made");

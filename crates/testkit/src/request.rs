@@ -89,6 +89,7 @@ impl Request {
             (_, Some(("from", address))) => self.source = Some(address.parse()?),
             (_, Some(("as", name))) => self.identity = Some(name.to_owned()),
             (_, Some(("host:", host))) => self.authority = host.to_owned(),
+            (name, None) if name.ends_with(':') => self.apply(&format!("{name} "))?,
             (_, Some((word, value))) if word.ends_with(':') => {
                 self.headers.append(word.trim_end_matches(':').parse::<HeaderName>()?, value.parse()?);
             }

@@ -108,6 +108,10 @@ impl Run {
         Client::new(move |port| SocketAddr::new(ip, port + PORT_OFFSET))
     }
 
+    pub fn admin_address(&self) -> SocketAddr {
+        self.client().address(ADMIN)
+    }
+
     /// The events so far. A diagnostic has `code`, `object`, `field`, `file` and `line` beside its `message`.
     pub fn log(&self) -> Vec<Value> {
         self.log_text().lines().filter_map(|line| serde_json::from_str(line).ok()).collect()

@@ -39,3 +39,11 @@ pub struct GroupStatus {
     /// The connected proxies that have accepted everything published.
     pub current: usize,
 }
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct ProxyStatus {
+    pub group: SmolStr,
+    pub node: SmolStr,
+    /// Whether it has accepted everything published.
+    pub is_current: bool,
+}

@@ -10,7 +10,7 @@ use tokio::sync::{mpsc, oneshot, watch};
 
 use crate::protocol::Standing;
 use crate::snapshot::Snapshot;
-use crate::{Event, GroupStatus, Probe, Resource, ResourceType, Update, Version};
+use crate::{Event, GroupStatus, Probe, ProxyStatus, Resource, ResourceType, Update, Version};
 
 /// Proxies that lag may reject a resource's older versions after its newest.
 const REPORTED_VERSIONS_KEPT: usize = 16;
@@ -34,6 +34,7 @@ struct Group {
 }
 
 struct Member {
+    node: SmolStr,
     standing: watch::Receiver<Standing>,
     trials: mpsc::Sender<Trial>,
     probes_unanswered: u32,
@@ -82,10 +83,22 @@ impl Groups {
     pub(crate) fn status(&self, group: &str) -> GroupStatus {
         let groups = self.lock();
         let Some(group) = groups.get(group) else { return GroupStatus::default() };
-        let is_current = |generation, member: &Member| member.standing.borrow().synced == Some(generation);
-        let current =
-            |it: Arc<Snapshot>| group.members.values().filter(|m| is_current(it.generation, m)).count();
-        GroupStatus { connected: group.members.len(), current: group.snapshot().map_or(0, current) }
+        GroupStatus {
+            connected: group.members.len(),
+            current: group.standings().filter(|(_, is_current)| *is_current).count(),
+        }
+    }
+
+    pub(crate) fn proxies(&self) -> Vec<ProxyStatus> {
+        let groups = self.lock();
+        let of_group = groups.iter().flat_map(|(name, group)| {
+            group.standings().map(|(node, is_current)| ProxyStatus {
+                group: name.clone(),
+                node: node.clone(),
+                is_current,
+            })
+        });
+        of_group.collect()
     }
 
     pub(crate) fn attachment(&self, group: &str, cluster: &str) -> Option<Bytes> {
@@ -99,9 +112,15 @@ impl Groups {
         let group = groups.entry(name.clone()).or_default();
         group.members_ever += 1;
         let id = group.members_ever;
-        group
-            .members
-            .insert(id, Member { standing: standing_seen, trials: trials_offered, probes_unanswered: 0 });
+        group.members.insert(
+            id,
+            Member {
+                node: node.clone(),
+                standing: standing_seen,
+                trials: trials_offered,
+                probes_unanswered: 0,
+            },
+        );
         self.emit(Event::Connected { group: name.clone(), node: node.clone() });
         let snapshots = group.snapshot.subscribe();
         Membership { groups: Arc::clone(self), group: name, node, id, snapshots, trials, standing }
@@ -142,6 +161,14 @@ impl Groups {
 }
 
 impl Group {
+    /// Each proxy, with whether it has accepted everything published.
+    fn standings(&self) -> impl Iterator<Item = (&SmolStr, bool)> {
+        let generation = self.snapshot().map(|it| it.generation);
+        self.members
+            .values()
+            .map(move |it| (&it.node, generation.is_some() && it.standing.borrow().synced == generation))
+    }
+
     fn snapshot(&self) -> Option<Arc<Snapshot>> {
         self.snapshot.borrow().clone()
     }

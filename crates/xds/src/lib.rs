@@ -27,7 +27,7 @@ mod stream;
 mod wire;
 
 pub use body::Body;
-pub use event::{Event, GroupStatus};
+pub use event::{Event, GroupStatus, ProxyStatus};
 pub use identify::{ByNodeCluster, Identify, Identity};
 pub use options::Options;
 pub use place::{Place, Variants};

@@ -9,7 +9,7 @@ use tonic::transport::server::TcpIncoming;
 
 use crate::groups::Groups;
 use crate::stream::{IdentifyFn, Shared};
-use crate::{AdsService, Event, GroupStatus, Identify, Options, Probe, Resource, Update};
+use crate::{AdsService, Event, GroupStatus, Identify, Options, Probe, ProxyStatus, Resource, Update};
 
 /// How long a shutdown waits for proxies that have stopped reading.
 const SHUTDOWN_WAIT: Duration = Duration::from_secs(1);
@@ -67,6 +67,11 @@ impl Server {
 
     pub fn status(&self, group: &str) -> GroupStatus {
         self.shared.groups.status(group)
+    }
+
+    /// Those of every group, in no order.
+    pub fn proxies(&self) -> Vec<ProxyStatus> {
+        self.shared.groups.proxies()
     }
 
     /// The service alone, for a tonic server with a transport of the caller's choosing.

@@ -6,6 +6,7 @@
 
 mod annotations;
 mod bench;
+mod browser;
 mod cluster;
 mod codegen;
 mod conda;
@@ -25,6 +26,8 @@ enum Task {
     Cluster(cluster::Arguments),
     /// Runs the tests that need a cluster
     E2e(e2e::Arguments),
+    /// Runs the dashboard's tests, in Chromium
+    Browser,
     /// Runs Gateway API's conformance suite
     Conformance(conformance::Arguments),
     /// Writes the chart's CRDs from the types
@@ -37,6 +40,7 @@ fn main() -> anyhow::Result<()> {
     match Task::parse() {
         Task::Cluster(arguments) => arguments.run(),
         Task::E2e(arguments) => arguments.run(),
+        Task::Browser => browser::run(),
         Task::Conformance(arguments) => arguments.run(),
         Task::Codegen => codegen::run(),
         Task::Bench(arguments) => arguments.run(),

@@ -1,5 +1,6 @@
 //! TLS Secrets, checked as Envoy would check them.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use portico_api::core::Secret;
@@ -19,18 +20,16 @@ use crate::inputs::{Inputs, origin};
 pub(crate) struct KeyPair {
     pub(crate) certificate: Arc<Certificate>,
     /// Those that it was issued for.
-    names: Box<[Hostname]>,
+    pub(crate) names: Box<[Hostname]>,
+    /// In seconds since 1970.
+    pub(crate) validity: Range<i64>,
     /// How the present lies outside its validity, if it does.
     lapse: Option<String>,
 }
 
 impl KeyPair {
-    /// A certificate's wildcard stands for one label.
     pub(crate) fn is_for(&self, hostname: &Hostname) -> bool {
-        hostname
-            .widening()
-            .take(if hostname.is_wildcard() { 1 } else { 2 })
-            .any(|name| self.names.contains(&name))
+        hostname.is_certified_by(&self.names)
     }
 
     pub(crate) fn lapse_warning(&self, secret: &ObjectId, place: &Place) -> Option<Diagnostic> {
@@ -81,7 +80,8 @@ fn check(certificate: Certificate, now: Option<ASN1Time>) -> Result<KeyPair, Str
 
     let end = leaf.validity().not_after;
     let lapse = now.filter(|now| *now > end).map(|_| format!("expired on {}", end.to_datetime().date()));
-    Ok(KeyPair { names: names(leaf), certificate: certificate.into(), lapse })
+    let validity = leaf.validity().not_before.timestamp()..end.timestamp();
+    Ok(KeyPair { names: names(leaf), validity, certificate: certificate.into(), lapse })
 }
 
 /// Browsers no longer look at the common name, but ingress-nginx does.

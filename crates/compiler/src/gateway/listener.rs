@@ -45,7 +45,7 @@ pub(crate) struct Listener {
     pub(crate) kinds: Vec<Kind>,
     pub(crate) namespaces: NamespaceRule,
     /// Those of its certificates that can be served.
-    pub(super) secrets: Vec<Name>,
+    pub(crate) secrets: Vec<Name>,
     pub(super) client_validation: Option<ClientValidation>,
     pub(super) refusal: Option<Fault>,
     pub(crate) conflict: Option<Fault>,
@@ -56,7 +56,7 @@ pub(crate) struct Listener {
 }
 
 impl Listener {
-    pub(super) fn place(&self) -> Place<'_> {
+    pub(crate) fn place(&self) -> Place<'_> {
         Place::new(&self.id.owner, "spec").item("listeners", self.index)
     }
 

@@ -36,6 +36,16 @@ impl Protocol {
         })
     }
 
+    pub(crate) fn name(self) -> &'static str {
+        match self {
+            Self::Http => "HTTP",
+            Self::Tls(TlsMode::Https) => "HTTPS",
+            Self::Tls(_) => "TLS",
+            Self::Tcp => "TCP",
+            Self::Udp => "UDP",
+        }
+    }
+
     pub(crate) fn has_hostnames(self) -> bool {
         matches!(self, Self::Http | Self::Tls(_))
     }

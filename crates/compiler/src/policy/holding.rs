@@ -61,6 +61,17 @@ impl<'a> Holding<'a> {
         (of_class.map(Arc::new).into_iter().chain(all).reduce(|wider, narrower| narrower.over(&wider)), ids)
     }
 
+    /// Each policy, with whether it gives anything that the narrower ones do not override.
+    pub(crate) fn contributions(&self, is_for_ingress: bool) -> Vec<(&'a ObjectId, bool)> {
+        let from = |start: usize| {
+            let rest = Self { policies: self.policies[start..].to_vec(), misaimed: Vec::new() };
+            let tuning = rest.tuning().filter(|it| !is_for_ingress && !it.is_empty());
+            let clients = rest.clients(None).0.filter(|it| **it != Clients::default());
+            (rest.guards().len(), rest.cors().filter(|_| !is_for_ingress), tuning, rest.limits(), clients)
+        };
+        self.policies.iter().enumerate().map(|(at, (id, _))| (*id, from(at) != from(at + 1))).collect()
+    }
+
     fn effects(&self) -> impl DoubleEndedIterator<Item = (&'a ObjectId, &'a Effects)> {
         self.policies.iter().filter_map(|&(id, effects)| Some((id, effects?)))
     }

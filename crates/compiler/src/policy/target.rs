@@ -66,7 +66,7 @@ pub(super) struct Ancestor {
 }
 
 impl Targets {
-    pub(super) fn attached(&self) -> impl Iterator<Item = &Target> {
+    pub(crate) fn attached(&self) -> impl Iterator<Item = &Target> {
         self.ancestors.values().flat_map(|ancestor| &ancestor.targets).map(|(_, target)| target)
     }
 

@@ -41,8 +41,13 @@ fn parse(pattern: &str) -> Result<Ast, String> {
 
 /// Whether a checked pattern matches the whole of `text`. `None` if that cannot be found out here.
 pub(crate) fn matches(pattern: &str, text: &str) -> Option<bool> {
-    let respelt: String = token::split(pattern).ok()?.iter().map(Token::for_rust).collect();
-    Some(regex::RegexBuilder::new(&format!("^(?:{respelt})$")).octal(true).build().ok()?.is_match(text))
+    let whole = format!("^(?:{})$", in_rust(pattern)?);
+    Some(regex::bytes::RegexBuilder::new(&whole).octal(true).build().ok()?.is_match(text.as_bytes()))
+}
+
+/// The same pattern in the dialect of Rust's `regex`, for bytes and with octal escapes. `None` if it is not RE2.
+pub fn in_rust(pattern: &str) -> Option<String> {
+    Some(token::split(pattern).ok()?.iter().map(Token::exact).collect())
 }
 
 pub(crate) fn escape(text: &str) -> String {

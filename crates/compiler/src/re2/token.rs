@@ -8,7 +8,10 @@ pub(super) enum Token<'p> {
     /// Text that Rust must be shown in another form.
     Respelt {
         re2: &'p str,
+        /// Of at least the same size.
         rust: String,
+        /// Of the same meaning.
+        exact: String,
     },
 }
 
@@ -24,6 +27,26 @@ impl Token<'_> {
         match self {
             Self::Respelt { rust, .. } => rust.clone(),
             _ => self.for_re2(),
+        }
+    }
+
+    /// For Rust to match just what RE2 does, whose Perl classes know only ASCII.
+    pub(super) fn exact(&self) -> String {
+        match self {
+            Self::Respelt { exact, .. } => exact.clone(),
+            Self::Syntax(text) => match *text {
+                r"\d" => "[0-9]",
+                r"\D" => "[^0-9]",
+                r"\s" => r"[\t\n\f\r\x20]",
+                r"\S" => r"[^\t\n\f\r\x20]",
+                r"\w" => "[0-9A-Za-z_]",
+                r"\W" => "[^0-9A-Za-z_]",
+                r"\b" => r"(?-u:\b)",
+                r"\B" => r"(?-u:\B)",
+                other => other,
+            }
+            .to_owned(),
+            Self::Literal(_) => self.for_re2(),
         }
     }
 }
@@ -82,7 +105,7 @@ fn escape(text: &str) -> Result<(Token<'_>, usize), String> {
         |length: usize| text.get(..length).map(|_| syntax(text, length)).ok_or("an escape is cut short");
     let octal_digits = text[1..].bytes().take(3).take_while(|byte| (b'0'..=b'7').contains(byte)).count();
     Ok(match letter {
-        'C' => (Token::Respelt { re2: &text[..2], rust: ".".to_owned() }, 2),
+        'C' => (Token::Respelt { re2: &text[..2], rust: ".".to_owned(), exact: "(?s-u:.)".to_owned() }, 2),
         'x' => ascii(braced.unwrap_or(4))?,
         'p' | 'P' => unicode_class(text, ascii(braced.unwrap_or(3))?.1)?,
         '0'..='7' if letter == '0' || octal_digits > 1 => syntax(text, 1 + octal_digits),
@@ -104,13 +127,16 @@ fn unicode_class(text: &str, length: usize) -> Result<(Token<'_>, usize), String
     {
         return Err(format!("RE2 has no Unicode class `{name}`"));
     }
-    Ok((Token::Respelt { re2: &text[..length], rust: r"\pL".to_owned() }, length))
+    let is_negated = text.starts_with(r"\P") != text[2..length].starts_with("{^");
+    let exact = format!(r"\{}{{{name}}}", if is_negated { 'P' } else { 'p' });
+    Ok((Token::Respelt { re2: &text[..length], rust: r"\pL".to_owned(), exact }, length))
 }
 
 /// RE2 has no nested classes or set operations, so `[`, `&&`, `~~` and `--` are plain characters in one.
 fn class(text: &str) -> Result<(Token<'_>, usize), String> {
     let opening = if text.starts_with("[^") { 2 } else { 1 };
     let mut rust = text[..opening].to_owned();
+    let mut exact = rust.clone();
     let mut at = opening;
     let mut can_start_range = false;
     let mut is_in_range = false;
@@ -120,7 +146,10 @@ fn class(text: &str) -> Result<(Token<'_>, usize), String> {
         let named_end = rest.strip_prefix("[:").and_then(|name| name.find(":]"));
         let (token, length) = match (first, named_end) {
             (']', _) if at > opening => {
-                return Ok((Token::Respelt { re2: &text[..=at], rust: rust + "]" }, at + 1));
+                return Ok((
+                    Token::Respelt { re2: &text[..=at], rust: rust + "]", exact: exact + "]" },
+                    at + 1,
+                ));
             }
             (_, Some(end)) => named_class(rest, end + 4)?,
             ('-', _) if can_start_range && !rest[1..].starts_with(']') => syntax(rest, 1),
@@ -136,6 +165,7 @@ fn class(text: &str) -> Result<(Token<'_>, usize), String> {
         can_start_range = !(is_dash || is_set || is_in_range);
         is_in_range = is_dash;
         rust.push_str(&token.for_rust());
+        exact.push_str(&token.exact());
         at += length;
     }
 }

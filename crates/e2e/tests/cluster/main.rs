@@ -7,11 +7,13 @@
 // Clippy's allowance for tests knows only `#[test]`.
 #![allow(clippy::unwrap_used)]
 
+mod admin_api;
 mod chart;
 mod crds;
 mod extensions;
 mod ingress;
 mod isolation;
+mod monitoring;
 mod outages;
 mod policies;
 mod proxies;
@@ -74,6 +76,9 @@ fn main() -> ExitCode {
         outages::no_request_fails_when_the_leader_is_killed,
         outages::no_guard_opens_or_closes_when_all_controllers_come_back,
         extensions::a_script_gets_mounted_modules_secrets_and_backends,
+        admin_api::an_administrator_sees_all_through_the_api_server,
+        admin_api::a_team_learns_nothing_of_another_namespace,
+        monitoring::the_dashboards_and_alerts_queries_find_their_series,
         policies::two_proxies_share_a_limit_and_need_no_controller,
         ingress::classes_have_their_own_proxies_and_addresses,
         ingress::problems_become_events,

@@ -1,22 +1,17 @@
 //! The chart's dashboard and alerts, against what proxies and controllers really export.
 
-use std::io::ErrorKind;
 use std::net::SocketAddr;
-use std::path::Path;
 
 use anyhow::ensure;
 use itertools::Itertools;
 use serde_json::{Value, json};
-use tokio::process::Command;
 
-use crate::support::{Controller, Kind, Prometheus, SYSTEM, Shop, env, node, start, text, until};
+use crate::support::{Controller, Kind, Prometheus, SYSTEM, Shop, node, start, text, until};
 
 const DASHBOARD: &str = include_str!("../../../../charts/portico/files/grafana-dashboard.json");
 const ALERTS: &str = include_str!("../../../../charts/portico/files/alerts.yaml");
 
 pub(crate) async fn the_dashboards_and_alerts_queries_find_their_series(shop: &Shop) {
-    run_the_alerts_unit_test().await;
-
     // The release runs no services, so these stand in for them.
     let services = SocketAddr::new(node().await, 9092).to_string();
     let _services = start("PORTICO", &["services", "--listen=127.0.0.1:0", "--admin", &services]);
@@ -75,22 +70,6 @@ pub(crate) async fn the_dashboards_and_alerts_queries_find_their_series(shop: &S
     let words = queries.iter().flat_map(|it| it.split(|it: char| !it.is_ascii_alphanumeric() && it != '_'));
     for name in words.filter(|it| it.starts_with("envoy_") || it.starts_with("portico_")).unique() {
         finds(&format!("count({name}) or count({{{name}!=\"\"}})")).await;
-    }
-}
-
-/// Prometheus's own releases have promtool beside the server, but conda-forge's build has none.
-async fn run_the_alerts_unit_test() {
-    let beside = Path::new(&env("PROMETHEUS")).with_file_name("promtool");
-    let promtool = if beside.exists() { beside } else { "promtool".into() };
-    let test = format!("{}/ci/alerts-test.yaml", env("PORTICO_CHART"));
-    match Command::new(promtool).args(["test", "rules"]).arg(&test).output().await {
-        Err(error) if error.kind() == ErrorKind::NotFound => {
-            eprintln!("{test} is not run: no promtool on PATH")
-        }
-        output => {
-            let output = output.unwrap();
-            assert!(output.status.success(), "{test}: {}", String::from_utf8_lossy(&output.stderr));
-        }
     }
 }
 

@@ -1,10 +1,15 @@
-//! The commands that read their input once, print, and end.
+//! The commands that read manifests or ask a running Portico, and print.
 
 pub(crate) mod check;
+pub(crate) mod dashboard;
+pub(crate) mod diff;
+pub(crate) mod explain;
 pub(crate) mod lua;
 pub(crate) mod migrate;
-mod offline;
+pub(crate) mod offline;
+mod preview;
 pub(crate) mod render;
+pub(crate) mod status;
 
 use std::process::ExitCode;
 

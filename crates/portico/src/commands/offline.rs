@@ -1,7 +1,7 @@
 //! Compiles manifests once, to the end, with every script's verdict. Wasm modules are taken to be there.
 
 use portico_api::{Object, Str};
-use portico_compiler::Compiler;
+use portico_compiler::{Compiler, Focus, Picture, Settings};
 use portico_manifest::{Manifests, Problem};
 use portico_model::{Code, Download, ScriptCheck};
 use portico_pipeline::Pipeline;
@@ -11,7 +11,7 @@ use crate::{diagnostics, host};
 type Wanted = (Vec<(Str, ScriptCheck)>, Vec<Download>);
 
 /// The compiler alone, or with the stages that make Envoy's resources behind it.
-pub(super) trait Stages {
+pub(crate) trait Stages {
     fn compiler(&mut self) -> &mut Compiler;
 
     /// Returns the checks and downloads that are newly wanted.
@@ -54,26 +54,53 @@ pub(super) fn settle_amended(
 ) -> anyhow::Result<Vec<Problem>> {
     stages.compiler().set_time(host::unix_seconds());
     manifests.objects().for_each(|object| stages.compiler().put(amend_object(object)));
-    loop {
-        let (checks, downloads) = stages.advance();
-        if checks.is_empty() && downloads.is_empty() {
-            break;
-        }
-        for download in downloads {
-            let code = Code::assumed(&download);
-            stages.compiler().set_download(download, Ok(code));
-        }
-        let checks: Vec<_> = checks.into_iter().map(|(_, check)| check).collect();
-        let verdicts =
-            portico_lua::check_all(host::sandbox_command()?, checks.iter().map(&amend_check).collect());
-        for (check, verdict) in checks.into_iter().zip(verdicts) {
-            stages.compiler().set_verdict(check, verdict);
-        }
-    }
-
+    answer_all(stages, |check| Some(amend_check(check)))?;
     let found = stages.compiler().reports().flat_map(|(_, report)| report.diagnostics.iter().cloned());
     let mut problems = diagnostics::of_compiler(manifests, found);
     problems.extend(manifests.problems().cloned());
     diagnostics::arrange(&mut problems);
     Ok(problems)
+}
+
+/// Compiles until nothing more is wanted. A check for which `amend` gives none is taken as passed.
+pub(crate) fn answer_all(
+    stages: &mut impl Stages,
+    amend: impl Fn(&ScriptCheck) -> Option<ScriptCheck>,
+) -> anyhow::Result<()> {
+    loop {
+        let (checks, downloads) = stages.advance();
+        let compiler = stages.compiler();
+        let (checks, downloads) = compiler.unanswered(checks.into_iter().map(|(_, check)| check), downloads);
+        if checks.is_empty() && downloads.is_empty() {
+            return Ok(());
+        }
+        for download in downloads {
+            let code = Code::assumed(&download);
+            compiler.set_download(download, Ok(code));
+        }
+        let amended = Vec::from_iter(checks.iter().map(&amend));
+        let mut verdicts =
+            portico_lua::check_all(host::sandbox_command()?, amended.iter().flatten().cloned().collect())
+                .into_iter();
+        for (check, amended) in checks.into_iter().zip(amended) {
+            compiler.set_verdict(check, amended.and_then(|_| verdicts.next()).unwrap_or_default());
+        }
+    }
+}
+
+/// What `manifests` and the stand-ins for what they lack come to.
+pub(super) fn picture(
+    manifests: &Manifests,
+    stand_ins: &[Object],
+    settings: Settings,
+    focus: &Focus,
+) -> anyhow::Result<Picture> {
+    let mut compiler = Compiler::new(settings);
+    compiler.set_time(host::unix_seconds());
+    stand_ins.iter().chain(manifests.objects()).for_each(|object| compiler.put(object.clone()));
+    answer_all(&mut compiler, |check| Some(check.clone()))?;
+    let picture = compiler.picture(focus);
+    // The process is about to end, and freeing a large input piece by piece takes a while.
+    std::mem::forget(compiler);
+    Ok(picture)
 }

@@ -5,9 +5,10 @@ use std::io;
 use std::net::SocketAddr;
 use std::process::ExitCode;
 
-use anyhow::ensure;
+use anyhow::{Context, ensure};
 use clap::{Args, ValueEnum};
 use itertools::Itertools;
+use portico_admin::{RenderRequest, StatusRequest};
 use portico_api::status::Status;
 use portico_api::{Kind, Name, Str};
 use portico_compiler::Compiler;
@@ -22,9 +23,12 @@ use serde_json::Value;
 use super::offline;
 use crate::cli::{DEFAULT_XDS, InputArgs, ProxyArgs};
 use crate::coverage::Coverage;
+use crate::host;
+use crate::remote::{self, RemoteArgs};
 use crate::{diagnostics, output};
 
 #[derive(Args)]
+#[command(mut_arg("paths", |paths| paths.required(false).required_unless_present("live")))]
 pub(crate) struct RenderArgs {
     #[command(flatten)]
     input: InputArgs,
@@ -42,6 +46,13 @@ pub(crate) struct RenderArgs {
     xds: SocketAddr,
     #[command(flatten)]
     proxy: ProxyArgs,
+
+    /// Print the Envoy resources that a running Portico gives this Gateway's proxies, in place of reading paths
+    #[arg(long, value_name = "GATEWAY", conflicts_with_all = ["paths", "to", "gateway"])]
+    live: Option<String>,
+
+    #[command(flatten)]
+    remote: RemoteArgs,
 }
 
 #[derive(Clone, Copy, Default, ValueEnum)]
@@ -63,9 +74,14 @@ enum Format {
 }
 
 pub(crate) fn run(args: &RenderArgs) -> anyhow::Result<ExitCode> {
+    if let Some(gateway) = &args.live {
+        let gateways = [host::block_on(live(&args.remote, gateway))?];
+        args.print(&gateways, &BTreeMap::from([("gateways", &gateways)]))?;
+        return Ok(ExitCode::SUCCESS);
+    }
     let manifests = Manifests::read(&args.input.paths)?;
     let mut pipeline =
-        Pipeline::new(args.input.settings(FallbackCertificate::specimen()?), Box::new(args.proxy));
+        Pipeline::new(args.input.choice.settings(FallbackCertificate::specimen()?), Box::new(args.proxy));
     let problems = offline::settle(&manifests, &mut pipeline)?;
     let coverage = Coverage::new(&manifests, &pipeline.compiler().passed_over());
     output::eprint(|out| {
@@ -187,16 +203,62 @@ fn resources(pipeline: &Pipeline, proxies: BTreeSet<ProxyId>) -> anyhow::Result<
     let mut gateways: BTreeMap<_, _> = proxies.into_iter().map(empty).collect();
     for (proxy, resource) in pipeline.resources() {
         let Some(gateway) = gateways.get_mut(proxy) else { continue };
-        let list = match resource.r#type {
-            ResourceType::Listener => &mut gateway.listeners,
-            ResourceType::Scope => &mut gateway.scopes,
-            ResourceType::Extension => &mut gateway.extensions,
-            ResourceType::Routes => &mut gateway.routes,
-            ResourceType::Cluster => &mut gateway.clusters,
-            ResourceType::Endpoints => &mut gateway.endpoints,
-            ResourceType::Secret => &mut gateway.secrets,
-        };
-        list.push(portico_envoy::to_json(resource.r#type.type_url(), &resource.body.to_vec())?);
+        gateway
+            .list(resource.r#type)
+            .push(portico_envoy::to_json(resource.r#type.type_url(), &resource.body.to_vec())?);
     }
     Ok(gateways.into_values().collect())
+}
+
+impl GatewayResources {
+    fn list(&mut self, r#type: ResourceType) -> &mut Vec<Value> {
+        match r#type {
+            ResourceType::Listener => &mut self.listeners,
+            ResourceType::Scope => &mut self.scopes,
+            ResourceType::Extension => &mut self.extensions,
+            ResourceType::Routes => &mut self.routes,
+            ResourceType::Cluster => &mut self.clusters,
+            ResourceType::Endpoints => &mut self.endpoints,
+            ResourceType::Secret => &mut self.secrets,
+        }
+    }
+}
+
+async fn live(remote: &RemoteArgs, wanted: &str) -> anyhow::Result<GatewayResources> {
+    let mut admin = remote.connect().await?.admin;
+    let mut stream = admin
+        .render(RenderRequest { gateway: wanted.to_owned() })
+        .await
+        .map_err(remote::failure)?
+        .into_inner();
+    let (mut resources, mut object) =
+        (GatewayResources { gateway: wanted.to_owned(), ..Default::default() }, None);
+    while let Some(resource) = stream.message().await.map_err(remote::failure)? {
+        let r#type = ResourceType::ALL.into_iter().find(|it| it.type_url() == resource.type_url);
+        resources
+            .list(r#type.context("Portico sent a type that this release does not know")?)
+            .push(serde_json::from_str(&resource.json)?);
+        object = resource.gateway;
+    }
+    let Some(object) = object else { return Ok(resources) };
+    resources.gateway = format!("{}/{}", object.namespace, object.name);
+    let status = admin
+        .get_status(StatusRequest { namespace: object.namespace.clone() })
+        .await
+        .map_err(remote::failure)?
+        .into_inner();
+    let own = status.gateways.iter().filter(|it| it.object.as_ref() == Some(&object) && !it.current);
+    output::eprint(|out| {
+        own.into_iter().try_for_each(|gateway| {
+            match gateway.proxies.iter().filter(|it| !it.current).map(|it| &it.name).join(", ").as_str() {
+                "" => writeln!(out, "note: no proxy is connected to hold this"),
+                behind => writeln!(
+                    out,
+                    "note: these proxies do not hold all of this yet: {}",
+                    output::printable(behind)
+                ),
+            }
+        })
+    });
+    Ok(resources)
 }

@@ -40,6 +40,10 @@ pub(crate) struct ControllerArgs {
     /// Where /healthz, /readyz and /metrics are served
     #[arg(long, default_value = ":19000", value_name = "ADDR", value_parser = Listen::parse)]
     pub(super) admin: Listen,
+    /// Where users reach the admin API, over TLS [default: nowhere]
+    #[arg(long, value_name = "ADDR", value_parser = Listen::parse)]
+    pub(super) api: Option<Listen>,
+
     /// Where proxies get their config, over TLS
     #[arg(long, default_value = ":18000", value_name = "ADDR", value_parser = Listen::parse)]
     pub(super) xds: Listen,
@@ -78,6 +82,10 @@ impl ControllerArgs {
             ingress,
             ..Settings::default()
         }
+    }
+
+    pub(super) fn home(&self, client: &kube::Client) -> Str {
+        self.namespace.clone().unwrap_or_else(|| client.default_namespace().into())
     }
 
     pub(super) fn ingress_settings(&self, home: &Str) -> IngressSettings {

@@ -6,14 +6,18 @@ mod args;
 mod replica;
 
 use std::process::ExitCode;
+use std::sync::Arc;
 
 use anyhow::{Context, bail};
-use kube::Client;
+use futures::future::OptionFuture;
+use kube::{Client, Config};
+use portico_identity::{Gatekeeper, Installation};
 use tokio::sync::oneshot;
 
 pub(crate) use self::args::ControllerArgs;
 use self::replica::Replica;
 use crate::admin::Admin;
+use crate::api::{self, Habitat, Replicas};
 use crate::server::stop_signal;
 
 pub(crate) fn run(args: ControllerArgs) -> anyhow::Result<ExitCode> {
@@ -32,18 +36,38 @@ pub(crate) fn run(args: ControllerArgs) -> anyhow::Result<ExitCode> {
 
 async fn serve(args: ControllerArgs) -> anyhow::Result<()> {
     let mut stop = std::pin::pin!(stop_signal().context("cannot listen for signals")?);
-    let client =
-        Client::try_default().await.context("cannot find a cluster: run in a pod, or set KUBECONFIG")?;
+    let config = Config::infer().await.context("cannot find a cluster: run in a pod, or set KUBECONFIG")?;
+    let client = Client::try_from(config.clone())?;
     let admin_listener = args.admin.bind("--admin").await?;
     let xds_listener = args.xds.bind("--xds").await?;
+    let api_listener = OptionFuture::from(args.api.map(|address| address.bind("--api"))).await.transpose()?;
     tracing::info!(admin = %admin_listener.local_addr()?, xds = %xds_listener.local_addr()?, "starting");
 
     let admin = Admin::new(Default::default());
-    tokio::spawn(admin.clone().serve(admin_listener));
-    let Replica { mut election, mut feed, authority, server, engine: _engine } = tokio::select! {
-        replica = Replica::start(&args, client, &admin) => replica?,
+    tokio::spawn(admin.clone().serve(admin_listener, axum::Router::new()));
+    let Replica { mut election, mut feed, authority, server, engine } = tokio::select! {
+        replica = Replica::start(&args, client.clone(), &admin) => replica?,
         () = &mut stop => return Ok(()),
     };
+
+    if let Some(listener) = api_listener {
+        let home = args.home(&client);
+        let installation = Installation { namespace: home.to_string(), name: args.name.to_string() };
+        let (server_name, authorities) = (args.xds_host(&home).0, authority.trust_bundle());
+        tokio::spawn(installation.clone().keep_notice(
+            client.clone(),
+            server_name.clone(),
+            authorities.clone(),
+        ));
+        let gatekeeper = Arc::new(Gatekeeper::new(client.clone()));
+        let replicas = Replicas::new(installation, client, config, authorities, server_name, args.identity());
+        let habitat = Habitat::Cluster { gatekeeper: gatekeeper.clone(), replicas: replicas.into() };
+        tokio::spawn(authority.serve_users(
+            api::routes(&engine, server.clone(), habitat)?,
+            gatekeeper,
+            listener,
+        )?);
+    }
 
     // Before the first pass no proxy could be told from a stranger, so connections have waited in the backlog.
     let (close_xds, xds_closing) = oneshot::channel::<()>();

@@ -41,7 +41,7 @@ impl Replica {
         client: Client,
         admin: &Arc<Admin>,
     ) -> anyhow::Result<Self> {
-        let home = args.namespace.clone().unwrap_or_else(|| client.default_namespace().into());
+        let home = args.home(&client);
         let controller_name = args.controller_name.clone();
         let election =
             Election::new(client.clone(), &home, &args.name, &args.identity(), &mut admin.registry());

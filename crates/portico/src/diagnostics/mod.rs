@@ -9,7 +9,8 @@ use std::process::ExitCode;
 
 use clap::ValueEnum;
 pub(crate) use machine::json_entries;
-use portico_api::Diagnostic;
+use portico_admin as admin;
+use portico_api::{Diagnostic, FieldPath, Kind, ObjectId, Severity, TextPosition};
 use portico_manifest::{Manifests, Problem};
 pub(crate) use text::draw;
 
@@ -74,4 +75,30 @@ pub(crate) fn arrange(problems: &mut Vec<Problem>) {
     }
     problems.sort_by(|a, b| key(a).cmp(&key(b)));
     problems.dedup_by(|a, b| key(a).cmp(&key(b)).is_eq());
+}
+
+/// Fills in the files and lines.
+pub(crate) fn locate<'s>(manifests: &Manifests, sources: impl Iterator<Item = &'s mut admin::Source>) {
+    let sources = Vec::from_iter(sources);
+    let marks = sources
+        .iter()
+        .map(|source| from_admin(&admin::Problem { source: Some((**source).clone()), ..Default::default() }));
+    for (problem, source) in manifests.locate_all(marks.collect::<Vec<_>>()).into_iter().zip(sources) {
+        (source.file, source.line) = problem.location.map(|at| (at.file.to_string(), at.line)).unzip();
+    }
+}
+
+pub(crate) fn from_admin(problem: &admin::Problem) -> Diagnostic {
+    let id = |object: &admin::Object| {
+        Some(ObjectId::new(Kind::named(&object.kind)?, object.namespace.as_str(), object.name.as_str()))
+    };
+    let source = problem.source.clone().unwrap_or_default();
+    Diagnostic {
+        object: source.object.as_ref().and_then(id),
+        field: FieldPath::new(source.field),
+        inner_position: source.inner_line.map(|line| TextPosition { line, column: source.inner_column }),
+        severity: if problem.is_error() { Severity::Error } else { Severity::Warning },
+        missing: problem.missing.as_ref().and_then(id).map(Box::new),
+        ..Diagnostic::error(problem.code.as_str(), &problem.message, &problem.help)
+    }
 }

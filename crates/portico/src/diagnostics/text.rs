@@ -6,6 +6,8 @@ use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
 use portico_api::Diagnostic;
 use portico_manifest::Problem;
 
+use crate::output::printable;
+
 pub(crate) fn draw(out: &mut dyn Write, problems: &[Problem], colour: bool) -> io::Result<()> {
     let renderer = if colour { Renderer::styled() } else { Renderer::plain() };
     problems.iter().try_for_each(|problem| writeln!(out, "{}\n", renderer.render(&[group(problem)])))
@@ -35,10 +37,4 @@ fn subject(diagnostic: &Diagnostic) -> Option<String> {
         "" => format!("in {object}"),
         field => format!("in {object}, at {field}"),
     }))
-}
-
-/// The renderer cleans titles and source, but would pass a manifest's escape sequences in a note on to
-/// the terminal.
-fn printable(text: &str) -> String {
-    text.replace(|c: char| c.is_control() && c != '\n', "\u{fffd}")
 }

@@ -31,6 +31,7 @@ use portico_pipeline::Pipeline;
 use portico_xds::{Event, Server};
 use prometheus_client::registry::Registry;
 use tokio::sync::mpsc::UnboundedReceiver;
+use tokio::sync::watch;
 
 use self::driver::{Driver, Errands};
 use self::lookout::Lookout;
@@ -135,7 +136,10 @@ impl Handle {
 }
 
 /// The engine runs until this is dropped.
-pub(crate) struct Engine(Handle);
+pub(crate) struct Engine {
+    handle: Handle,
+    stirred: watch::Receiver<()>,
+}
 
 enum Message {
     Batch(Batch, Instant),
@@ -153,7 +157,12 @@ impl Engine {
     pub(crate) fn start(parts: Parts<'_>, on_progress: impl Fn(Progress) + Send + 'static) -> Self {
         let Inbox(sender, inbox) = parts.inbox;
         let metrics = Metrics::register(parts.registry);
-        tokio::spawn(hear_proxies(parts.events, metrics.clone(), sender.clone()));
+        let (stir, stirred) = watch::channel(());
+        tokio::spawn(hear_proxies(parts.events, metrics.clone(), sender.clone(), stir.clone()));
+        let on_progress = move |progress| {
+            on_progress(progress);
+            stir.send_replace(());
+        };
         let verdicts = sender.clone();
         let checker = Checker::new(parts.sandbox, move |check, verdict| {
             verdicts.send(Message::Verdict(check, verdict)).ok();
@@ -175,11 +184,20 @@ impl Engine {
             // To live on would be to look healthy while serving stale config.
             std::panic::catch_unwind(work).unwrap_or_else(|_| std::process::abort());
         });
-        Self(Handle(sender))
+        Self { handle: Handle(sender), stirred }
+    }
+
+    pub(crate) fn handle(&self) -> Handle {
+        self.handle.clone()
+    }
+
+    /// Changes with each pass, and with all that proxies do.
+    pub(crate) fn stirred(&self) -> watch::Receiver<()> {
+        self.stirred.clone()
     }
 
     pub(crate) fn apply(&self, batch: Batch) {
-        self.0.apply(batch, Instant::now());
+        self.handle.apply(batch, Instant::now());
     }
 
     /// Looks at the pipeline once every earlier batch is compiled. Blocks, and holds up the engine.
@@ -188,19 +206,25 @@ impl Engine {
         look: impl FnOnce(&Pipeline) -> T + Send + 'static,
     ) -> anyhow::Result<T> {
         let (sender, answer) = mpsc::channel();
-        self.0.then(move |pipeline| drop(sender.send(look(pipeline))));
+        self.handle.then(move |pipeline| drop(sender.send(look(pipeline))));
         answer.recv().map_err(|_| anyhow::anyhow!("the engine has stopped"))
     }
 }
 
 impl Drop for Engine {
     fn drop(&mut self) {
-        self.0.0.send(Message::Stop).ok();
+        self.handle.0.send(Message::Stop).ok();
     }
 }
 
-async fn hear_proxies(mut events: UnboundedReceiver<Event>, metrics: Metrics, driver: mpsc::Sender<Message>) {
+async fn hear_proxies(
+    mut events: UnboundedReceiver<Event>,
+    metrics: Metrics,
+    driver: mpsc::Sender<Message>,
+    stir: watch::Sender<()>,
+) {
     while let Some(event) = events.recv().await {
+        stir.send_replace(());
         metrics.record_event(&event);
         if let Event::Rejected { group, r#type, name, version, message } = event
             && let Some((namespace, gateway)) = group.split_once('/')

@@ -42,12 +42,15 @@ pub(crate) use self::curl::sample::sample;
 use self::fleet::Fleet;
 use self::ports::Ports;
 use self::session::{Event, Session};
+pub(crate) use self::stand_in::{Assumed, complete};
 use self::stand_in::{BackendOverride, StandIns};
 use crate::admin::Admin;
+use crate::api::{self, Habitat};
 use crate::cli::{
     ANY_LOCAL_PORT, DEFAULT_ADMIN, DEFAULT_SERVICES, DEFAULT_XDS, InputArgs, LOOPBACK, ProxyArgs,
 };
 use crate::engine::{Engine, Inbox, Parts, Patience};
+use crate::remote;
 use crate::services::StoreArgs;
 use crate::{host, logging};
 
@@ -66,7 +69,7 @@ pub(crate) struct RunArgs {
     echo: bool,
     #[command(flatten)]
     proxy: ProxyArgs,
-    /// Where /healthz, /readyz and /metrics are served [default: 127.0.0.1:17711, or a free port]
+    /// Where the dashboard, the admin API, health and metrics are served [default: 127.0.0.1:17711, or a free port]
     #[arg(long, value_name = "ADDR")]
     admin: Option<SocketAddr>,
     /// Where Envoy gets its config [default: 127.0.0.1:17710, or a free port]
@@ -117,6 +120,10 @@ pub(crate) fn run(args: RunArgs, format: logging::Format) -> anyhow::Result<Exit
     let (xds_listener, xds_address) = listen("--xds", args.xds, DEFAULT_XDS)?;
     console
         .say(&format!("Admin on http://{admin_address} (/healthz, /readyz, /metrics), xDS on {xds_address}"));
+    console.say(&format!("Dashboard on http://{}/", reachable(admin_address)));
+    if !admin_address.ip().is_loopback() {
+        console.note(&format!("whoever can reach {admin_address} can read all config but its keys"));
+    }
     if !xds_address.ip().is_loopback() {
         console.note(&format!("whoever can reach {xds_address} can read all config, private keys included"));
     }
@@ -136,7 +143,7 @@ pub(crate) fn run(args: RunArgs, format: logging::Format) -> anyhow::Result<Exit
                 route_shards: args.route_shards,
                 password_service: Some(services.clone()),
                 rate_limit_service: Some(services),
-                ..args.input.settings(FallbackCertificate::generate()?)
+                ..args.input.choice.settings(FallbackCertificate::generate()?)
             },
             binder,
         ),
@@ -148,12 +155,17 @@ pub(crate) fn run(args: RunArgs, format: logging::Format) -> anyhow::Result<Exit
         cluster: None,
         registry: &mut registry,
     };
+    let questions = sender.clone();
     let engine = Engine::start(parts, move |progress| _ = sender.send(Event::Progress(progress)));
     let admin = Admin::new(registry);
-    spawn_server("admin", admin.clone().serve(admin_listener));
+    let files = Habitat::Files(Box::new(move |question| _ = questions.send(Event::Question(question))));
+    let dashboard = portico_dashboard::routes(remote::local(reachable(admin_address))?, None);
+    let more =
+        api::routes(&engine, server.clone(), files)?.into_axum_router().reset_fallback().merge(dashboard);
+    spawn_server("admin", admin.clone().serve(admin_listener, portico_dashboard::only_by_address(more)));
     spawn_server("xDS", async move { server.serve(xds_listener, std::future::pending()).await });
 
-    let stand_ins = StandIns::new(args.input.classes.first(), args.backends, args.echo, console);
+    let stand_ins = StandIns::new(args.input.choice.classes.first(), args.backends, args.echo, console);
     Session::new(manifests, stand_ins, engine, fleet, admin, console).run(&events)?;
     Ok(ExitCode::SUCCESS)
 }

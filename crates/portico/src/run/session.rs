@@ -16,6 +16,7 @@ use super::fleet::Fleet;
 use super::ledger::Ledger;
 use super::stand_in::StandIns;
 use crate::admin::Admin;
+use crate::api::FileQuestion;
 use crate::coverage::Coverage;
 use crate::engine::{Batch, Engine, Progress};
 
@@ -25,6 +26,7 @@ const POLL_PERIOD: Duration = Duration::from_millis(10);
 pub(super) enum Event {
     Edited,
     Progress(Progress),
+    Question(FileQuestion),
     Stop,
 }
 
@@ -89,6 +91,7 @@ impl Session {
                 match event {
                     Event::Edited => edited = true,
                     Event::Progress(progress) => self.take_progress(progress),
+                    Event::Question(question) => question(&self.manifests),
                     Event::Stop => return Ok(()),
                 }
             }

@@ -3,9 +3,13 @@
 #![allow(clippy::unwrap_used, reason = "the helpers of tests fail by panicking too")]
 
 mod check;
+mod diff;
 mod envoy_source;
+mod explain;
 mod harness;
 mod ingress;
+mod lints;
+mod live;
 mod lua;
 mod manifests;
 mod migrate;

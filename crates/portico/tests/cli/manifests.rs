@@ -85,3 +85,42 @@ kind: Deployment
 metadata: {name: shop}
 ---
 ";
+
+/// On the Gateway `edge`, for `shop.test`.
+pub(crate) fn shop_route(name: &str, rules: &str) -> String {
+    route_with(
+        "HTTPRoute",
+        name,
+        &format!("parentRefs: [{{name: edge}}], hostnames: [shop.test], rules: [{rules}]"),
+    )
+}
+
+/// One of Portico's, on the HTTPRoute `route`.
+pub(crate) fn policy_with(kind: &str, name: &str, route: &str, settings: &str) -> String {
+    let target =
+        format!("targetRefs: [{{group: gateway.networking.k8s.io, kind: HTTPRoute, name: {route}}}]");
+    route_with(kind, name, &format!("{target}, {settings}"))
+        .replace("gateway.networking.k8s.io/v1", "gateway.portico.dev/v1alpha1")
+}
+
+pub(crate) fn allowing(route: &str, networks: &str) -> String {
+    let rules = format!(
+        "authorization: {{defaultAction: Deny, rules: [{{action: Allow, principal: {{clientCIDRs: [{networks}]}}}}]}}"
+    );
+    policy_with("SecurityPolicy", "office", route, &rules)
+}
+
+/// The Gateway `edge`, with HTTPS and the Secret `shop`.
+pub(crate) fn secure_gateway() -> String {
+    gateway(443).replace("protocol: HTTP", "protocol: HTTPS, tls: {certificateRefs: [{name: shop}]}")
+}
+
+pub(crate) fn in_namespace(namespace: &str, manifests: &str) -> String {
+    manifests
+        .replace("metadata: {", &format!("metadata: {{namespace: {namespace}, "))
+        .replace("[{name: edge}]", "[{namespace: default, name: edge}]")
+}
+
+pub(crate) fn open_gateway(port: u16) -> String {
+    gateway(port).replace("protocol: HTTP", "protocol: HTTP, allowedRoutes: {namespaces: {from: All}}")
+}

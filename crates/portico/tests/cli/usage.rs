@@ -8,7 +8,20 @@ use crate::manifests::MISSPELT;
 #[test]
 fn every_command_has_help_with_examples() {
     let folder = Folder::new(&[]);
-    for command in ["", "run", "check", "render", "lua", "lua check", "crds", "completions"] {
+    for command in [
+        "",
+        "run",
+        "check",
+        "render",
+        "explain",
+        "diff",
+        "status",
+        "dashboard",
+        "lua",
+        "lua check",
+        "crds",
+        "completions",
+    ] {
         let help = folder.portico(&format!("{command} --help")).exits(0).prints("Examples:");
         assert!(!help.stdout.contains("\n  sandbox"), "{}", help.stdout);
     }

@@ -15,6 +15,7 @@ mod ext_proc;
 mod external_auth;
 mod filters;
 mod ingress;
+mod insight;
 mod listener_sets;
 mod lua;
 mod lua_agreement;

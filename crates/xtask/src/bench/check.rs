@@ -15,7 +15,7 @@ const MAX_SECONDS: f64 = 2.0;
 const MAX_MIB: f64 = 200.0;
 const MAX_GROWTH: f64 = 12.0;
 
-const GATEWAY: &str = "\
+pub(super) const GATEWAY: &str = "\
 apiVersion: gateway.networking.k8s.io/v1
 kind: Gateway
 metadata:
@@ -72,7 +72,7 @@ fn check(portico: &Path, file: &Path) -> Result<Cost> {
     Ok(Cost { seconds: median(seconds), peak_mib: median(peaks) })
 }
 
-fn routes(count: usize) -> String {
+pub(super) fn routes(count: usize) -> String {
     (0..count).map(route).collect()
 }
 

@@ -1,9 +1,10 @@
-//! Benchmarks. Each prints Markdown tables. `check`, `idle` and `lua` fail if a target is missed.
+//! Benchmarks. Each prints Markdown tables. `check`, `idle`, `insight` and `lua` fail if a target is missed.
 
 mod check;
 mod cluster;
 mod driver;
 mod idle;
+mod insight;
 mod local;
 mod lua;
 mod usage;
@@ -33,6 +34,8 @@ enum Benchmark {
     Check,
     /// Memory of the idle controller on a fresh local cluster, alone and beside 2,000 Secrets
     Idle,
+    /// The time of `explain`, `status` and `diff` at 5,000 routes
+    Insight,
     /// The time to check a script, its memory on 1,000 routes, and the CPU time that confining it takes
     Lua,
 }
@@ -46,6 +49,7 @@ impl Arguments {
             Benchmark::Proxies(arguments) => arguments.run(&portico),
             Benchmark::Check => check::run(&portico),
             Benchmark::Idle => idle::run(&portico),
+            Benchmark::Insight => insight::run(&portico),
             Benchmark::Lua => lua::run(&portico),
         }
     }

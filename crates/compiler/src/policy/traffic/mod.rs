@@ -122,6 +122,10 @@ impl PolicyScope<'_> {
 }
 
 impl Tuning {
+    pub(super) fn is_empty(&self) -> bool {
+        *self == Self { upkeep: None, handling: None, retry: None, request_timeout: None }
+    }
+
     /// What the rule says itself comes first. `place` is the rule's, for what one of its backends cannot do.
     pub(crate) fn apply(&self, action: &mut Action, place: &Place, warnings: &mut Vec<Diagnostic>) {
         let is_http = place.object.kind.is_http_route();

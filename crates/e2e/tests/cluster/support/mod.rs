@@ -17,4 +17,4 @@ pub(crate) use namespace::{LABEL, Namespace};
 pub(crate) use object::{Kind, Object, holds, text, until};
 pub(crate) use prometheus::{Prometheus, start};
 pub(crate) use shop::Shop;
-pub(crate) use tools::{apply, apply_anywhere, env, helm, kubectl, portico};
+pub(crate) use tools::{apply, apply_anywhere, env, helm, kubectl, portico, try_portico};

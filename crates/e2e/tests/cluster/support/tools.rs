@@ -40,14 +40,27 @@ pub(super) async fn crash(container_id: &str) {
     run(&env("NODE_SCRIPT"), &["crash", container_id], "").await;
 }
 
+/// The binary that the chart runs, with all that it prints and its exit status.
+pub(crate) async fn try_portico(arguments: &[&str], input: &str) -> (String, i32) {
+    let output = finish(&env("PORTICO"), arguments, input).await;
+    (
+        String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned(),
+        output.status.code().expect("no signal ends it"),
+    )
+}
+
 async fn run(program: &str, arguments: &[&str], input: &str) -> String {
+    let output = finish(program, arguments, input).await;
+    assert!(output.status.success(), "{program} {arguments:?}: {}", String::from_utf8_lossy(&output.stderr));
+    String::from_utf8_lossy(&output.stdout).into_owned()
+}
+
+async fn finish(program: &str, arguments: &[&str], input: &str) -> std::process::Output {
     let mut command = Command::new(program);
     command.args(arguments).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
     let mut child = command.spawn().unwrap_or_else(|error| panic!("{program}: {error}"));
     let mut stdin = child.stdin.take().expect("it is piped");
     let feed = async move { stdin.write_all(input.as_bytes()).await };
     let (_, output) = tokio::join!(feed, child.wait_with_output());
-    let output = output.expect("the child's output");
-    assert!(output.status.success(), "{program} {arguments:?}: {}", String::from_utf8_lossy(&output.stderr));
-    String::from_utf8_lossy(&output.stdout).into_owned()
+    output.expect("the child's output")
 }

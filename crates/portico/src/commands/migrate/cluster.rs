@@ -1,14 +1,12 @@
 //! Reads from a cluster what a migration needs. It writes nothing, and reads no Secret that only holds a server's key.
 
 use std::collections::BTreeSet;
-use std::path::Path;
 
 use anyhow::Context;
 use futures::future::try_join_all;
 use futures::{StreamExt, TryStreamExt, stream};
+use kube::Client;
 use kube::api::{Api, ApiResource, DynamicObject, GroupVersionKind, ListParams};
-use kube::config::{KubeConfigOptions, Kubeconfig};
-use kube::{Client, Config};
 use portico_api::{Kind, Name, Object, ObjectId};
 use serde_json::Value;
 
@@ -57,10 +55,8 @@ pub(super) struct Snapshot {
     pub(super) secrets: Option<BTreeSet<Name>>,
 }
 
-pub(super) async fn read(kubeconfig: Option<&Path>, context: Option<&str>) -> anyhow::Result<Snapshot> {
-    let client = connect(kubeconfig, context)
-        .await
-        .context("cannot find a cluster: give --kubeconfig, or set KUBECONFIG")?;
+pub(super) async fn read(kube: &crate::remote::KubeArgs) -> anyhow::Result<Snapshot> {
+    let client = Client::try_from(kube.config(None).await?)?;
     let kinds = NEEDED.into_iter().map(parts).chain(FOREIGN);
     let mut documents = try_join_all(kinds.map(|kind| list(&client, kind))).await?.concat();
 
@@ -80,16 +76,6 @@ pub(super) async fn read(kubeconfig: Option<&Path>, context: Option<&str>) -> an
         documents,
         secrets: listed.ok().map(|all| all.into_iter().map(|it| name(it.metadata)).collect()),
     })
-}
-
-async fn connect(kubeconfig: Option<&Path>, context: Option<&str>) -> anyhow::Result<Client> {
-    let options = KubeConfigOptions { context: context.map(str::to_owned), ..KubeConfigOptions::default() };
-    let config = match (kubeconfig, context) {
-        (Some(path), _) => Config::from_custom_kubeconfig(Kubeconfig::read_from(path)?, &options).await?,
-        (None, Some(_)) => Config::from_kubeconfig(&options).await?,
-        (None, None) => Config::infer().await?,
-    };
-    Ok(Client::try_from(config)?)
 }
 
 fn parts(kind: Kind) -> [&'static str; 4] {

@@ -29,6 +29,7 @@ const CLUSTERS_METADATA: [&str; 5] = ["generation", "managedFields", "resourceVe
 const LAST_APPLIED: &str = "kubectl.kubernetes.io/last-applied-configuration";
 
 #[derive(Args)]
+#[command(mut_arg("paths", |paths| paths.conflicts_with_all(["kubeconfig", "context"])))]
 pub(crate) struct MigrateArgs {
     /// Files and folders of YAML or JSON; `-` is standard input
     #[arg(required_unless_present = "cluster", value_name = "PATH", value_hint = ValueHint::AnyPath)]
@@ -36,12 +37,8 @@ pub(crate) struct MigrateArgs {
     /// Read the Ingresses of a cluster, and what they need
     #[arg(long, conflicts_with_all = ["paths", "beside"])]
     cluster: bool,
-    /// Where to find that cluster [default: KUBECONFIG, or ~/.kube/config]
-    #[arg(long, conflicts_with = "paths", value_name = "FILE", value_hint = ValueHint::FilePath)]
-    kubeconfig: Option<PathBuf>,
-    /// The kubeconfig's context [default: the current one]
-    #[arg(long, conflicts_with = "paths", value_name = "NAME")]
-    context: Option<String>,
+    #[command(flatten)]
+    kube: crate::remote::KubeArgs,
     /// Take only the Ingresses of this class; may be repeated
     #[arg(long = "class", value_name = "NAME")]
     classes: Vec<Str>,
@@ -76,8 +73,7 @@ fn parse_gateway(text: &str) -> anyhow::Result<Name> {
 
 pub(crate) fn run(args: &MigrateArgs) -> anyhow::Result<ExitCode> {
     let (manifests, secrets) = if args.cluster {
-        let snapshot =
-            Runtime::new()?.block_on(cluster::read(args.kubeconfig.as_deref(), args.context.as_deref()))?;
+        let snapshot = Runtime::new()?.block_on(cluster::read(&args.kube))?;
         (from_documents("cluster", &snapshot.documents), snapshot.secrets)
     } else {
         (Manifests::read(&args.paths)?, None)

@@ -4,6 +4,7 @@
 //! worked out from the files as they now are, so they give way as soon as the real thing is written.
 
 mod backends;
+mod completion;
 mod gateways;
 mod uses;
 
@@ -11,6 +12,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 pub(super) use backends::BackendOverride;
+pub(crate) use completion::{Assumed, complete};
 use portico_api::gateway::RouteSpec;
 use portico_api::{Kind, Meta, Object, ObjectId, Resource, Str};
 use portico_manifest::Manifests;
