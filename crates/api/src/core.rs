@@ -2,7 +2,9 @@
 
 use std::collections::BTreeMap;
 use std::fmt;
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::net::IpAddr;
+use std::num::NonZeroU64;
 use std::sync::Arc;
 
 use base64::Engine;
@@ -25,6 +27,9 @@ pub struct ServiceSpec {
     pub cluster_ip: Option<IpAddr>,
     #[serde(deserialize_with = "null_as_empty")]
     pub ports: Vec<ServicePort>,
+    /// A digest: endpoints come from EndpointSlices, and only a diff asks whether this has changed.
+    #[serde(deserialize_with = "digest_of_labels")]
+    pub selector: Option<NonZeroU64>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize)]
@@ -144,6 +149,12 @@ pub(crate) fn null_as_empty<'de, D: Deserializer<'de>, T: Deserialize<'de> + Def
     input: D,
 ) -> Result<T, D::Error> {
     Option::deserialize(input).map(Option::unwrap_or_default)
+}
+
+fn digest_of_labels<'de, D: Deserializer<'de>>(input: D) -> Result<Option<NonZeroU64>, D::Error> {
+    let labels: BTreeMap<Str, Value> = null_as_empty(input)?;
+    let digest = || BuildHasherDefault::<DefaultHasher>::default().hash_one(&labels);
+    Ok((!labels.is_empty()).then(|| NonZeroU64::MIN | digest()))
 }
 
 fn address_or_none<'de, D: Deserializer<'de>>(input: D) -> Result<Option<IpAddr>, D::Error> {

@@ -1,6 +1,7 @@
 //! The compiler's results at one moment, in plain data that can leave its thread.
 
 use std::collections::{BTreeMap, HashMap};
+use std::num::NonZeroU64;
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -47,7 +48,7 @@ pub struct WrittenRoute {
 }
 
 /// One Gateway.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Served {
     /// Whether a guard still waits for a verdict or a download.
     pub is_pending: bool,
@@ -62,6 +63,8 @@ pub struct Served {
     pub trusts: BTreeMap<Str, Fingerprint>,
     /// In files, a Service with no EndpointSlice is not here.
     pub endpoints: HashMap<Arc<Cluster>, Arc<Endpoints>>,
+    /// For a Service with a selector: its digest, and the port of the pods.
+    pub pods: HashMap<Arc<Cluster>, (NonZeroU64, Str)>,
     pub patches: Vec<Patch>,
 }
 
@@ -78,6 +81,7 @@ pub struct ListenerFacts {
     pub policies: Vec<Held>,
 }
 
+#[derive(Clone)]
 pub struct ServedHost {
     pub model: Arc<Host>,
     pub listener: Arc<ListenerFacts>,
@@ -86,6 +90,7 @@ pub struct ServedHost {
 }
 
 /// A policy that holds somewhere.
+#[derive(Clone)]
 pub struct Held {
     pub policy: ObjectId,
     /// Whether it gives anything there that no narrower one overrides.
@@ -93,6 +98,7 @@ pub struct Held {
 }
 
 /// All but the key.
+#[derive(Clone)]
 pub struct KeyPairFacts {
     pub origin: Origin,
     pub names: Box<[Hostname]>,
@@ -106,6 +112,19 @@ impl Focus {
     fn admits<'n>(&self, names: impl IntoIterator<Item = &'n Str>) -> bool {
         let (Self::Host(wanted), mut names) = (self, names.into_iter().peekable()) else { return true };
         names.peek().is_none() || names.any(|name| name.is_empty() || Hostname::new(name).covers(wanted))
+    }
+}
+
+impl Served {
+    /// As if the other rules had not been written.
+    pub fn with_rules(&self, is_kept: impl Fn(&Rule) -> bool) -> Self {
+        let mut served = self.clone();
+        for ServedHost { model, policies, .. } in served.hosts.values_mut() {
+            let mut verdicts = model.rules.iter().map(|rule| is_kept(rule));
+            policies.retain(|_| verdicts.next() == Some(true));
+            Arc::make_mut(model).rules.retain(|rule| is_kept(rule));
+        }
+        served
     }
 }
 
@@ -238,6 +257,7 @@ impl Camera<'_> {
     ) {
         for cluster in host.rules.iter().flat_map(|rule| rule.action.clusters()) {
             let service = Name::new(cluster.namespace.clone(), cluster.service.clone());
+            served.pods.extend(self.pods(&service, cluster.port).map(|pods| (cluster.clone(), pods)));
             let is_known = !self.inputs.settings.is_partial() || self.inputs.slices_by_service.has(&service);
             if is_known
                 && cluster.external.is_none()
@@ -251,6 +271,12 @@ impl Camera<'_> {
         let policies = rules.map(|rule| self.held(id, Some(rule))).collect();
         let key = (host.port, host.hostname.clone());
         served.hosts.insert(key, ServedHost { model: host.clone(), listener: listener.clone(), policies });
+    }
+
+    fn pods(&self, service: &Name, port: u16) -> Option<(NonZeroU64, Str)> {
+        let spec = self.inputs.services.peek(service)?;
+        let target = &spec.ports.iter().find(|it| it.port == port)?.target_port;
+        Some((spec.selector?, if target.is_empty() { port.to_string().into() } else { target.clone() }))
     }
 
     fn held(&self, listener: &ListenerId, rule: Option<&Rule>) -> Vec<Held> {

@@ -18,7 +18,7 @@ mod status;
 mod viewer;
 mod words;
 
-pub use diff::diff;
+pub use diff::{add_unseen, diff};
 pub use explain::{Sandbox, explain};
 pub use journey::{BadRequest, Request};
 pub use lint::{PARENT_NOT_FOUND, lint};

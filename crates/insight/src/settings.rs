@@ -29,6 +29,9 @@ pub(crate) struct Settings(pub(crate) Vec<Setting>);
 pub(crate) const LOCAL_LIMIT: &str = "local rate limit";
 pub(crate) const GLOBAL_LIMIT: &str = "global rate limit";
 
+/// These do nothing to a request that the proxy answers itself.
+const FOR_BACKENDS: [&str; 4] = ["buffer bytes", "hashed", "idle timeout", "max duration"];
+
 pub(crate) const NOWHERE: Origin = Origin {
     kind: Str::new_static(""),
     namespace: Str::new_static(""),
@@ -96,8 +99,9 @@ impl Settings {
         settings.plain("replacements in responses", replacements);
         cors.iter().for_each(|cors| settings.add_cors(cors));
         handling.iter().for_each(|handling| settings.add_handling(served, handling));
-        if let Target::Forward(forward) = target {
-            settings.add_forward(served, forward);
+        match target {
+            Target::Forward(forward) => settings.add_forward(served, forward),
+            _ => settings.0.retain(|it| !FOR_BACKENDS.contains(&it.aspect.as_str())),
         }
         settings
     }

@@ -61,7 +61,12 @@ pub fn status(
         status.gateways.extend(lister.known.contains(name).then_some(gateway));
     }
     if status.gateways.is_empty() && used.is_empty() {
-        status.waiting.push("there is no Gateway of Portico's yet".to_owned());
+        status.waiting.push(match namespace {
+            "" => "there is no Gateway of Portico's yet".to_owned(),
+            _ => {
+                format!("namespace {namespace} has no Gateway of Portico's yet, and nothing attached to one")
+            }
+        });
     }
 
     let linted = lint(picture);

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use portico_api::{Kind, Str};
 use portico_compiler::{Focus, Picture};
+use portico_model::Rule;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Viewer {
@@ -50,6 +51,11 @@ impl Viewer {
             Self::Everything => true,
             Self::Namespaces(own) => own.contains(namespace),
         }
+    }
+
+    /// Those of an Ingress may come from its class's ConfigMap, and hold a token.
+    pub(crate) fn sees_headers_of(&self, rule: &Rule) -> bool {
+        !self.is_limited() || rule.origin.kind != Kind::Ingress.as_str()
     }
 
     pub fn is_limited(&self) -> bool {

@@ -200,6 +200,17 @@ pub(crate) fn template(template: &Template) -> String {
     template.segments().iter().map(segment).collect()
 }
 
+pub(crate) fn grpc_code(status: u32) -> &'static str {
+    match status {
+        400 => "INTERNAL",
+        401 => "UNAUTHENTICATED",
+        403 => "PERMISSION_DENIED",
+        404 => "UNIMPLEMENTED",
+        429 | 502..=504 => "UNAVAILABLE",
+        _ => "UNKNOWN",
+    }
+}
+
 pub(crate) fn shortened(text: &str) -> String {
     match text.char_indices().nth(LONGEST_PATTERN) {
         Some((end, _)) => format!("{}…", &text[..end]),

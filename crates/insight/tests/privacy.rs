@@ -119,14 +119,57 @@ fn losing_to_another_namespace_is_told_without_a_name() {
 }
 
 #[test]
-fn a_diff_shows_a_takeover_without_the_other_rules_paths() {
-    let before = picture(&(own() + &others()));
-    let greedy = route("shop", "all", "shop.test", json!({"type": "RegularExpression", "value": "/.*"}));
-    let wide = route("shop", "wide", "*.test", json!({"value": "/"}));
-    let diff = portico_insight::diff(&before, &picture(&(own() + &others() + &greedy + &wide)), &shop());
-    assert_eq!((diff.changes[0].kind.as_str(), &diff.changes[0].example), ("takeover", &None));
-    assert!(diff.changes.iter().any(|change| change.kind == "served" && change.example.is_some()));
+fn a_diff_does_not_depend_on_the_matches_of_other_namespaces() {
+    let tried = |theirs: &str| {
+        let theirs =
+            own() + &others() + &route("secret-bank", "secret-door", "shop.test", json!({"value": theirs}));
+        let guess =
+            route("shop", "guess", "shop.test", json!({"type": "RegularExpression", "value": "/s3.*"}));
+        let wide = route("shop", "wide", "*.test", json!({"value": "/"}));
+        portico_insight::diff(&picture(&theirs), &picture(&(theirs.clone() + &guess + &wide)), &shop())
+    };
+    let diff = tried("/s3cret");
+    assert_eq!(diff, tried("/other"));
+    assert!(
+        diff.changes.iter().all(|change| change.kind == "served" && change.example.is_some()),
+        "{diff:#?}"
+    );
+    assert!(diff.uncertain[0].starts_with("`shop.test` on port 80 also has rules that you may not read"));
     assert_discreet(&diff);
+}
+
+#[test]
+fn the_headers_of_a_class_are_not_shown() {
+    let class = "---
+apiVersion: networking.k8s.io/v1
+kind: IngressClass
+metadata: {name: nginx}
+spec:
+  controller: portico.dev/ingress-controller
+  parameters: {apiGroup: gateway.portico.dev, kind: IngressClassParameters, name: nginx, namespace: infra, scope: Namespace}
+---
+apiVersion: gateway.portico.dev/v1alpha1
+kind: IngressClassParameters
+metadata: {namespace: infra, name: nginx}
+spec: {profile: IngressNginx, configMap: {name: nginx}}
+---
+{apiVersion: v1, kind: ConfigMap, metadata: {namespace: infra, name: nginx}, data: {proxy-set-headers: infra/headers}}
+---
+{apiVersion: v1, kind: ConfigMap, metadata: {namespace: infra, name: headers}, data: {x-edge: secret-token}}
+---
+apiVersion: networking.k8s.io/v1
+kind: Ingress
+metadata: {namespace: shop, name: old}
+spec:
+  ingressClassName: nginx
+  rules: [{host: old.test, http: {paths: [{path: /, pathType: Prefix, backend: {service: {name: web, port: {number: 80}}}}]}}]
+";
+    let picture = picture(&(own() + class));
+    assert!(
+        format!("{:?}", explain(&picture, "http://old.test/", &Viewer::Everything)).contains("secret-token")
+    );
+    let limited = explain(&picture, "http://old.test/", &shop());
+    assert!(!limited.backends.is_empty() && !format!("{limited:?}").contains("secret"), "{limited:#?}");
 }
 
 #[test]

@@ -141,7 +141,7 @@ fn admin(connection: Connection) -> Admin {
 /// A call's failure in the server's words, or with the cause for which there are none.
 pub(crate) fn failure(status: Status) -> anyhow::Error {
     match std::iter::successors(status.source(), |&error| error.source()).last() {
-        Some(cause) => anyhow!("cannot reach Portico: {cause}"),
+        Some(cause) => anyhow!("cannot reach Portico: {cause}; --admin or --service says where it is"),
         None => anyhow!("{}", output::printable(status.message())),
     }
 }

@@ -132,7 +132,7 @@ pub(crate) async fn a_team_learns_nothing_of_another_namespace(shop: &Shop) {
     expect(&["render", "--live", &format!("{}/edge", shop.namespace)], "", 2, "there is no Gateway").await;
 
     let greedy = route("web", "team.test", json!({"type": "RegularExpression", "value": "/.*"}), &lent);
-    expect(&["diff", "cluster:", "-"], &greedy, 1, "takes requests from another namespace's rule").await;
+    expect(&["diff", "cluster:", "-"], &greedy, 1, "also has rules that you may not read").await;
     expect(&["check", "--cluster", "-"], &greedy, 0, "0 errors").await;
     let misaimed = manifest::route("lost", "absent", json!({"name": "v1", "port": 80}));
     expect(&["check", "--cluster", "-"], &misaimed, 1, "error[parent-not-found]").await;

@@ -8,7 +8,7 @@ use portico_compiler::Served;
 use portico_model::{Guard, Origin};
 
 use super::guards;
-use super::outcome::{ANSWER, CLIENT_CERTIFICATES, CONNECTION, NAMESPACE, Outcome, Scope};
+use super::outcome::{ANSWER, CLIENT_CERTIFICATES, CONNECTION, NAMESPACE, Outcome, PODS, SPLIT, Scope};
 use crate::settings::{GLOBAL_LIMIT, LOCAL_LIMIT, Setting, Settings};
 use crate::{Viewer, words};
 
@@ -36,6 +36,20 @@ pub(super) struct Found {
 }
 
 impl Kind {
+    const ALL: [Self; 7] = [
+        Self::GuardRemoved,
+        Self::GuardWeakened,
+        Self::Takeover,
+        Self::Unserved,
+        Self::Moved,
+        Self::Served,
+        Self::Changed,
+    ];
+
+    fn of(change: &admin::Change) -> Option<Self> {
+        Self::ALL.into_iter().find(|kind| kind.as_str() == change.kind)
+    }
+
     fn as_str(self) -> &'static str {
         match self {
             Self::GuardRemoved => "guard-removed",
@@ -96,11 +110,12 @@ pub(super) fn between(
         ![ANSWER, "guards", "host", "path", NAMESPACE].contains(&it.aspect.as_str())
     };
     for difference in differences.iter_mut().filter(is_policys) {
+        let is_of_headers = difference.aspect.ends_with("headers");
         let sides = [&mut difference.before, &mut difference.after];
         sides
             .into_iter()
             .zip(outcomes)
-            .filter(|(_, it)| it.has_hidden_policy)
+            .filter(|(_, it)| it.has_hidden_policy || (is_of_headers && it.has_hidden_headers))
             .for_each(|(text, _)| *text = HIDDEN.to_owned());
     }
     let told = |outcome: &Outcome| match outcome.is_hidden {
@@ -154,15 +169,17 @@ fn differences(old: &Settings, new: &Settings) -> Vec<admin::Difference> {
 fn describe(guard: &Guard, viewer: &Viewer) -> String {
     match viewer.sees(&guard.origin().namespace) {
         true => format!("{} of {}", words::guard(guard), guard.origin()),
-        false => "another namespace's guard".to_owned(),
+        false => "guard of another namespace".to_owned(),
     }
 }
 
 /// A protection that is gone, or that has changed in a way that is not judged.
-fn of_protections(found: &[admin::Difference]) -> Option<(Kind, String)> {
+fn of_protections(found: &[admin::Difference], tightened: &[&str]) -> Option<(Kind, String)> {
     let touched = || {
         found.iter().filter(|it| {
-            PROTECTIONS.contains(&it.aspect.as_str())
+            (PROTECTIONS.contains(&it.aspect.as_str())
+                || (it.aspect.starts_with("TLS of ") && it.after == "none"))
+                && !tightened.contains(&it.aspect.as_str())
                 && (it.before != "none" || it.aspect == "client address")
         })
     };
@@ -179,7 +196,7 @@ fn of_listener(found: &[admin::Difference], [old, new]: &[Outcome; 2]) -> (Kind,
     match (old.listener_owner, new.listener_owner) {
         (Some(_), None) => (Kind::Unserved, "a listener takes no more connections".to_owned()),
         (None, _) => (Kind::Served, "a listener starts to take connections".to_owned()),
-        _ => of_protections(found)
+        _ => of_protections(found, &[])
             .unwrap_or_else(|| (Kind::Changed, format!("a listener changes its {}", aspects(found)))),
     }
 }
@@ -199,15 +216,21 @@ fn of_rule(
     let listed = |positions: &[usize]| {
         positions.iter().map(|at| describe(&before[*at], viewer)).unique().join(" and ")
     };
-    let has = |aspect: &str| found.iter().any(|it| it.aspect == aspect);
+    let is_move =
+        |it: &admin::Difference| [ANSWER, SPLIT].contains(&it.aspect.as_str()) || it.aspect.starts_with(PODS);
     let removed =
         shift.removed.iter().copied().filter(|at| !matches!(before[*at], Guard::Closed(_))).collect_vec();
-    let was_closed =
-        before.iter().any(|it| matches!(it, Guard::Closed(_))) || matches!(old.told.status, Some(401 | 403));
+    let lacked_certificate =
+        !old.is_forwarded() && old.rule.is_some_and(|it| it.matcher.connection.is_some());
+    let was_closed = before.iter().any(|it| matches!(it, Guard::Closed(_)))
+        || matches!(old.told.status, Some(401 | 403))
+        || lacked_certificate;
+    let tightened =
+        old.rule.zip(new.rule).map(|(old, new)| guards::tightened_limits(old, new)).unwrap_or_default();
     let is_bare = new.rule.is_some_and(|rule| rule.guards.len() <= before.len() - shift.removed.len());
     let is_taken =
         old.rule.zip(new.rule).is_some_and(|(old, new)| old.origin.namespace != new.origin.namespace);
-    let by = if is_taken { format!(", which takes the requests from {}", name(old)) } else { String::new() };
+    let by = if is_taken { format!("; they went to {}", name(old)) } else { String::new() };
     let is_disguise = [old, new].iter().any(|it| it.rule.is_some_and(words::refuses_disguise));
 
     if is_disguise {
@@ -219,17 +242,17 @@ fn of_rule(
             if is_taken { Kind::Takeover } else { Kind::Changed },
             format!("{} takes requests from {}", name(new), name(old)),
         )
-    } else if new.is_forwarded() && !removed.is_empty() {
-        (Kind::GuardRemoved, format!("{} is no longer before {}{by}", listed(&removed), name(new)))
+    } else if new.is_served() && !removed.is_empty() {
+        (Kind::GuardRemoved, format!("requests reach {} without the {}{by}", name(new), listed(&removed)))
     } else if new.is_forwarded() && was_closed && is_bare {
         (Kind::GuardRemoved, format!("what was refused reaches a backend through {}{by}", name(new)))
-    } else if new.is_forwarded() && !shift.weakened.is_empty() {
-        let verb = if shift.client.is_some() { "lets" } else { "may let" };
+    } else if new.is_served() && !shift.weakened.is_empty() {
+        let verb = if shift.client.is_some() { "pass" } else { "may pass" };
         (
             Kind::GuardWeakened,
-            format!("{} {verb} more requests pass to {}{by}", listed(&shift.weakened), name(new)),
+            format!("more requests {verb} the {} to {}{by}", listed(&shift.weakened), name(new)),
         )
-    } else if let Some((kind, what)) = of_protections(found).filter(|_| new.is_forwarded()) {
+    } else if let Some((kind, what)) = of_protections(found, &tightened).filter(|_| new.is_served()) {
         (kind, format!("{}: {what}", name(new)))
     } else if is_taken
         && old.told.route.is_some()
@@ -241,7 +264,7 @@ fn of_rule(
         (Kind::Unserved, format!("requests of {} are no longer served", name(old)))
     } else if new.is_served() && !old.is_served() {
         (Kind::Served, format!("{} serves new requests", name(new)))
-    } else if has(ANSWER) && new.is_served() {
+    } else if new.is_served() && found.iter().any(is_move) {
         (Kind::Moved, format!("{} sends requests elsewhere", name(new)))
     } else {
         (
@@ -274,4 +297,20 @@ pub(super) fn arrange(mut found: Vec<Found>) -> Vec<admin::Change> {
         (change.gateway.as_ref().map(ToString::to_string), change.summary.clone(), routes, shown, place)
     });
     once.map(|it| it.change).collect()
+}
+
+/// Adds what stand-ins for the routes outside the input show, where no route inside has shown it. Returns whether there
+/// is any.
+pub fn add_unseen(diff: &mut admin::Diff, of_stand_ins: Vec<admin::Change>) -> bool {
+    let is_told = |change: &admin::Change| {
+        let mut known = diff.changes.iter().filter(|it| it.gateway == change.gateway);
+        // A listener's own change says that its routes come or go.
+        matches!(Kind::of(change), Some(Kind::Served | Kind::Unserved | Kind::Takeover))
+            || known.any(|it| change.differences.iter().all(|one| it.differences.contains(one)))
+    };
+    let unseen = of_stand_ins.into_iter().filter(|it| !is_told(it)).collect_vec();
+    let has_any = !unseen.is_empty();
+    diff.changes.extend(unseen);
+    diff.changes.sort_by_key(Kind::of);
+    has_any
 }

@@ -6,10 +6,12 @@ use std::sync::Arc;
 
 use itertools::Itertools;
 use portico_compiler::Served;
-use portico_model::{Access, ApiKeys, Guard, Network, Passwords, ProxyId, Str, Trait};
+use portico_model::{
+    Access, ApiKeys, Guard, Limit, Limits, Login, Network, Passwords, ProxyId, Rule, Str, Trait,
+};
 
 use crate::explain::{allows, traits};
-use crate::settings::{self, NOWHERE};
+use crate::settings::{self, GLOBAL_LIMIT, LOCAL_LIMIT, NOWHERE};
 
 /// Of the range for documentation.
 const STRANGER: IpAddr = IpAddr::V4(Ipv4Addr::new(203, 0, 113, 1));
@@ -107,9 +109,32 @@ fn judge(old: Option<&Guard>, new: Option<&Guard>) -> (Verdict, Option<IpAddr>) 
             new.users.reveal().lines().all(|line| old.users.reveal().lines().contains(&line))
                 && Passwords { users: old.users.clone(), ..Passwords::clone(new) } == **old
         }
+        // Another key for the cookies only ends the sessions.
+        (Some(Guard::Login(old)), Some(Guard::Login(new))) => {
+            Login { cookie_secret: old.cookie_secret.clone(), ..Login::clone(new) } == **old
+        }
         _ => false,
     };
     (if is_stricter { Verdict::Stricter } else { Verdict::Weaker }, None)
+}
+
+/// The aspects of those rate limits that refuse all that they did.
+pub(super) fn tightened_limits(old: &Rule, new: &Rule) -> Vec<&'static str> {
+    let (Some(old), Some(new)) = (&old.action.handling, &new.action.handling) else { return Vec::new() };
+    let is_within = |old: &Limit, new: &Limit| {
+        (&old.conditions, &old.distinctions) == (&new.conditions, &new.distinctions)
+            && new.requests <= old.requests
+            && new.period >= old.period
+            && new.burst.unwrap_or(new.requests) <= old.burst.unwrap_or(old.requests)
+            && (old.only_observes || !new.only_observes)
+    };
+    let holds = |old: &Limits, new: &Limits| {
+        old.limits.iter().all(|old| new.limits.iter().any(|it| is_within(old, it)))
+    };
+    let local = old.local_limits.as_ref().zip(new.local_limits.as_ref()).filter(|(old, new)| holds(old, new));
+    let global = (old.global_limits.as_ref().zip(new.global_limits.as_ref()))
+        .filter(|(old, new)| holds(&old.limits, &new.limits) && (new.fails_closed || !old.fails_closed));
+    local.map(|_| LOCAL_LIMIT).into_iter().chain(global.map(|_| GLOBAL_LIMIT)).collect()
 }
 
 /// `Some` for rules that go by addresses alone, and for no guard at all.
@@ -167,6 +192,10 @@ pub(super) fn anonymous(served: &Served, guard: &Guard) -> Guard {
             let jwt = Arc::make_mut(jwt);
             jwt.origin = NOWHERE;
             jwt.providers.iter_mut().for_each(|provider| provider.audiences.sort());
+            // Access rules tell several apart by name.
+            if let [only] = &mut jwt.providers[..] {
+                only.name = Str::default();
+            }
             jwt.providers.sort();
         }
         Guard::Access(access) => {

@@ -20,13 +20,14 @@ use portico_api::Name;
 use portico_compiler::{Picture, Served};
 use portico_model::{Fingerprint, Hostname, Origin, Rule};
 
+pub use self::change::add_unseen;
 use self::change::{Found, Kind};
 use self::examples::Sources;
 use self::outcome::{Outcome, Scope};
 use self::pairing::Pair;
 pub(crate) use self::pairing::regions;
 use crate::journey::{Link, Patterns, Request, nearest_host};
-use crate::space::{self, Classifier, Region, Side, TooHard};
+use crate::space::{self, Classifier, Meetings, Region, Side, TooHard};
 use crate::{Viewer, words};
 
 pub fn diff(old: &Picture, new: &Picture, viewer: &Viewer) -> admin::Diff {
@@ -52,13 +53,24 @@ pub fn diff(old: &Picture, new: &Picture, viewer: &Viewer) -> admin::Diff {
                 "Gateway {after} is taken to replace {before}; in a cluster it gets another address"
             ));
         }
-        comparison.gateway(served, name);
+        // Trial after trial, a comparison with another namespace's rules would spell out their matches.
+        let own =
+            viewer.is_limited().then(|| served.map(|it| it.with_rules(|rule| !is_others(rule, viewer))));
+        comparison.gateway(Gateways {
+            served: own.as_ref().map_or(served, <[_; 2]>::each_ref),
+            whole: served,
+            name,
+        });
     }
     if comparison.patterns.has_failed() {
         comparison.uncertain.insert("a regex is too large to be tried here".to_owned());
     }
     let uncertain = comparison.uncertain.into_iter().collect();
     admin::Diff { changes: change::arrange(comparison.found), uncertain, notes }
+}
+
+fn is_others(rule: &Rule, viewer: &Viewer) -> bool {
+    words::is_written(&rule.origin) && !viewer.sees(&rule.origin.namespace)
 }
 
 /// Those that the caller has written.
@@ -86,14 +98,16 @@ struct Comparison<'a> {
 /// A Gateway before and after, with its name unless that is hidden.
 #[derive(Clone, Copy)]
 struct Gateways<'g> {
+    /// Without the routes and Ingresses that the caller may not read.
     served: [&'g Served; 2],
+    whole: [&'g Served; 2],
     name: Option<&'g Name>,
 }
 
 impl Comparison<'_> {
-    fn gateway(&mut self, served: [&Served; 2], name: Option<&Name>) {
+    fn gateway(&mut self, gateways: Gateways) {
         (self.essences, self.seen) = Default::default();
-        let (gateways, before) = (Gateways { served, name }, self.found.len());
+        let (Gateways { served, name, .. }, before) = (gateways, self.found.len());
         let mut regions = pairing::regions(served);
         regions.sort_by_key(|region| !self.may_show(region));
         for region in &regions {
@@ -158,16 +172,19 @@ impl Comparison<'_> {
             true => pairing::changed(&keys[0], &keys[1]),
             false => rules.map(|rules| vec![true; rules.len()]),
         };
+        if self.is_shared(gateways, region, links) {
+            self.doubt(
+                region,
+                "also has rules that you may not read, which may keep or lose some of these requests",
+            );
+        }
         let old = Side { link: links[0], rules: rules[0], focus: old_focus };
         let new = Side { link: links[1], rules: rules[1], focus: new_focus };
-        let meetings = match space::meetings(&mut self.classifier, region, [&old, &new]) {
-            Ok(meetings) => meetings,
-            Err(TooHard) => {
-                return self.doubt(
-                    region,
-                    "has changed rules whose regexes and conditions are too intricate to compare",
-                );
-            }
+        let Ok(meetings) = self.meetings(region, [&old, &new]) else {
+            return self.doubt(
+                region,
+                "has changed rules whose regexes and conditions are too intricate to compare",
+            );
         };
         for (meeting, mut example) in meetings {
             let essences = [0, 1].map(|side| meeting[side].map(|at| essences[side][at]));
@@ -185,6 +202,34 @@ impl Comparison<'_> {
             }
             self.confirm(gateways, region, &example, met);
         }
+    }
+
+    fn is_shared(&self, gateways: Gateways, region: &Region, links: [Option<Link>; 2]) -> bool {
+        let sides = gateways.whole.into_iter().zip(links);
+        let mut hosts =
+            sides.filter_map(|(served, link)| nearest_host(served, link?.port.id, region.hostname));
+        self.viewer.is_limited()
+            && self.may_show(region)
+            && hosts.any(|host| host.model.rules.iter().any(|rule| is_others(rule, self.viewer)))
+    }
+
+    /// One path can be the disguise of many at once, so a dozen refusals of disguises may be too many to search.
+    fn meetings(&mut self, region: &Region, sides: [&Side; 2]) -> Result<Meetings, TooHard> {
+        space::meetings(&mut self.classifier, region, sides).or_else(|TooHard| {
+            let found = space::meetings_among(&mut self.classifier, region, sides, |it| {
+                !words::refuses_disguise(it)
+            })?;
+            // With the same matches in the same order, both sides refuse the same paths.
+            let [old, new] =
+                sides.map(|side| side.rules.iter().map(|it| (&it.matcher, words::refuses_disguise(it))));
+            if !old.eq(new) {
+                self.doubt(
+                    region,
+                    "has too many guarded paths to compare those with `;` or an escaped slash",
+                );
+            }
+            Ok(found)
+        })
     }
 
     /// Looks for a request like `example` that shows how two rules differ.

@@ -16,6 +16,8 @@ pub(super) const CONNECTION: &str = "connection";
 pub(super) const CLIENT_CERTIFICATES: &str = "client certificates";
 pub(super) const ANSWER: &str = "answer";
 pub(super) const NAMESPACE: &str = "namespace";
+pub(super) const PODS: &str = "pods";
+pub(super) const SPLIT: &str = "split";
 
 #[derive(Clone, Copy)]
 pub(super) enum Scope<'r> {
@@ -31,6 +33,7 @@ pub(super) struct Outcome<'g> {
     pub(super) is_hidden: bool,
     /// Or some policy of it.
     pub(super) has_hidden_policy: bool,
+    pub(super) has_hidden_headers: bool,
     /// The namespace of the listener.
     pub(super) listener_owner: Option<&'g str>,
     pub(super) of_listener: Settings,
@@ -59,6 +62,7 @@ impl<'g> Outcome<'g> {
             rule,
             is_hidden: rule.is_some_and(|it| !viewer.sees(&it.origin.namespace)),
             has_hidden_policy: held.iter().any(|it| !viewer.sees(it.policy.namespace())),
+            has_hidden_headers: rule.is_some_and(|it| !viewer.sees_headers_of(it)),
             listener_owner: journey.link.map(|link| link.port.origin.namespace.as_str()),
             of_listener: of_listener(served, journey.link.as_ref()),
             of_rule,
@@ -174,10 +178,30 @@ fn settings_of(served: &Served, rule: &Rule) -> Settings {
                 each.sorted_by(|a, b| (&a.aspect, a.identity).cmp(&(&b.aspect, b.identity)))
                     .dedup_by(|a, b| (&a.aspect, a.identity) == (&b.aspect, b.identity)),
             );
+            add_split(&mut all, served, &forward.backends);
         }
         _ => {}
     }
     all
+}
+
+/// The answer has one share for each server, which is not all if a server is named twice with different filters.
+fn add_split(all: &mut Settings, served: &Served, backends: &[Backend]) {
+    if backends.len() < 2 {
+        return;
+    }
+    let variants = backends.iter().filter_map(|backend| {
+        let server = words::server(backend.cluster.as_ref()?);
+        Some(((server, of_backend(served, backend).identity()), backend.weight))
+    });
+    let shares = proportions(variants.collect());
+    if !shares.iter().map(|((server, _), _)| server).all_unique() {
+        all.add(
+            SPLIT,
+            &shares,
+            shares.iter().map(|((server, _), weight)| format!("{weight} to {server}")).join(", "),
+        );
+    }
 }
 
 fn of_backend(
@@ -200,6 +224,9 @@ fn of_backend(
     );
     if let Some(endpoints) = served.endpoints.get(cluster).filter(|it| !it.addresses.is_empty()) {
         own.add("endpoints", endpoints, words::shortened(&endpoints.addresses.iter().join(", ")));
+    }
+    if let Some(pods @ (_, port)) = served.pods.get(cluster) {
+        own.add(PODS, pods, format!("port {port} of those that the selector chooses"));
     }
     let name = words::server(cluster);
     own.0.iter_mut().for_each(|setting| setting.aspect = format!("{} of {name}", setting.aspect));

@@ -16,6 +16,16 @@ impl Teller<'_> {
         let handling = action.handling.as_deref().unwrap_or(&usual);
         let mut head = journey.head.clone();
         if let Some(head) = &mut head {
+            if let Some((protocol, link)) = head.get("upgrade").zip(journey.link)
+                && !journey::serves_upgrade(link.clients, &protocol)
+            {
+                self.step(
+                    "request",
+                    Verdict::Refuses(Some(403)),
+                    format!("no upgrade to `{protocol}` is served"),
+                    None,
+                );
+            }
             if let Some(cors) = action.cors.as_ref().filter(|_| journey::is_preflight(head)) {
                 let origin = head.get("origin").unwrap_or_default();
                 let text = match cors.origins.as_ref().is_some_and(|it| self.patterns.matches(it, &origin)) {
@@ -37,7 +47,7 @@ impl Teller<'_> {
                 if let Some(head) = &head {
                     self.tell_body_limit(handling.buffer_bytes.map(u64::from), head, shows_settings);
                 }
-                self.tell_settings(action, shows_settings);
+                self.tell_settings(rule, shows_settings);
                 self.tell_forward(journey, rule, forward, head.as_ref(), shows_settings);
             }
             Target::Redirect(redirect) => self.tell_answer(journey, action, redirect.status, Some(redirect)),
@@ -132,15 +142,22 @@ impl Teller<'_> {
         }
     }
 
-    fn tell_settings(&mut self, action: &Action, shows_all: bool) {
-        let is_routes_own = |aspect: &str| aspect.ends_with("headers") || aspect == "mirrors";
+    fn tell_settings(&mut self, rule: &Rule, shows_all: bool) {
         let mut others = Vec::new();
-        for setting in Settings::of_action(self.served, action).0 {
+        for setting in Settings::of_action(self.served, &rule.action).0 {
             match setting.aspect.as_str() {
                 "mirrors" => {
                     _ = self.step("mirror", Verdict::Passes, format!("copies {}", setting.text), None)
                 }
-                aspect if is_routes_own(aspect) => {
+                aspect if aspect.ends_with("headers") && !self.viewer.sees_headers_of(rule) => {
+                    self.step(
+                        "headers",
+                        Verdict::Passes,
+                        format!("{aspect} are changed, perhaps by the class"),
+                        None,
+                    );
+                }
+                aspect if aspect.ends_with("headers") => {
                     self.step("headers", Verdict::Passes, aspect, None).details =
                         setting.text.split("; ").map(str::to_owned).collect();
                 }
@@ -158,7 +175,9 @@ impl Teller<'_> {
         let text = location.as_ref().map_or("the rule has a response of its own".to_owned(), |it| {
             format!("the rule redirects to {it}")
         });
-        self.told.location = location.filter(|_| self.ending.is_none());
+        if self.ending.is_none() {
+            self.told.location = location;
+        }
         self.step("answer", Verdict::Answers(status), text, None);
     }
 

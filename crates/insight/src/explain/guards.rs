@@ -3,7 +3,7 @@
 use portico_model::{Access, AccessRule, Carrier, Guard, Jwt, Login, Network, Str, Trait};
 
 use super::{Teller, Verdict};
-use crate::journey::Head;
+use crate::journey::{FORWARDED_FOR, Head};
 use crate::words;
 
 const UNAUTHORIZED: Verdict = Verdict::Refuses(Some(401));
@@ -73,6 +73,7 @@ impl Teller<'_> {
     fn access(&self, access: &Access, head: &Head) -> (Verdict, String) {
         let has = |wanted: &Trait| match wanted {
             Trait::Address(network) => head.client.map(|client| network.contains(&client)),
+            Trait::Header(wanted) if wanted.name == FORWARDED_FOR && self.request.client.is_none() => None,
             Trait::Header(wanted) => Some(self.patterns.finds_header(wanted, head)),
             Trait::Claim(_) | Trait::Subject(_) => None,
         };

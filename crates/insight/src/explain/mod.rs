@@ -16,7 +16,7 @@ use portico_model::{Hostname, Origin, Rule, TlsMode};
 
 pub(crate) use self::guards::{allows, traits};
 pub use self::script::Sandbox;
-use crate::journey::{BadRequest, Journey, Link, Patterns, Request, Stop};
+use crate::journey::{self, BadRequest, FORWARDED_FOR, Head, Journey, Link, Patterns, Request, Stop};
 use crate::{Viewer, find_gateway, words};
 
 #[derive(Clone, Debug, PartialEq)]
@@ -132,7 +132,19 @@ impl Teller<'_> {
         if self.patterns.has_failed() {
             self.doubt("a regex on the way is too large to be tried here");
         }
-        self.summarise();
+        if journey.head.is_some() && !journey::has_usual_method(self.request) {
+            self.doubt("Envoy refuses some unusual methods with 400, depending on the version of HTTP");
+        }
+        let rules = journey.host.map_or(&[][..], |host| &host.model.rules);
+        let mut own = rules.iter().filter(|rule| self.viewer.sees(&rule.origin.namespace));
+        if self.request.client.is_none()
+            && own.any(|rule| rule.matcher.headers.iter().any(|it| it.name == FORWARDED_FOR))
+        {
+            self.doubt(
+                "a rule matches X-Forwarded-For, which ends in the client's address, and that is not given",
+            );
+        }
+        self.summarise(journey.head.as_ref().is_some_and(Head::is_grpc));
     }
 
     fn doubt(&mut self, text: &str) {
@@ -259,9 +271,15 @@ impl Teller<'_> {
         self.told.steps.last_mut().expect("one has just been pushed")
     }
 
-    fn summarise(&mut self) {
+    fn summarise(&mut self, is_grpc: bool) {
         let told = &mut self.told;
         let mut summary = match (&self.ending, told.status) {
+            (Some(reason), Some(status @ 400..)) if is_grpc => {
+                format!(
+                    "The proxy answers {status}, which gRPC gets as {}: {reason}",
+                    words::grpc_code(status)
+                )
+            }
             (Some(reason), Some(status)) => format!("The proxy answers {status}: {reason}"),
             (Some(reason), None) => format!("The connection fails: {reason}"),
             (None, _) => format!("The request goes to {}", itertools::join(&told.backends, " or ")),

@@ -4,7 +4,7 @@ use portico_lua::{Exchange, Message, Outcome, Playback, Rehearsal, Tls};
 use portico_model::{Finding, Program, Script, ScriptCheck, ValidationMode};
 
 use super::{Teller, Verdict};
-use crate::journey::{Certificate, Head, Scheme};
+use crate::journey::{Certificate, FORWARDED_FOR, Head, Scheme};
 use crate::words;
 
 /// With any of these words in it, a script may not do the same twice, or in the proxy.
@@ -27,7 +27,7 @@ pub struct Sandbox<'a> {
 
 impl Teller<'_> {
     pub(super) fn rehearse(
-        &self,
+        &mut self,
         script: &Script,
         head: &mut Head,
         details: &mut Vec<String>,
@@ -84,15 +84,23 @@ impl Teller<'_> {
             }
         };
         details.extend(logs.iter().map(|line| format!("logs: {line}")));
-        for detail in details.iter_mut() {
+        let redacted = |text: &str| {
             let secrets = script.context.secrets().values().map(|it| it.trim()).filter(|it| !it.is_empty());
-            *detail =
-                words::shortened(&secrets.fold(detail.clone(), |text, it| text.replace(it, "[redacted]")));
-        }
-        if script.program.sources().any(|(_, source)| OF_RUN_TIME.iter().any(|word| source.contains(word))) {
+            secrets.fold(text.to_owned(), |text, it| text.replace(it, "[redacted]"))
+        };
+        details.iter_mut().for_each(|detail| *detail = words::shortened(&redacted(detail)));
+        let is_open = |source: &str| {
+            OF_RUN_TIME.iter().any(|word| source.contains(word))
+                || (self.request.client.is_none() && source.to_lowercase().contains(FORWARDED_FOR))
+        };
+        if script.program.sources().any(|(_, source)| is_open(source)) {
             return undecided(&format!(
                 "it may depend on the time, on chance or on the client; in the sandbox {text}"
             ));
+        }
+        if verdict != Verdict::Passes {
+            let location = response.headers.iter().find(|(name, _)| name == "location");
+            self.told.location = location.map(|(_, it)| redacted(it));
         }
         (verdict, text.to_owned())
     }

@@ -6,11 +6,13 @@ use itertools::Itertools;
 use portico_model::{AddressSource, HeaderChanges, Underscores};
 
 use super::request::split_port;
-use super::{Link, Request, Stop, path};
+use super::{Link, Request, Stop, hop, path};
 
 /// Envoy makes up a new one each time.
 const REQUEST_ID: &str = "00000000-0000-4000-8000-000000000000";
-const FORWARDED_FOR: &str = "x-forwarded-for";
+/// Of the range for documentation.
+const UNKNOWN_PEER: &str = "203.0.113.1";
+pub(crate) const FORWARDED_FOR: &str = "x-forwarded-for";
 const FORWARDED_PROTO: &str = "x-forwarded-proto";
 
 #[derive(Clone, Debug, PartialEq)]
@@ -43,11 +45,10 @@ impl Head {
             ));
         }
         let is_dropped = |name: &str| {
-            name.starts_with("x-envoy-")
-                || (clients.underscores == Some(Underscores::Drop) && name.contains('_'))
+            (clients.underscores == Some(Underscores::Drop) && name.contains('_'))
                 || (clients.nginx.is_some() && (name.contains('.') || name == "proxy"))
         };
-        let own = request.headers.iter().filter(|(name, _)| !is_dropped(name)).cloned();
+        let own = hop::headers(request, clients)?.into_iter().filter(|(name, _)| !is_dropped(name));
         let headers = pseudo.into_iter().map(|(name, value)| (name.to_owned(), value)).chain(own).collect();
         let mut head = Self { headers, client: None };
         clients.early_headers.iter().for_each(|changes| head.change(changes));
@@ -58,10 +59,9 @@ impl Head {
         if !believes || head.get(FORWARDED_PROTO).is_none() {
             head.set(FORWARDED_PROTO, link.scheme().as_str());
         }
-        if let (Some(peer), None | Some(AddressSource::Hops { appends: true, .. })) =
-            (request.client, &clients.address)
-        {
-            let hops = head.get(FORWARDED_FOR).into_iter().chain([peer.to_string()]).join(",");
+        if let None | Some(AddressSource::Hops { appends: true, .. }) = &clients.address {
+            let peer = request.client.map_or(UNKNOWN_PEER.to_owned(), |peer| peer.to_string());
+            let hops = head.get(FORWARDED_FOR).into_iter().chain([peer]).join(",");
             head.set(FORWARDED_FOR, &hops);
         }
         let keeps_id =
@@ -112,6 +112,14 @@ impl Head {
         values.peek().is_some().then(|| values.join(if name == "cookie" { "; " } else { "," }))
     }
 
+    /// As a match tries them.
+    pub(super) fn lines(&self, name: &str) -> Vec<String> {
+        match hop::is_joined(name) {
+            true => self.get(name).into_iter().collect(),
+            false => self.values(name).map(str::to_owned).collect(),
+        }
+    }
+
     fn values<'h>(&'h self, name: &str) -> impl Iterator<Item = &'h str> {
         self.headers.iter().filter(move |(own, _)| own == name).map(|(_, value)| value.as_str())
     }
@@ -131,6 +139,11 @@ impl Head {
 
     pub(crate) fn method(&self) -> &str {
         self.first(":method")
+    }
+
+    pub(crate) fn is_grpc(&self) -> bool {
+        let content_type = self.get("content-type").unwrap_or_default();
+        content_type == "application/grpc" || content_type.starts_with("application/grpc+")
     }
 
     pub(crate) fn target(&self) -> &str {

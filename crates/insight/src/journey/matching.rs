@@ -23,10 +23,6 @@ impl<'m> Mismatch<'m> {
         let lacks_parameter = |wanted: &&QueryMatch| {
             !head.parameter(&wanted.name).is_some_and(|value| patterns.fits(&wanted.value, value))
         };
-        let is_grpc = || {
-            let content_type = head.get("content-type").unwrap_or_default();
-            content_type == "application/grpc" || content_type.starts_with("application/grpc+")
-        };
         let is_other = |wanted: &&Connection| match wanted {
             Connection::NotMadeFor(hostname) => link.is_made_for(hostname),
             Connection::WithoutCertificate => link.certificate != Certificate::None,
@@ -35,7 +31,7 @@ impl<'m> Mismatch<'m> {
         (method.as_deref().filter(|wanted| *wanted != head.method()).map(Self::Method))
             .or_else(|| headers.iter().find(|wanted| !patterns.finds_header(wanted, head)).map(Self::Header))
             .or_else(|| query.iter().find(lacks_parameter).map(Self::Parameter))
-            .or_else(|| (*grpc && !is_grpc()).then_some(Self::NotGrpc))
+            .or_else(|| (*grpc && !head.is_grpc()).then_some(Self::NotGrpc))
             .or_else(|| connection.as_deref().filter(is_other).map(Self::Connection))
     }
 }
@@ -53,7 +49,8 @@ impl Patterns {
     }
 
     pub(crate) fn finds_header(&self, wanted: &HeaderMatch, head: &Head) -> bool {
-        head.get(&wanted.name).is_some_and(|value| self.fits(&wanted.value, &value) != wanted.invert)
+        let lines = head.lines(&wanted.name);
+        !lines.is_empty() && lines.iter().any(|line| self.fits(&wanted.value, line)) != wanted.invert
     }
 }
 

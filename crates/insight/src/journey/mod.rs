@@ -1,10 +1,11 @@
 //! One request's way through a Gateway, as Envoy takes it. Tests hold this against real Envoy.
 //!
-//! A [`Request`] makes a `connection`. Its `head` is tidied, `path` included, and chooses a host, of whose rules
+//! A [`Request`] makes a `connection`. Its `head` is tidied, by `hop` and `path` too, and chooses a host, of whose rules
 //! `matching` finds the first. `leaving` has what that rule makes of it.
 
 mod connection;
 mod head;
+mod hop;
 mod leaving;
 mod matching;
 mod path;
@@ -15,7 +16,8 @@ use portico_compiler::{Served, ServedHost};
 use portico_model::{Hostname, PortId, Rule, Traffic};
 
 pub(crate) use self::connection::Link;
-pub(crate) use self::head::Head;
+pub(crate) use self::head::{FORWARDED_FOR, Head};
+pub(crate) use self::hop::{has_usual_method, is_never_seen, serves_upgrade};
 pub(crate) use self::leaving::{forwarded, location};
 pub(crate) use self::matching::{Mismatch, is_preflight};
 pub(crate) use self::path::{NOT_TIDY, REPEATED_SLASHES};

@@ -17,7 +17,7 @@ use portico_model::{Hostname, Rule, Str};
 pub(crate) use self::classes::Classifier;
 use self::classes::{Class, Texts};
 use self::conditions::{Atom, Condition, Part};
-use crate::journey::{Link, Scheme};
+use crate::journey::{Link, Scheme, is_never_seen};
 
 /// Past this, the rules' conditions combine in too many ways.
 const MOST_STEPS: usize = 200_000;
@@ -49,14 +49,25 @@ pub(crate) struct Side<'a> {
 pub(crate) type Meeting = [Option<usize>; 2];
 
 /// A request for each meeting that there is.
+pub(crate) type Meetings = BTreeMap<Meeting, admin::Request>;
+
 pub(crate) fn meetings(
     classifier: &mut Classifier,
     region: &Region,
     sides: [&Side; 2],
-) -> Result<BTreeMap<Meeting, admin::Request>, TooHard> {
+) -> Result<Meetings, TooHard> {
+    meetings_among(classifier, region, sides, |_| true)
+}
+
+pub(crate) fn meetings_among(
+    classifier: &mut Classifier,
+    region: &Region,
+    sides: [&Side; 2],
+    takes_part: fn(&Rule) -> bool,
+) -> Result<Meetings, TooHard> {
     let mut candidates = Vec::new();
     for (side, Side { link, rules, focus }) in sides.into_iter().enumerate() {
-        for (position, rule) in rules.iter().enumerate() {
+        for (position, rule) in rules.iter().enumerate().filter(|(_, rule)| takes_part(rule)) {
             let conditions = link.as_ref().and_then(|link| conditions::of(&rule.matcher, link));
             candidates.extend(conditions.map(|conditions| Candidate {
                 side,
@@ -147,7 +158,7 @@ struct Search<'a> {
     /// The parts so far. `None` is one that the request lacks.
     chosen: Vec<(&'a Part, Option<String>)>,
     seen: HashSet<(Option<&'a Part>, Vec<usize>)>,
-    found: BTreeMap<Meeting, admin::Request>,
+    found: Meetings,
 }
 
 impl<'a> Search<'a> {
@@ -222,7 +233,7 @@ impl<'a> Search<'a> {
             Part::Header(name) if name == "x-forwarded-proto" => {
                 listed(&[self.region.scheme.as_str(), "http", "https"])
             }
-            Part::Header(name) if name.starts_with("x-envoy-") => Texts::Listed(vec![None]),
+            Part::Header(name) if is_never_seen(name) => Texts::Listed(vec![None]),
             Part::Header(_) => Texts::Header,
             Part::Parameter(_) if self.has_query => Texts::Parameter,
             Part::Parameter(_) => Texts::Listed(vec![None]),
@@ -244,6 +255,10 @@ impl<'a> Search<'a> {
                 Part::Method if text != "GET" => request.method.clone_from(text),
                 Part::Certificate if text != "none" => request.certificate.clone_from(text),
                 Part::Header(name) if name == "x-forwarded-proto" && text == self.region.scheme.as_str() => {}
+                Part::Header(name) if name == "upgrade" => {
+                    let asking = admin::Header { name: "connection".to_owned(), value: name.to_string() };
+                    request.headers.extend([header(name), asking]);
+                }
                 Part::Header(name) => request.headers.push(header(name)),
                 Part::Parameter(name) => query.push(format!("{name}={text}")),
                 Part::Method | Part::Certificate => {}

@@ -96,7 +96,7 @@ impl Scope<'_, '_, '_> {
     }
 
     /// One rule for each way that a request may go, the most specific first.
-    pub(super) fn to_backends(
+    pub(super) fn rules_for_backends(
         &mut self,
         location: &Location,
         matcher: &Value,

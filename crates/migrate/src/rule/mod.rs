@@ -57,12 +57,12 @@ pub(crate) struct Placed<'a> {
 /// Why a rule is closed.
 pub(crate) struct Loss {
     subject: Subject,
-    message: String,
-    help: String,
+    message: Box<str>,
+    help: Box<str>,
 }
 
 impl Loss {
-    fn new(subject: Subject, message: impl Into<String>, help: impl Into<String>) -> Self {
+    fn new(subject: Subject, message: impl Into<Box<str>>, help: impl Into<Box<str>>) -> Self {
         Self { subject, message: message.into(), help: help.into() }
     }
 }
@@ -232,7 +232,7 @@ impl<'a> Scope<'_, 'a, '_> {
             response_headers,
             backends: Vec::new(),
         };
-        let rules = self.to_backends(location, &matched.value, action)?;
+        let rules = self.rules_for_backends(location, &matched.value, action)?;
         Ok(rules
             .into_iter()
             .map(|rule| Placed { owner: claim, rule, needs_https, is_floor: false })

@@ -117,7 +117,8 @@ fn from_files(args: &ExplainArgs, request: &Request, gateway: &str) -> anyhow::R
     let assumed = if args.assume_missing { Assumed::Everything(&hostname) } else { Assumed::Gateways };
     let (stand_ins, notes) = complete(&[&manifests], args.choice.classes.first(), &assumed);
     let settings = args.choice.settings(FallbackCertificate::specimen()?);
-    let picture = offline::picture(&manifests, &stand_ins, settings, &Focus::Host(hostname))?;
+    let picture =
+        offline::picture(stand_ins.iter().chain(manifests.objects()), settings, &Focus::Host(hostname))?;
 
     let command = host::sandbox_command()?;
     let sandbox = Sandbox {

@@ -88,16 +88,15 @@ pub(crate) fn answer_all(
     }
 }
 
-/// What `manifests` and the stand-ins for what they lack come to.
-pub(super) fn picture(
-    manifests: &Manifests,
-    stand_ins: &[Object],
+/// What the objects come to.
+pub(super) fn picture<'o>(
+    objects: impl Iterator<Item = &'o Object>,
     settings: Settings,
     focus: &Focus,
 ) -> anyhow::Result<Picture> {
     let mut compiler = Compiler::new(settings);
     compiler.set_time(host::unix_seconds());
-    stand_ins.iter().chain(manifests.objects()).for_each(|object| compiler.put(object.clone()));
+    objects.for_each(|object| compiler.put(object.clone()));
     answer_all(&mut compiler, |check| Some(check.clone()))?;
     let picture = compiler.picture(focus);
     // The process is about to end, and freeing a large input piece by piece takes a while.

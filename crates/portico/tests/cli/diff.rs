@@ -142,3 +142,106 @@ fn wrong_sides_are_wrong_usage() {
     folder.portico("diff - -").exits(2).complains("only one side");
     folder.portico("diff app.yaml missing").exits(2).complains("missing");
 }
+
+fn on_the_gateway(policy: &str) -> String {
+    policy.replace("kind: HTTPRoute", "kind: Gateway")
+}
+
+#[test]
+fn a_folder_without_routes_shows_what_their_guards_lose() {
+    let (edge, office) = (open_gateway(80), on_the_gateway(&allowing("edge", "10.0.0.0/8")));
+    assert_eq!(kinds(&[&edge, &office], &[&edge]), ["guard-removed"]);
+    diff(&[&edge, &office], &[&edge], "").prints("any-on-edge").prints("stands for those outside the input");
+    diff(&[&edge, &office], &[&edge, &office.replace("name: office", "name: staff")], "").exits(0);
+    let route = shop_route("shop", &rule("/", "a"));
+    assert_eq!(kinds(&[&edge, &office, &route], &[&edge, &route]), ["guard-removed"]);
+
+    let yielding = office.replace("authorization:", "overridable: true, authorization:");
+    diff(&[&edge, &office], &[&edge, &yielding], "").exits(1).prints("changes whether it can be overridden");
+    diff(&[&edge], &[&gateway(80)], "").exits(1).prints("uncertain: Gateway default/edge admits otherwise");
+}
+
+#[test]
+fn comparing_nothing_is_not_a_success() {
+    diff(&[FOREIGN], &[FOREIGN], "").exits(1).prints("nothing was compared");
+}
+
+#[test]
+fn other_pods_behind_a_service_are_a_move() {
+    let route = shop_route("shop", &rule("/", "a"));
+    let of = |old: &str, new: &str| {
+        let [old, new] = [old, new].map(|spec| {
+            format!("{{apiVersion: v1, kind: Service, metadata: {{name: a}}, spec: {{{spec}}}}}\n---\n")
+        });
+        kinds(&[&route, &old], &[&route, &new])
+    };
+    let blue = "selector: {app: a, colour: blue}, ports: [{port: 80}]";
+    assert_eq!(of(blue, &blue.replace("blue", "green")), ["moved"]);
+    assert_eq!(of(blue, &blue.replace("80", "80, targetPort: 8080")), ["moved"]);
+    assert_eq!(of(blue, "selector: {colour: blue, app: a}, ports: [{port: 80, targetPort: 80}]"), [""; 0]);
+}
+
+#[test]
+fn weights_count_between_two_uses_of_one_service() {
+    let split = |stable: u32, beta: u32| {
+        let marked = |word, weight| {
+            let filter = format!(
+                "{{type: RequestHeaderModifier, requestHeaderModifier: {{set: [{{name: x-v, value: {word}}}]}}}}"
+            );
+            format!("{{name: a, port: 80, weight: {weight}, filters: [{filter}]}}")
+        };
+        shop_route(
+            "shop",
+            &format!("{{backendRefs: [{}, {}]}}", marked("stable", stable), marked("beta", beta)),
+        )
+    };
+    assert_eq!(kinds(&[&split(9, 1)], &[&split(1, 9)]), ["moved"]);
+    assert_eq!(kinds(&[&split(9, 1)], &[&split(90, 10)]), [""; 0]);
+}
+
+#[test]
+fn a_guard_before_an_answer_counts_and_a_lower_rate_is_not_weaker() {
+    let redirect =
+        shop_route("shop", "{filters: [{type: RequestRedirect, requestRedirect: {hostname: inner.test}}]}");
+    assert_eq!(kinds(&[&redirect, &allowing("shop", "10.0.0.0/8")], &[&redirect]), ["guard-removed"]);
+
+    let limited = |requests: u32| {
+        let limit =
+            format!("rateLimit: {{local: {{rules: [{{limit: {{requests: {requests}, unit: Minute}}}}]}}}}");
+        shop_route("shop", &rule("/", "a")) + &policy_with("BackendTrafficPolicy", "rate", "shop", &limit)
+    };
+    assert_eq!(kinds(&[&limited(50)], &[&limited(5)]), ["changed"]);
+    assert_eq!(kinds(&[&limited(5)], &[&limited(50)]), ["guard-weakened"]);
+}
+
+#[test]
+fn an_ingress_that_stops_demanding_a_certificate_loses_a_guard() {
+    let authority = serde_json::json!(portico_testkit::Authority::new("clients").pem());
+    let ingress = |demand: &str| {
+        format!(
+            "{{apiVersion: v1, kind: Secret, metadata: {{name: ca}}, stringData: {{ca.crt: {authority}}}}}
+---
+apiVersion: networking.k8s.io/v1
+kind: Ingress
+metadata:
+  name: shop
+  annotations: {{nginx.ingress.kubernetes.io/auth-tls-secret: ca, nginx.ingress.kubernetes.io/auth-tls-verify-client: '{demand}'}}
+spec:
+  tls: [{{hosts: [shop.test]}}]
+  rules: [{{host: shop.test, http: {{paths: [{{path: /, pathType: Prefix, backend: {{service: {{name: a, port: {{number: 80}}}}}}}}]}}}}]
+"
+        )
+    };
+    assert_eq!(kinds(&[&ingress("on")], &[&ingress("optional")])[0], "guard-removed");
+}
+
+#[test]
+fn many_guarded_paths_do_not_hide_a_move() {
+    let guarded = String::from_iter((0..24).map(|number| {
+        let name = format!("team-{number}");
+        shop_route(&name, &rule(&format!("/{name}"), "a"))
+            + &allowing(&name, "10.0.0.0/8").replace("office", &name)
+    }));
+    let [old, new] = ["a", "b"].map(|service| shop_route("shop", &rule("/", service)));
+    assert_eq!(kinds(&[&guarded, &old], &[&guarded, &new]), ["moved"]);
+}

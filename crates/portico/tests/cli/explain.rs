@@ -212,3 +212,13 @@ fn bad_requests_name_their_fault_and_values_cannot_drive_the_terminal() {
         finish(&mut folder.command("explain -f app.yaml shop.test"), "").prints("it wants header x-a");
     assert!(!shown.stdout.contains('\u{9b}'));
 }
+
+#[test]
+fn what_depends_on_the_unknown_client_or_codec_is_left_open() {
+    let rule = format!("{{matches: [{{headers: [{{name: x-forwarded-for, value: 10.0.0.1}}]}}], {TO_WEB}}}");
+    let folder = Folder::new(&[&gateway(80), &shop_route("shop", &rule), &service("web")]);
+    let is_certain =
+        |arguments: &str| explain(&folder, &format!("http://shop.test/ {arguments}"))["certain"] == true;
+    assert!(is_certain("--from 10.0.0.1") && !is_certain("-X GET") && !is_certain("--from 10.0.0.1 -X FOO"));
+    folder.portico("explain -f app.yaml grpc://shop.test/a.B/C").prints("which gRPC gets as UNIMPLEMENTED");
+}

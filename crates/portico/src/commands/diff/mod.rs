@@ -1,8 +1,10 @@
 //! `portico diff`.
 
+mod blind_spots;
+mod edits;
+mod elsewhere;
 mod report;
 
-use std::collections::{BTreeSet, HashMap};
 use std::io;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
@@ -10,13 +12,13 @@ use std::process::ExitCode;
 use anyhow::{bail, ensure};
 use clap::{Args, ValueEnum, ValueHint};
 use portico_admin::Diff;
-use portico_api::{Diagnostic, Kind, ObjectId};
-use portico_compiler::{Focus, OUTSIDE_INPUT, Picture};
+use portico_compiler::Focus;
 use portico_identity::FallbackCertificate;
 use portico_insight::Viewer;
 use portico_manifest::Manifests;
 use portico_model::Hostname;
 
+use self::edits::Edits;
 use super::offline;
 use super::preview::PreviewArgs;
 use crate::cli::ChoiceArgs;
@@ -92,15 +94,18 @@ fn of_files(args: &DiffArgs) -> anyhow::Result<Diff> {
         complete(&[&old, &new], args.choice.classes.first(), &Assumed::Everything(&Hostname::ANY));
     let settings = args.choice.settings(FallbackCertificate::specimen()?);
     let pictures = side_by_side([&old, &new], |it| {
-        offline::picture(it, &stand_ins, settings.clone(), &Focus::Everything)
+        offline::picture(stand_ins.iter().chain(it.objects()), settings.clone(), &Focus::Everything)
     })?;
 
     let mut diff = portico_insight::diff(&pictures[0], &pictures[1], &Viewer::Everything);
-    diff.uncertain.extend(blind_spots([&old, &new], &pictures, !stand_ins.is_empty()));
+    let edits = Edits::between([&old, &new]);
+    elsewhere::add_changes(&mut diff, &edits, &stand_ins, &settings)?;
+    diff.uncertain.extend(blind_spots::all(&edits, &pictures, !stand_ins.is_empty()));
     diff.uncertain
         .extend([&old, &new].into_iter().zip(paths).flat_map(|(manifests, path)| refusals(manifests, path)));
     diff.notes.extend(notes);
     // The process is about to end, and freeing a large input piece by piece takes a while.
+    drop(edits);
     std::mem::forget((old, new, pictures));
     Ok(diff)
 }
@@ -127,28 +132,4 @@ fn refusals(manifests: &Manifests, path: &Path) -> Option<String> {
             count(errors.len(), "error")
         )
     })
-}
-
-/// Where something outside the input keeps a rule from being served on both sides, an edit of it does not show.
-fn blind_spots(manifests: [&Manifests; 2], pictures: &[Picture; 2], has_stand_ins: bool) -> BTreeSet<String> {
-    let [old, new] =
-        manifests.map(|it| HashMap::<_, _>::from_iter(it.objects().map(|object| (object.id(), object))));
-    let is_edited = |id: &ObjectId| old.get(id) != new.get(id);
-    let has_edits = old.keys().chain(new.keys()).any(|id| is_edited(id));
-    let may_hide = |id: &ObjectId, it: &Diagnostic| {
-        let is_outside =
-            it.code == OUTSIDE_INPUT || (has_stand_ins && it.code == "ref-not-permitted" && is_edited(id));
-        // An Ingress is served without its certificate, and a route's other objects matter only through it.
-        is_outside
-            && if id.kind == Kind::Ingress && it.field.as_str().starts_with("spec.tls") {
-                is_edited(id)
-            } else {
-                has_edits
-            }
-    };
-    let reported = pictures.iter().flat_map(|picture| &picture.reports);
-    let hiding = reported.flat_map(|(id, report)| {
-        report.diagnostics.iter().filter(move |it| may_hide(id, it)).map(move |it| (id, it))
-    });
-    hiding.map(|(id, it)| format!("{id} cannot be followed: {}", it.message)).collect()
 }

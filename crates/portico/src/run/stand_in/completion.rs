@@ -51,7 +51,7 @@ pub(crate) fn complete(
         .map(|id| format!("{id} is not in the input, and is taken to have the listeners that routes ask for"))
         .collect_vec();
     if let Assumed::Everything(hostname) = assumed {
-        let before = overlay.objects.len();
+        let supplied: BTreeSet<_> = overlay.objects.keys().cloned().collect();
         // One in a namespace of which there is nothing would need a grant too.
         let namespaces: BTreeSet<_> = known.iter().map(|id| id.namespace()).collect();
         let is_assumed = |id: &ObjectId| is_missing(id) && namespaces.contains(id.namespace());
@@ -72,8 +72,8 @@ pub(crate) fn complete(
             let data = entries.into_iter().map(|(key, pem)| (key.into(), pem.into_bytes())).collect();
             overlay.put(Object::Secret, Meta::new(id), Secret { data });
         }
-        let added = overlay.objects.values().filter(|it| it.id().kind != Kind::Gateway).map(Object::id);
-        notes.extend(match overlay.objects.len() - before {
+        let added = overlay.objects.keys().filter(|id| !supplied.contains(id));
+        notes.extend(match overlay.objects.len() - supplied.len() {
             0 => None,
             number => Some(format!(
                 "{} outside the input taken to exist, such as {}",

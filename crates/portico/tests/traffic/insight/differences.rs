@@ -79,7 +79,7 @@ async fn each_example_differs_and_each_difference_is_reported() {
             subjects[1].load(&new).await;
             let (diff, context) =
                 (diff(&old, &new), format!("seed {seed}\n{}\nbecame\n{}", old.text(), new.text()));
-            assert_eq!(diff.uncertain, [""; 0], "{context}");
+            assert!(diff.uncertain.iter().all(|it| it.contains("escaped slash")), "{diff:#?}\n{context}");
             quiet += usize::from(diff.changes.is_empty());
 
             for change in &diff.changes {
@@ -103,8 +103,9 @@ async fn each_example_differs_and_each_difference_is_reported() {
                         .changes
                         .iter()
                         .any(|it| is_about(it, &rules) || it.summary.starts_with("a listener"));
+                    let is_doubted = !diff.uncertain.is_empty() && request.url.contains([';', '%', '\\']);
                     assert!(
-                        is_reported,
+                        is_reported || is_doubted,
                         "{}\n{outcomes:#?}\n{rules:?}\n{diff:#?}\n{context}",
                         notation(&request)
                     );

@@ -57,6 +57,8 @@ impl Generator {
             (0.05, "content-type", "application/grpc+proto"),
             (0.4, "x-forwarded-for", self.pick(&["10.1.0.1", "10.2.0.1", "10.1.0.1, 192.0.2.1"])),
             (0.05, "x-forwarded-proto", "https"),
+            (0.1, "connection", self.pick(&["x-a", "x-b, upgrade", "upgrade"])),
+            (0.1, "upgrade", self.pick(&["other", "h2c"])),
         ];
         let chosen = choices.into_iter().filter(|(chance, ..)| self.rng.random_bool(*chance));
         let headers = chosen
