@@ -86,7 +86,7 @@ function row(index, { object, hostnames, parents, backends, example }) {
 
 /** @type {(backend: object) => Node} */
 function backend({ kind, namespace, name, port, ready, endpoints }) {
-  const title = make("strong", `${kind ? `${namespace}/` : ""}${name}:${port}`);
+  const title = make("strong", `${kind ? `${namespace}/` : ""}${name}`);
   const more = (ready ?? endpoints.length) - MOST_ENDPOINTS;
   const addresses = [...endpoints.slice(0, MOST_ENDPOINTS), more > 0 && `and ${more} more`].filter(Boolean);
   const state = ready === null ? "Endpoints" : ready ? `${ready} ready` : "No ready endpoint";
@@ -97,7 +97,7 @@ function backend({ kind, namespace, name, port, ready, endpoints }) {
   );
   return make(
     "li",
-    make("div.node", make("small", kind || "Server"), title),
+    make("div.node", make("small", `${kind || "Server"} · port ${port}`), title),
     (ready !== null || addresses.length > 0) && ends,
   );
 }

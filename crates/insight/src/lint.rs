@@ -82,7 +82,7 @@ fn unreachable_rules(picture: &Picture) -> Vec<Diagnostic> {
             if open.is_empty() {
                 continue;
             }
-            match space::meetings(
+            match space::undisguised_meetings(
                 &mut classifier,
                 &region,
                 [&Side { link: Some(link), rules, focus }, &Side::default()],

@@ -4,6 +4,9 @@
 
 mod chromium;
 
+use std::path::Path;
+use std::process::Command;
+
 use fantoccini::Locator;
 use fantoccini::key::Key;
 use portico_testkit::{Folder, Run};
@@ -16,7 +19,9 @@ const MARKUP: &str = "<img src=x onerror=\"document.title='taken'\"><b>bold</b>"
 
 async fn open(folder: &Folder) -> (Run, Chromium) {
     let portico = std::env::var("PORTICO").expect("run these tests by `cargo xtask browser`");
-    let run = Run::start(&portico, folder.path(), &["--echo"]).await;
+    let mut command = Command::new(portico);
+    command.current_dir(folder.path());
+    let run = Run::start_as(command, Path::new("."), &["--echo"]).await;
     let browser = Chromium::open(&format!("http://{}/", run.admin_address())).await;
     browser.shows("#state", "Live").await;
     (run, browser)

@@ -213,23 +213,19 @@ impl Comparison<'_> {
             && hosts.any(|host| host.model.rules.iter().any(|rule| is_others(rule, self.viewer)))
     }
 
-    /// One path can be the disguise of many at once, so a dozen refusals of disguises may be too many to search.
     fn meetings(&mut self, region: &Region, sides: [&Side; 2]) -> Result<Meetings, TooHard> {
-        space::meetings(&mut self.classifier, region, sides).or_else(|TooHard| {
-            let found = space::meetings_among(&mut self.classifier, region, sides, |it| {
-                !words::refuses_disguise(it)
-            })?;
-            // With the same matches in the same order, both sides refuse the same paths.
-            let [old, new] =
-                sides.map(|side| side.rules.iter().map(|it| (&it.matcher, words::refuses_disguise(it))));
-            if !old.eq(new) {
-                self.doubt(
-                    region,
-                    "has too many guarded paths to compare those with `;` or an escaped slash",
-                );
+        let [old, new] =
+            sides.map(|side| side.rules.iter().map(|it| (&it.matcher, words::refuses_disguise(it))));
+        // With the same matches in the same order, both sides refuse the same paths.
+        if !old.eq(new) {
+            match space::meetings(&mut self.classifier, region, sides) {
+                Ok(found) => return Ok(found),
+                Err(TooHard) => {
+                    self.doubt(region, "is too intricate to compare its paths with `;` or an escaped slash")
+                }
             }
-            Ok(found)
-        })
+        }
+        space::undisguised_meetings(&mut self.classifier, region, sides)
     }
 
     /// Looks for a request like `example` that shows how two rules differ.

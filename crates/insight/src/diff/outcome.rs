@@ -246,10 +246,14 @@ pub(super) fn essence(served: &Served, rule: &Rule) -> Fingerprint {
 
 /// For rules whose essences differ: whether that is known to change nothing.
 pub(super) fn are_alike(served: [&Served; 2], rules: [Option<&Rule>; 2]) -> bool {
-    let is_absent = |rule: Option<&Rule>| {
-        rule.is_none_or(|it| it.guards.is_empty() && *it.action == Action::respond(404))
+    let is_absent = |(rule, served): (Option<&Rule>, &Served)| {
+        rule.is_none_or(|it| {
+            it.guards.is_empty()
+                && it.action.target == Target::Respond(404)
+                && settings_of(served, it).0.is_empty()
+        })
     };
-    let [Some(old), Some(new)] = rules else { return rules.into_iter().all(is_absent) };
+    let [Some(old), Some(new)] = rules else { return rules.into_iter().zip(served).all(is_absent) };
     guards::compare(served, [&old.guards, &new.guards]).is_same()
         && settings_of(served[0], old).identity() == settings_of(served[1], new).identity()
         && shape(&old.action) == shape(&new.action)

@@ -18,6 +18,7 @@ pub(crate) use self::classes::Classifier;
 use self::classes::{Class, Texts};
 use self::conditions::{Atom, Condition, Part};
 use crate::journey::{Link, Scheme, is_never_seen};
+use crate::words;
 
 /// Past this, the rules' conditions combine in too many ways.
 const MOST_STEPS: usize = 200_000;
@@ -59,7 +60,16 @@ pub(crate) fn meetings(
     meetings_among(classifier, region, sides, |_| true)
 }
 
-pub(crate) fn meetings_among(
+/// As if no path in disguise were refused. One path can be the disguise of many, so those refusals cost the most by far.
+pub(crate) fn undisguised_meetings(
+    classifier: &mut Classifier,
+    region: &Region,
+    sides: [&Side; 2],
+) -> Result<Meetings, TooHard> {
+    meetings_among(classifier, region, sides, |rule| !words::refuses_disguise(rule))
+}
+
+fn meetings_among(
     classifier: &mut Classifier,
     region: &Region,
     sides: [&Side; 2],

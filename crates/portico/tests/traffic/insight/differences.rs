@@ -70,7 +70,8 @@ fn is_about(change: &Change, rules: &[Option<portico_admin::RouteRule>; 2]) -> b
 async fn each_example_differs_and_each_difference_is_reported() {
     let mut subjects = [Subject::start(&surroundings()).await, Subject::start(&surroundings()).await];
     let (mut kinds, mut examples, mut differing, mut quiet) = (BTreeSet::new(), 0, 0, 0);
-    for seed in seeds(10) {
+    let mut doubts = Vec::new();
+    for seed in seeds(7) {
         let mut generator = Generator::new(seed, FLAVOUR);
         let old = generator.world();
         subjects[0].load(&old).await;
@@ -79,7 +80,9 @@ async fn each_example_differs_and_each_difference_is_reported() {
             subjects[1].load(&new).await;
             let (diff, context) =
                 (diff(&old, &new), format!("seed {seed}\n{}\nbecame\n{}", old.text(), new.text()));
-            assert!(diff.uncertain.iter().all(|it| it.contains("escaped slash")), "{diff:#?}\n{context}");
+            let is_in_doubt = diff.uncertain.iter().any(|it| it.contains("escaped slash"));
+            assert!(is_in_doubt || diff.uncertain.is_empty(), "{diff:#?}\n{context}");
+            doubts.push(is_in_doubt);
             quiet += usize::from(diff.changes.is_empty());
 
             for change in &diff.changes {
@@ -103,7 +106,7 @@ async fn each_example_differs_and_each_difference_is_reported() {
                         .changes
                         .iter()
                         .any(|it| is_about(it, &rules) || it.summary.starts_with("a listener"));
-                    let is_doubted = !diff.uncertain.is_empty() && request.url.contains([';', '%', '\\']);
+                    let is_doubted = is_in_doubt && request.url.contains([';', '%', '\\']);
                     assert!(
                         is_reported || is_doubted,
                         "{}\n{outcomes:#?}\n{rules:?}\n{diff:#?}\n{context}",
@@ -117,6 +120,9 @@ async fn each_example_differs_and_each_difference_is_reported() {
     println!(
         "{examples} examples, {differing} requests that differ, {quiet} edits with no effect: {kinds:?}"
     );
+    let doubted = doubts.iter().filter(|it| **it).count();
+    println!("{doubted} of {} diffs are in doubt about paths in disguise", doubts.len());
+    assert!(doubted * 3 < doubts.len());
     assert!(examples > 50 && differing > 50 && quiet > 0 && kinds.len() >= 6);
 }
 

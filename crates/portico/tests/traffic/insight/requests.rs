@@ -82,6 +82,8 @@ pub(super) fn notation(request: &Request) -> String {
     let mut parts = vec![format!("{method} {}", request.url)];
     parts.extend(request.headers.iter().map(|Header { name, value }| match name.as_str() {
         "content-length" => format!("bytes {value}"),
+        // The backends would wait for a message.
+        "content-type" if value == "application/grpc" => format!("{name}: {value}+proto"),
         _ => format!("{name}: {value}"),
     }));
     parts.extend((!request.body.is_empty()).then(|| format!("body {}", request.body)));
