@@ -7,7 +7,7 @@ SECTIONS {
     *(.text.*3cel[0-9]* .text.*$cel..* .text.*antlr4rust* .text.*kube_cel* .text.*schemars* .text.*json_schema_props*)
     *(.text.*prost_reflect* .text.*regex_automata* .text.*regex_syntax* .text.*aho_corasick* .text.*annotate_snippets* .text.*clap_complete*)
     *(.text.*7portico3run* .text.*portico..run* .text.*7portico8commands* .text.*portico..commands*)
-    *(.text.*portico_launcher* .text.*3zip[0-9]* .text.*zlib_rs*)
+    *(.text.*portico_migrate* .text.*portico_launcher* .text.*3zip[0-9]* .text.*zlib_rs*)
     /* The sandbox's process */
     *(.text.*portico_lua_tools* .text.*full_moon* .text.*mlua*)
     *(.text.*portico_lua*analysis* .text.*portico_lua*simulation* .text.*portico_lua*sandbox* .text.*portico_lua*judge*)
@@ -16,7 +16,7 @@ SECTIONS {
     *(.text.*portico_api*security* .text.*portico_api*_traffic* .text.*portico_api*telemetry*)
     *(.text.*portico_compiler*security* .text.*portico_compiler*traffic* .text.*portico_envoy*security* .text.*portico_envoy*traffic*)
     /* Ingresses, which are off by default */
-    *(.text.*portico_ingress* .text.*portico_api*ingress* .text.*portico_identity*fallback*)
+    *(.text.*portico_ingress* .text.*portico_api*ingress* .text.*portico_compiler*ingress* .text.*portico_identity*fallback*)
     /* The admin API, until someone asks */
     *(.text.*portico_insight* .text.*portico_admin* .text.*portico_dashboard* .text.*tonic_reflection* .text.*picture*)
     *(.text.*7portico3api* .text.*portico..api* .text.*7portico6remote* .text.*portico_identity*gatekeeper* .text.*portico_identity*dial*)

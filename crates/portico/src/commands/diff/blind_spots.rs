@@ -16,11 +16,6 @@ pub(super) fn all(edits: &Edits, pictures: &[Picture; 2], has_stand_ins: bool) -
             new_terms(pair).or_else(|| is_grant_for_outsiders(edits, pair).then_some("grants otherwise"))?;
         Some(format!("{id} {edit}, which may affect routes outside the input"))
     }));
-    if pictures.iter().all(|picture| picture.gateways.is_empty()) {
-        doubts.insert(
-            "nothing was compared: neither side has a Gateway, a route or an Ingress of Portico's".to_owned(),
-        );
-    }
     doubts
 }
 

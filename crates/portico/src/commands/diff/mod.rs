@@ -101,6 +101,10 @@ fn of_files(args: &DiffArgs) -> anyhow::Result<Diff> {
     let edits = Edits::between([&old, &new]);
     elsewhere::add_changes(&mut diff, &edits, &stand_ins, &settings)?;
     diff.uncertain.extend(blind_spots::all(&edits, &pictures, !stand_ins.is_empty()));
+    if diff.changes.is_empty() && pictures.iter().all(|picture| picture.gateways.is_empty()) {
+        let doubt = "nothing was compared: neither side has a Gateway, a route or an Ingress of Portico's";
+        diff.uncertain.push(doubt.to_owned());
+    }
     diff.uncertain
         .extend([&old, &new].into_iter().zip(paths).flat_map(|(manifests, path)| refusals(manifests, path)));
     diff.notes.extend(notes);
