@@ -9,6 +9,7 @@ use axum::extract::State;
 use axum::http::{StatusCode, header};
 use axum::response::IntoResponse;
 use axum::routing::get;
+use axum::serve::ListenerExt;
 use prometheus_client::registry::Registry;
 use tokio::net::TcpListener;
 
@@ -54,6 +55,8 @@ impl Admin {
             .route("/healthz", get(async || "ok\n"))
             .route("/readyz", get(readiness))
             .route("/metrics", get(metrics));
+        // A gRPC answer is several writes, and the last would wait 40 ms for an acknowledgement.
+        let listener = listener.tap_io(|socket| _ = socket.set_nodelay(true));
         axum::serve(listener, routes.with_state(self).merge(more)).await
     }
 }

@@ -165,11 +165,20 @@ impl Walk<'_> {
         let first = (self.all.start, self.domain.start, self.wanted.as_ref().map(|it| it.start));
         let (mut seen, mut queue) = (FxHashSet::from_iter([first]), VecDeque::from([(first, Vec::new())]));
         let (mut classes, mut known) = (Vec::new(), FxHashSet::default());
+        // States such as the one past a prefix, which no byte leaves. One text is enough for each.
+        let mut settled = FxHashSet::default();
         while let Some(((all, domain, wanted), text)) = queue.pop_front() {
+            if settled.contains(&all) {
+                continue;
+            }
             if !text.is_empty() && self.domain.matches_after(domain, "")? == [0] {
                 let atoms = self.matching(all)?;
                 if known.insert(atoms.clone()) {
                     classes.push(Class { text: String::from_utf8(text.clone()).ok(), atoms });
+                }
+                if bytes.iter().all(|&byte| self.all.next(all, byte).is_ok_and(|next| next == all)) {
+                    settled.insert(all);
+                    continue;
                 }
             }
             for &byte in &bytes {
@@ -288,6 +297,12 @@ mod tests {
     #[test]
     fn a_path_that_envoy_would_tidy_is_in_no_class() {
         assert_eq!(classes(&PATH, &["/a//b", r"/a/\.\./b", "/%41", "a", r"/\{"]).unwrap(), ["/ []"]);
+    }
+
+    #[test]
+    fn thousands_of_prefixes_are_told_apart() {
+        let prefixes = (0..5000).map(|number| format!(r"/app-{number}(?:/\C*)?")).collect_vec();
+        assert_eq!(classes(&PATH, &prefixes.iter().map(String::as_str).collect_vec()).unwrap().len(), 5001);
     }
 
     #[test]
