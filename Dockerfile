@@ -4,7 +4,7 @@ WORKDIR /src
 COPY . .
 RUN --mount=type=cache,target=/usr/local/cargo/registry \
     --mount=type=cache,target=/src/target \
-    cargo build --locked --release --package portico && cp target/release/portico /portico
+    cargo build --locked --release --config .cargo/release.toml --package portico && cp target/release/portico /portico
 
 FROM gcr.io/distroless/cc-debian12:nonroot
 COPY --from=build /portico /usr/local/bin/portico

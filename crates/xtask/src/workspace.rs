@@ -8,6 +8,8 @@ use serde_json::Value;
 
 use crate::process::Run;
 
+const RELEASE: [&str; 5] = ["--release", "--config", ".cargo/release.toml", "--package", "portico"];
+
 pub(crate) fn root() -> &'static Path {
     let this_crate = Path::new(env!("CARGO_MANIFEST_DIR"));
     this_crate.ancestors().nth(2).unwrap_or(this_crate)
@@ -23,13 +25,13 @@ pub(crate) fn chart() -> PathBuf {
 
 /// Gives the path of the binary.
 pub(crate) fn build_release() -> Result<PathBuf> {
-    build(&["--release", "--package", "portico"])?.executable("portico")
+    build(&RELEASE)?.executable("portico")
 }
 
 /// Builds another package's binary with the features of Portico's release build, so that the two share what they
 /// compile.
 pub(crate) fn build_release_beside(name: &str) -> Result<PathBuf> {
-    build(&["--release", "--package", "portico", "--package", name, "--bin", name])?.executable(name)
+    build(&[&RELEASE[..], &["--package", name, "--bin", name]].concat())?.executable(name)
 }
 
 /// Builds the targets that `selection` names, with the features that `cargo test` gives their dependencies, so
