@@ -1,7 +1,7 @@
 //! Whether a rule's guards are the same, stricter or weaker than they were.
 
 use std::mem::discriminant;
-use std::net::{IpAddr, Ipv4Addr, Ipv6Addr};
+use std::net::{IpAddr, Ipv6Addr};
 use std::sync::Arc;
 
 use itertools::Itertools;
@@ -11,10 +11,8 @@ use portico_model::{
 };
 
 use crate::explain::{allows, traits};
+use crate::journey::STRANGER;
 use crate::settings::{self, GLOBAL_LIMIT, LOCAL_LIMIT, NOWHERE};
-
-/// Of the range for documentation.
-const STRANGER: IpAddr = IpAddr::V4(Ipv4Addr::new(203, 0, 113, 1));
 
 /// Each with the guard's position before, or else after.
 #[derive(Default)]

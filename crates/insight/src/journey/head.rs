@@ -1,6 +1,6 @@
 //! A request's head, as rules and guards see it.
 
-use std::net::IpAddr;
+use std::net::{IpAddr, Ipv4Addr};
 
 use itertools::Itertools;
 use portico_model::{AddressSource, HeaderChanges, Underscores};
@@ -10,8 +10,8 @@ use super::{Link, Request, Stop, hop, path};
 
 /// Envoy makes up a new one each time.
 const REQUEST_ID: &str = "00000000-0000-4000-8000-000000000000";
-/// Of the range for documentation.
-const UNKNOWN_PEER: &str = "203.0.113.1";
+/// Stands for any client. It is of the range for documentation.
+pub(crate) const STRANGER: IpAddr = IpAddr::V4(Ipv4Addr::new(203, 0, 113, 1));
 pub(crate) const FORWARDED_FOR: &str = "x-forwarded-for";
 const FORWARDED_PROTO: &str = "x-forwarded-proto";
 
@@ -60,7 +60,7 @@ impl Head {
             head.set(FORWARDED_PROTO, link.scheme().as_str());
         }
         if let None | Some(AddressSource::Hops { appends: true, .. }) = &clients.address {
-            let peer = request.client.map_or(UNKNOWN_PEER.to_owned(), |peer| peer.to_string());
+            let peer = request.client.unwrap_or(STRANGER).to_string();
             let hops = head.get(FORWARDED_FOR).into_iter().chain([peer]).join(",");
             head.set(FORWARDED_FOR, &hops);
         }

@@ -16,7 +16,7 @@ use portico_compiler::{Served, ServedHost};
 use portico_model::{Hostname, PortId, Rule, Traffic};
 
 pub(crate) use self::connection::Link;
-pub(crate) use self::head::{FORWARDED_FOR, Head};
+pub(crate) use self::head::{FORWARDED_FOR, Head, STRANGER};
 pub(crate) use self::hop::{has_usual_method, is_never_seen, serves_upgrade};
 pub(crate) use self::leaving::{forwarded, location};
 pub(crate) use self::matching::{Mismatch, is_preflight};

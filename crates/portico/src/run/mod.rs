@@ -42,7 +42,7 @@ pub(crate) use self::curl::sample::sample;
 use self::fleet::Fleet;
 use self::ports::Ports;
 use self::session::{Event, Session};
-pub(crate) use self::stand_in::{Assumed, complete};
+pub(crate) use self::stand_in::{Assumed, complete, everywhere};
 use self::stand_in::{BackendOverride, StandIns};
 use crate::admin::Admin;
 use crate::api::{self, Habitat};

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use portico_admin::Diff;
-use portico_api::gateway::{AllowedRoutes, RouteNamespaces};
+use portico_api::gateway::AllowedRoutes;
 use portico_api::{Kind, Object, ObjectId};
 use portico_compiler::{Focus, Settings};
 use portico_insight::Viewer;
@@ -12,6 +12,7 @@ use serde_json::{Value, json};
 
 use super::{Edits, side_by_side};
 use crate::commands::offline;
+use crate::run::everywhere;
 
 const BACKEND: &str = "any-backend";
 
@@ -80,8 +81,7 @@ fn opened(object: &Object) -> Object {
         _ => return object,
     };
     for listener in listeners {
-        let namespaces = RouteNamespaces { from: Some("All".into()), selector: None };
-        listener.allowed_routes = AllowedRoutes { namespaces, kinds: Vec::new() };
+        listener.allowed_routes = AllowedRoutes { namespaces: everywhere(), kinds: Vec::new() };
     }
     object
 }

@@ -233,7 +233,7 @@ fn listener(name: Option<Str>, port: u16, protocol: &str) -> Listener {
     }
 }
 
-fn everywhere() -> RouteNamespaces {
+pub(crate) fn everywhere() -> RouteNamespaces {
     RouteNamespaces { from: Some("All".into()), selector: None }
 }
 

@@ -13,6 +13,7 @@ use std::sync::Arc;
 
 pub(super) use backends::BackendOverride;
 pub(crate) use completion::{Assumed, complete};
+pub(crate) use gateways::everywhere;
 use portico_api::gateway::RouteSpec;
 use portico_api::{Kind, Meta, Object, ObjectId, Resource, Str};
 use portico_manifest::Manifests;
